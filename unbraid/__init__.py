@@ -1,0 +1,1 @@
+"""Untangle a busy channel into its conversations."""

@@ -1,0 +1,1 @@
+"""The service, written once for every platform."""

@@ -1,0 +1,23 @@
+"""The `unbraid` command. Each command imports what is heavy only when it runs, so that `--help` is instant."""
+
+import sys
+
+import typer
+
+from unbraid.core.errors import UnbraidError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+@app.callback()
+def unbraid() -> None:
+    """Untangle a busy Slack or Discord channel into its conversations."""
+
+
+def main() -> None:
+    """Run the command, turning bad input into one line and exit status 2."""
+    try:
+        app()
+    except UnbraidError as error:
+        typer.echo(f"unbraid: {error}", err=True)
+        sys.exit(2)

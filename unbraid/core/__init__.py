@@ -1,0 +1,1 @@
+"""Messages in, conversations out. No Redis, no platform, no network."""

@@ -1,0 +1,1 @@
+"""Corpora, losses, training and evaluation."""
