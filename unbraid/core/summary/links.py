@@ -1,0 +1,23 @@
+"""When a reply is far enough from its parent, and surely enough placed, to be worth a link back."""
+
+from unbraid.core.message import Message, Placement
+
+MIN_DISTANCE = 10
+MIN_CONFIDENCE = 0.9
+
+
+def deserves_reply_link(
+    message: Message, placement: Placement, parent: Message, distance: int, *, threshold: float = MIN_CONFIDENCE
+) -> bool:
+    """Whether to post a link from a message back to its parent.
+
+    Args:
+        message: The reply.
+        placement: The reply's placement.
+        parent: The message that `placement.parent` names.
+        distance: How many spoken messages above the reply the parent is: 1 for the one just before it.
+        threshold: The least confidence.
+    """
+    if message.reply_to or message.thread or message.bot or message.system or message.author == parent.author:
+        return False
+    return distance >= MIN_DISTANCE and placement.confidence >= threshold
