@@ -29,10 +29,8 @@ def markup_of(record: Record) -> str:
     """
     text = _string(record, "text")
     from_program = bool(record.get("bot_id")) or record.get("subtype") == "bot_message"
-    parts = [text] if text else []
-    for attachment in _records(record, "attachments"):
-        if attachment.get("is_share") or (from_program and not text):
-            parts.append(_string(attachment, "text") or _string(attachment, "fallback"))
+    said = (a for a in _records(record, "attachments") if a.get("is_share") or (from_program and not text))
+    parts = [text, *(_string(attachment, "text") or _string(attachment, "fallback") for attachment in said)]
     if not any(parts):
         names = (_string(file, "name") or _string(file, "title") for file in _records(record, "files"))
         parts = [f"[{escape(name)}]" for name in names if name]
