@@ -1,7 +1,26 @@
 """How large an input may be. Each limit is far above a real export, and is checked before the work it guards."""
 
+from unbraid.core.errors import UnbraidError
+
 MAX_BYTES = 1 << 30  # of one file, or of one channel's files once unpacked
 MAX_MESSAGES = 2_000_000
-MAX_ZIP_ENTRIES = 2_000_000
+MAX_FILES = 2_000_000  # in a zip or a folder
+MAX_FOLDER_DEPTH = 5
 MAX_EXPANSION = 200  # unpacked bytes for each packed byte; Slack's JSON is near 10
-EXPANSION_FREE_BYTES = 16 << 20  # a channel below this size may expand by any factor
+EXPANSION_FREE_BYTES = 16 << 20  # below this size, any expansion is harmless
+
+
+def check_size(size: int, packed: int | None = None) -> None:
+    """Refuse what is too large to read, before reading it."""
+    if size > MAX_BYTES:
+        raise UnbraidError(f"the chat is larger than the limit of {MAX_BYTES >> 20:,} MiB; export a shorter period")
+    if packed is not None and size > max(EXPANSION_FREE_BYTES, packed * MAX_EXPANSION):
+        raise UnbraidError(
+            f"the zip would unpack to more than {MAX_EXPANSION} times its size; if you trust it, unzip it first"
+        )
+
+
+def check_count(records: int) -> None:
+    """Refuse more records than can be untangled at once."""
+    if records > MAX_MESSAGES:
+        raise UnbraidError(f"the chat has more than the limit of {MAX_MESSAGES:,} records; export a shorter period")

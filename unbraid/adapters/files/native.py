@@ -27,8 +27,8 @@ def read_records(found: Sequence[tuple[str, Any]], reading: Reading) -> list[Mes
             mentions=_mentions(place, row.get("mentions")),
             reply_to=_text(place, row, "reply_to") or None,
             thread=_text(place, row, "thread") or None,
-            bot=flag(place, "bot", row.get("bot")),
-            system=flag(place, "system", row.get("system")),
+            bot=_flag(place, "bot", row.get("bot")),
+            system=_flag(place, "system", row.get("system")),
             author_name=string(row.get("author_name")) or None,
         )
         if not message.id:
@@ -41,9 +41,9 @@ def read_records(found: Sequence[tuple[str, Any]], reading: Reading) -> list[Mes
     return list(messages.values())
 
 
-def flag(place: str, key: str, value: object) -> bool:
+def _flag(place: str, key: str, value: object) -> bool:
     """True or false, as JSON or a spreadsheet writes it."""
-    found = _FLAGS.get("" if value is None else str(value).strip().lower())
+    found = None if isinstance(value, list | dict) else _FLAGS.get(str(value or "").strip().lower())
     if found is None:
         raise UnbraidError(f"{place}: {key!r} is {quoted(value)}; write true or false")
     return found
