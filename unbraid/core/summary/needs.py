@@ -1,19 +1,56 @@
 """What a conversation wants from one person."""
 
+from collections.abc import Sequence
 from datetime import datetime
 
-from unbraid.core.message import Conversation
-from unbraid.core.summary.excerpts import excerpt
+from unbraid.core.message import Conversation, Message
+from unbraid.core.summary.excerpts import as_answer, as_opening, quote
+from unbraid.core.summary.reading import Reading, names_of, read
+from unbraid.core.summary.status import is_answer
 from unbraid.core.summary.values import Need, Summary
 
 
 def need(conversation: Conversation, summary: Summary, person: str, since: datetime | None = None) -> Need | None:
-    """The most pressing thing for `person`, an `author`, among the messages after `since`."""
-    spoke = max((at for at, each in enumerate(conversation.messages) if each.author == person), default=-1)
-    unseen = [each for each in conversation.messages[spoke + 1 :] if since is None or each.time > since]
-    named = [each for each in unseen if person in each.mentions]
-    if asked := [each for each in named if "?" in each.text]:
-        return Need("waiting", excerpt(asked[-1]))
-    if unseen and summary.opening.author == person and summary.status in ("answered", "solved"):
-        return Need("answer", excerpt(unseen[0]))
-    return Need("mention", excerpt(named[0])) if named else None
+    """The most pressing thing for `person`, an `author`, in the messages after `since` and after their own last."""
+    messages = conversation.messages
+    spoke = max((at for at, each in enumerate(messages) if each.author == person), default=-1)
+    unseen = [each for each in messages[spoke + 1 :] if not each.system and (since is None or each.time > since)]
+    if not unseen or (spoke < 0 and not any(person in each.mentions for each in unseen)):
+        return None
+
+    names = names_of(messages)
+    own = {each.id: each for each in messages if each.author == person}
+    parents = {each.id: each.parent for each in conversation.placements}
+    readings = [read(each, names) for each in unseen]
+    named = [each for each in readings if person in each.addressees or each.message.reply_to in own]
+    replies = [each for each in readings if parents.get(each.message.id) in own and not each.directed]
+
+    asked = [
+        each for each in readings if (each in named or each in replies) and each.human and _asks_them(each, person)
+    ]
+    if asked and summary.status != "solved":
+        return Need("waiting", quote(asked[-1], as_opening))
+    if answer := _answer(summary, person, readings, [*named, *replies], list(own.values())):
+        return Need("answer", quote(answer, as_answer))
+    return Need("mention", quote(max(named, key=lambda each: each.substance), as_opening)) if named else None
+
+
+def _asks_them(reading: Reading, person: str) -> bool:
+    """A question for everyone waits on nobody in particular, and a suggestion put as a question is an answer."""
+    if "ask" in reading.cues and person not in reading.addressees:
+        return False
+    return any(each.asks and "advice" not in each.cues for each in reading.sentences)
+
+
+def _answer(
+    summary: Summary, person: str, unseen: Sequence[Reading], to_them: Sequence[Reading], own: Sequence[Message]
+) -> Reading | None:
+    """An answer to the question that opened the conversation, or to one that they asked last in it."""
+    if summary.opening.author == person and summary.status != "discussion":
+        key = summary.outcome.message if summary.outcome else None
+        if found := next((each for each in unseen if each.message.id == key), None):
+            return found
+        to_them = [*to_them, *unseen]
+    elif not any(read(each, {}).asks for each in own[-2:]):
+        return None
+    return next((each for each in to_them if each.human and is_answer(each, person, frozenset())), None)

@@ -3,12 +3,17 @@
 import math
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime
 
 from unbraid.core.message import Conversation
-from unbraid.core.summary.excerpts import clip, excerpt
-from unbraid.core.summary.values import Participant, Status, Summary
-from unbraid.core.words import words
+from unbraid.core.summary.channel import Channel, repeats
+from unbraid.core.summary.cues import substance
+from unbraid.core.summary.excerpts import as_answer, as_opening, quote
+from unbraid.core.summary.reading import Reading
+from unbraid.core.summary.status import Verdict, judge
+from unbraid.core.summary.titles import title
+from unbraid.core.summary.values import Participant, Summary
 
 
 def summarize(
@@ -18,39 +23,90 @@ def summarize(
     solved: Collection[str] = (),
     titles: Mapping[str, str] | None = None,
 ) -> list[Summary]:
-    """One summary for each conversation, in the same order.
+    """One summary for each conversation, in the same order. Each quotes its own conversation only.
 
     Args:
-        conversations: Whole conversations of one channel.
+        conversations: Whole conversations of one channel. Give them together: a question is not unanswered if its
+            answer was filed next door.
         since: The start of the period that the reader asked about. Importance counts what came from then on.
         solved: The ids of the conversations that a person marked as solved.
         titles: The titles that people gave, by conversation id.
     """
-    return [_summary(each, since, each.id in solved, (titles or {}).get(each.id)) for each in conversations]
+    channel = Channel(conversations)
+    verdicts = [_verdict(*pair, channel) for pair in zip(conversations, channel.readings, strict=True)]
+    repeated = repeats(verdicts)
+    summaries = []
+    for conversation, readings, verdict in zip(conversations, channel.readings, verdicts, strict=True):
+        given = (titles or {}).get(conversation.id)
+        if conversation.id in solved:
+            verdict = replace(verdict, status="solved")
+        noise = not given and verdict.status != "solved"
+        noise = noise and (verdict.opening in repeated or _is_noise(readings, verdict, channel))
+        summaries.append(_summary(conversation.id, readings, verdict, given, since, noise=noise))
+    return summaries
 
 
-def _summary(conversation: Conversation, since: datetime | None, solved: bool, title: str | None) -> Summary:
-    messages = conversation.messages
-    spoken = [each for each in messages if len(words(each.text)) > 3 and not each.bot and not each.system]
-    opening = spoken[0] if spoken else messages[0]
-    replies = [each for each in spoken if each.author != opening.author]
-    status: Status = ("answered" if replies else "unanswered") if spoken and "?" in opening.text else "discussion"
-    noise = not (title or solved) and (not spoken or (len(messages) == 1 and status == "discussion"))
-    names = {each.author: each.name for each in messages}
-    counts = Counter(each.author for each in messages)
-    authors = sorted(counts, key=lambda author: (author != opening.author, -counts[author]))
+def _verdict(conversation: Conversation, readings: Sequence[Reading], channel: Channel) -> Verdict:
+    parents = {each.id: each.parent for each in conversation.placements}
+    verdict = judge(readings, parents, mid_chat=channel.mid_chat(readings[0]))
+    if verdict.status == "unanswered" and verdict.opening.author in channel.feeds:
+        return replace(verdict, status="discussion")
+    if verdict.status == "unanswered" and channel.answered_elsewhere(verdict):
+        return replace(verdict, status="answered")
+    return verdict
+
+
+def _is_noise(readings: Sequence[Reading], verdict: Verdict, channel: Channel) -> bool:
+    people = [each for each in readings if each.human and each.author not in channel.feeds]
+    said = substance({term for each in people for term in each.terms})
+    shared = any(each.has_link or each.has_code for each in people)
+    if verdict.status != "discussion":
+        return verdict.status == "answered" and said < 3 and not shared
+    if any("news" in each.cues and each.substance >= 2 for each in people):
+        return False
+    if len({each.author for each in people}) > 1:
+        return said + 3 * shared < 6 or (max(each.substance for each in people) < 3 and not shared)
+    # Nobody replied: it has to read as an announcement, not as a stray remark.
+    first = verdict.opening
+    stray = ("follows" in first.cues) + first.directed + channel.mid_chat(readings[0])
+    least = 5 if channel.after_pause(readings[0]) else 12
+    return said + (least / 2 if first.has_link else 0) < least + 8 * stray
+
+
+def _summary(
+    key: str, readings: Sequence[Reading], verdict: Verdict, given: str | None, since: datetime | None, *, noise: bool
+) -> Summary:
+    start = readings.index(verdict.first)
+    text, source = (given, None) if given else title([verdict.first] if noise else readings[start:])
+    started = readings[0].message.time
     return Summary(
-        id=conversation.id,
-        title=title or clip(" ".join(opening.text.split()), 80),
-        title_message=None if title else opening.id,
-        opening=excerpt(opening),
-        outcome=excerpt(max(replies, key=lambda each: len(each.text))) if replies else None,
-        status="solved" if solved else status,
-        participants=tuple(Participant(author, names[author], counts[author]) for author in authors),
-        size=len(messages),
-        started=messages[0].time,
-        ended=messages[-1].time,
-        continues=since is not None and messages[0].time < since,
+        id=key,
+        title=text,
+        title_message=source.message.id if source else None,
+        opening=quote(verdict.opening, as_opening),
+        outcome=quote(verdict.outcome, as_answer) if verdict.outcome else None,
+        status="discussion" if noise else verdict.status,
+        participants=_participants(readings, verdict.opening.author),
+        size=len(readings),
+        started=started,
+        ended=readings[-1].message.time,
+        continues=since is not None and started < since,
         noise=noise,
-        importance=0.0 if noise else math.log1p(len(messages) * len(authors)),
+        importance=0.0 if noise else _importance(readings, verdict, since),
     )
+
+
+def _participants(readings: Sequence[Reading], opener: str) -> tuple[Participant, ...]:
+    names = {each.author: each.message.name for each in readings}
+    counts = Counter(each.author for each in readings)
+    authors = sorted(counts, key=lambda author: (author != opener, -counts[author]))
+    return tuple(Participant(author, names[author], counts[author]) for author in authors)
+
+
+def _importance(readings: Sequence[Reading], verdict: Verdict, since: datetime | None) -> float:
+    """How much was said and by how many, with more for what is open, settled or announced."""
+    recent = [each for each in readings if each.human and (since is None or each.message.time >= since)]
+    said = sum(min(each.substance, 12) / 6 for each in recent)
+    people = len({each.author for each in recent if each.substance})
+    standing = {"unanswered": 2.0, "solved": 1.5, "answered": 1.0, "discussion": 0.5}[verdict.status]
+    return round(math.log1p(said) + math.log1p(people) + standing + 1.5 * ("news" in verdict.opening.cues), 4)

@@ -1,0 +1,144 @@
+"""The few words of a conversation that best say what it is about."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from urllib.parse import unquote
+
+from unbraid.core.summary.cues import lexicon, substance
+from unbraid.core.summary.excerpts import clip
+from unbraid.core.summary.reading import CODE, LINK, Reading, Sentence
+
+LIMIT = 100
+_MESSAGES = 8
+_SENTENCES = 10
+_LEAST_ROOM = 35
+_CLAUSE = re.compile(r"(?<=[\w)`])[,;:]\s+(?=\w)|\s[-–—]\s+(?=\w)|[、，]\s*")
+_SMILEY = r"(?::[a-z+][\w+-]*:|[:;]-?[()DP/|])"
+_SMILEYS = re.compile(rf"^(?:{_SMILEY}\s)+|(?:\s{_SMILEY})+$")
+_BRACKETED = re.compile(r"(?<=\s)\([^()`]{12,}\)(?:\s\([^()`]*\))?(?=[^()]{12})")
+_SYMBOL = re.compile(r"[=(){}\[\];:<>|\\_$#@~\"]")
+# Code, identifiers, capitals inside a sentence, and katakana, in which Japanese writes foreign names.
+_NAME_LIKE = re.compile(r"`[^`]+`|[a-z][A-Z0-9_]|\w[./-][a-z]|(?<=[^\s.?!] )[A-Z]\w\w|[\u30a1-\u30fc]{3,}")
+_WORDY = re.compile(r"[^\W\d]{3}[-_][^\W\d]{2}|^[^\W\d]{3,}(?:\.\w+)?$")
+
+
+@dataclass(frozen=True, slots=True)
+class _Phrase:
+    """`sentence` counts from the message's first, and `form` is how well the phrase suits a title, around 1."""
+
+    text: str
+    sentence: int
+    form: float
+
+
+def title(readings: Sequence[Reading]) -> tuple[str, Reading]:
+    """The title and the message that it quotes, given a conversation from the first message that has a subject.
+
+    A phrase scores by its terms, most of all those that other messages take up, and by being early, the opener's own,
+    a question, and whole. If it leaves room, a second phrase of the same message may join it.
+    """
+    uses = Counter(stem for each in readings for stem in {_stem(term) for term in each.terms})
+    best, best_score, source, place = None, 0.0, readings[0], 0
+    for reading in readings[:_MESSAGES]:
+        standing = (1.0 if reading.author == readings[0].author else 0.5) / (1 + 0.3 * place)
+        place += reading.substance >= 3 or (reading.asks and reading.substance > 0)
+        for phrase in _phrases(reading):
+            if standing * phrase.form > best_score:
+                score = standing * phrase.form * _topic(clip(phrase.text, LIMIT), uses)
+                if score > best_score:
+                    best, best_score, source = phrase, score, reading
+    if best is None:
+        text = source.message.text
+        start = source.sentences[0].start if source.sentences else 0
+        return clip(_one_line(text[start:]) or " ".join(text.split()), LIMIT), source
+    return _completed(best, source, uses), source
+
+
+def _completed(best: _Phrase, source: Reading, uses: Counter[str]) -> str:
+    """A question and its background often say more than either: "on the Pi 2 … what is the login?"."""
+    text, room = clip(best.text, LIMIT), LIMIT - len(best.text) - 3
+    if room < _LEAST_ROOM:
+        return text
+    alone, gain = _topic(text, uses), 0.08
+    for other in _phrases(source):
+        if other.sentence != best.sentence and other.form >= 0.6:
+            added = _Phrase(clip(other.text, room), other.sentence, other.form)
+            first, second = sorted((best, added), key=lambda each: each.sentence)
+            adjacent = second.sentence == first.sentence + 1 and first.text.endswith(("?", "!", "？", "！", ".."))
+            adjacent = adjacent and not second.text.startswith("…")
+            joined = first.text.rstrip("… ") + (" " if adjacent else " … ")
+            joined += second.text.lstrip("…")
+            if (score := (_topic(joined, uses) - alone) * other.form) > gain:
+                text, gain = joined, score
+    return text
+
+
+def _topic(text: str, uses: Counter[str]) -> float:
+    """From 0 towards 1, with little to gain after a handful of terms."""
+    _, terms = lexicon().read(text)
+    telling = terms - lexicon().vague
+    total = substance(telling) + 0.3 * substance(terms - telling) + 0.6 * min(2, len(_NAME_LIKE.findall(text)))
+    total += 0.8 * substance([each for each in telling if uses[_stem(each)] > 1])
+    # Code and logs are thick with symbols.
+    pasted = len(_SYMBOL.findall(CODE.sub("", text))) > max(3, len(text) / 10)
+    return total**2 / (total**2 + 9) * (0.5 if pasted else 1.0)
+
+
+def _stem(term: str) -> str:
+    return term[:6]
+
+
+def _phrases(reading: Reading) -> Iterator[_Phrase]:
+    place = 0
+    for at, sentence in enumerate(reading.sentences[:_SENTENCES]):
+        form = _form(sentence) / (1 + 0.12 * place)
+        place += len(sentence.terms) >= 2
+        raw = reading.message.text[sentence.start : sentence.end]
+        text = _one_line(raw if sentence.kind == "prose" else raw.strip("`> \n").partition("\n")[0])
+        if len(text) > LIMIT:
+            text = _shortened(text)
+        if not text:
+            continue
+        if len(text) <= LIMIT:
+            yield _Phrase(text, at, form * (0.6 if raw.isascii() and " " not in raw else 1.0))
+            continue
+        yield _Phrase(text, at, 0.9 * form)
+        for clause in _CLAUSE.finditer(text, 0, 4 * LIMIT):
+            if not text.count("`", 0, clause.end()) % 2:
+                # The end of a long sentence is often where it comes to its question.
+                closing = sentence.asks and len(text) - clause.end() < LIMIT
+                yield _Phrase(f"…{text[clause.end() :]}", at, form * (0.9 if closing else 0.75))
+
+
+def _form(sentence: Sentence) -> float:
+    if sentence.kind != "prose":
+        return 0.55
+    cues = sentence.cues
+    form = 1.3 if "ask" in cues else 1.2 if cues & {"problem", "news"} else 1.15 if sentence.asks else 1.0
+    return form * (0.6 if cues & {"thanks", "aside"} else 0.8 if "follows" in cues else 1.0)
+
+
+def _shortened(text: str) -> str:
+    """Without the polite wrapping, and then without what is in brackets."""
+    if frame := lexicon().frame.match(text):
+        text = f"…{text[frame.end() :]}"
+    return _BRACKETED.sub("…", text) if len(text) > LIMIT and "`" not in text else text
+
+
+def _one_line(text: str) -> str:
+    line = " ".join(clip(text, 1000).split())
+    line = _SMILEYS.sub("", LINK.sub(lambda link: _link_label(link[0]), line))
+    # A dot after a space or another dot may be a command's argument.
+    return line if line.endswith(("..", " .")) else line.removesuffix(".").removesuffix("。")
+
+
+def _link_label(link: str) -> str:
+    """The last part of a link's path that has words in it, else its host. A title has no room for the rest."""
+    host, *path = re.split(r"[?#]", link.partition("://")[2])[0].rstrip("/").split("/")
+    for at in reversed(range(len(path))):
+        if _WORDY.search(unquote(path[at])):
+            start = max(0, at - 1) if len(path[at]) < 8 or path[at].startswith("index.") else at
+            return "…/" + "/".join(path[start:])
+    return host
