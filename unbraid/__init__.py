@@ -1,1 +1,40 @@
-"""Untangle a busy channel into its conversations."""
+"""Untangle a busy channel into its conversations.
+
+The names in `__all__` are the public API. They load on first use, so that importing one part of the package does
+not import the others, and torch loads only when something is untangled.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+__all__ = [
+    "Chat",
+    "Conversation",
+    "Message",
+    "Network",
+    "Placement",
+    "Stream",
+    "Summary",
+    "UnbraidError",
+    "read_chat",
+    "summarize",
+    "untangle",
+    "who_answers_whom",
+]
+
+if TYPE_CHECKING:
+    from unbraid.adapters.files import Chat, read_chat
+    from unbraid.api import Stream, summarize, untangle, who_answers_whom
+    from unbraid.core.errors import UnbraidError
+    from unbraid.core.message import Conversation, Message, Placement
+    from unbraid.core.network import Network
+    from unbraid.core.summary import Summary
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(f"module 'unbraid' has no attribute {name!r}")
+        return getattr(import_module("unbraid.api"), name)
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})
