@@ -38,7 +38,7 @@ def distil(teacher: MiniLM) -> Vocabulary:
 
 
 def refine(
-    vocabulary: Vocabulary, texts: Sequence[list[int]], targets: Tensor, *, seed: int, epochs: int = 4
+    vocabulary: Vocabulary, texts: Sequence[list[int]], targets: Tensor, *, seed: int, epochs: int = 6
 ) -> Vocabulary:
     """Move the token vectors so that their sum over a text points along the teacher's `[texts, 384]` vector of it."""
     spoken = [at for at, tokens in enumerate(texts) if tokens]
@@ -51,7 +51,7 @@ def refine(
     targets = F.normalize(targets @ left @ right, dim=1)
 
     vectors = start.clone().requires_grad_()
-    optimiser = torch.optim.Adagrad([vectors], lr=0.02, initial_accumulator_value=0.1)
+    optimiser = torch.optim.Adagrad([vectors], lr=0.12, initial_accumulator_value=0.1)
     generator = torch.Generator().manual_seed(seed)
     for _ in track(range(epochs), "Refining token vectors", console=Console(stderr=True)):
         for batch in torch.randperm(len(texts), generator=generator).split(1024):
