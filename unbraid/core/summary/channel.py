@@ -8,7 +8,7 @@ from datetime import timedelta
 from itertools import takewhile
 
 from unbraid.core.message import Conversation
-from unbraid.core.summary.cues import substance
+from unbraid.core.summary.cues import lexicon, substance
 from unbraid.core.summary.reading import Reading, names_of, read
 from unbraid.core.summary.status import Verdict, is_answer
 
@@ -56,12 +56,12 @@ class Channel:
                     return True
                 continue
             others += 1
-            shared = substance(reply.terms & verdict.terms)
+            shared = substance((reply.terms & verdict.terms) - lexicon().vague)
             if asker in reply.addressees:
                 meant = loose or shared >= 1
             else:
                 prompt = reply.message.time - question.message.time <= _MID_CHAT
-                meant = loose and others <= 3 and (shared >= 2 or (prompt and (shared >= 1 or "advice" in reply.cues)))
+                meant = loose and others <= 3 and prompt and shared + ("advice" in reply.cues) >= 2
             if meant and is_answer(reply, asker, verdict.terms):
                 return True
         return False

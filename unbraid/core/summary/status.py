@@ -93,8 +93,10 @@ def is_answer(reply: Reading, asker: str, asked: frozenset[str]) -> bool:
 def _first_with_subject(readings: Sequence[Reading]) -> Reading:
     """Greetings and "can I ask something?" come before the point."""
     early = readings[:8]
+    if early[0].terms or early[0].asks:
+        early = sorted(early, key=lambda each: each.author != readings[0].author)
     for each in early:
-        if "pass" in each.cues and each.author != early[0].author:
+        if "pass" in each.cues and each.author != readings[0].author:
             continue
         if each.substance >= 2 or (each.substance >= 1 and each.asks) or each.has_link or each.has_code:
             return each

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from urllib.parse import unquote
 
 from unbraid.core.summary.cues import lexicon, substance
@@ -13,7 +13,7 @@ from unbraid.core.summary.reading import CODE, LINK, Reading, Sentence
 LIMIT = 100
 _MESSAGES = 8
 _SENTENCES = 10
-_LEAST_ROOM = 35
+_LEAST_ROOM = 30
 _CLAUSE = re.compile(r"(?<=[\w)`])[,;:]\s+(?=\w)|\s[-–—]\s+(?=\w)|[、，]\s*")
 _SMILEY = r"(?::[a-z+][\w+-]*:|[:;]-?[()DP/|])"
 _SMILEYS = re.compile(rf"^(?:{_SMILEY}\s)+|(?:\s{_SMILEY})+$")
@@ -42,7 +42,7 @@ def title(readings: Sequence[Reading]) -> tuple[str, Reading]:
     uses = Counter(stem for each in readings for stem in {_stem(term) for term in each.terms})
     best, best_score, source, place = None, 0.0, readings[0], 0
     for reading in readings[:_MESSAGES]:
-        standing = (1.0 if reading.author == readings[0].author else 0.5) / (1 + 0.3 * place)
+        standing = (1.0 if reading.author == readings[0].author else 0.5) / (1 + 0.35 * place)
         place += reading.substance >= 3 or (reading.asks and reading.substance > 0)
         for phrase in _phrases(reading):
             if standing * phrase.form > best_score:
@@ -61,18 +61,23 @@ def _completed(best: _Phrase, source: Reading, uses: Counter[str]) -> str:
     text, room = clip(best.text, LIMIT), LIMIT - len(best.text) - 3
     if room < _LEAST_ROOM:
         return text
-    alone, gain = _topic(text, uses), 0.08
+    alone, gain = _topic(text, uses), 0.09
     for other in _phrases(source):
-        if other.sentence != best.sentence and other.form >= 0.6:
-            added = _Phrase(clip(other.text, room), other.sentence, other.form)
-            first, second = sorted((best, added), key=lambda each: each.sentence)
-            adjacent = second.sentence == first.sentence + 1 and first.text.endswith(("?", "!", "？", "！", ".."))
-            adjacent = adjacent and not second.text.startswith("…")
-            joined = first.text.rstrip("… ") + (" " if adjacent else " … ")
-            joined += second.text.lstrip("…")
+        if other.sentence != best.sentence and other.form >= 0.62:
+            added = replace(other, text=clip(other.text, room))
+            joined = _joined(*sorted((best, added), key=lambda each: each.sentence), source)
             if (score := (_topic(joined, uses) - alone) * other.form) > gain:
                 text, gain = joined, score
     return text
+
+
+def _joined(first: _Phrase, second: _Phrase, source: Reading) -> str:
+    """Neighbours read on as they were written; a gap is marked."""
+    for stop in (" ", ". ", "。", ""):
+        joined = first.text + stop + second.text
+        if joined.rstrip("… ") in source.message.text:
+            return joined
+    return f"{first.text.rstrip('… ')} … {second.text.lstrip('…')}"
 
 
 def _topic(text: str, uses: Counter[str]) -> float:
@@ -80,7 +85,8 @@ def _topic(text: str, uses: Counter[str]) -> float:
     _, terms = lexicon().read(text)
     telling = terms - lexicon().vague
     total = substance(telling) + 0.3 * substance(terms - telling) + 0.6 * min(2, len(_NAME_LIKE.findall(text)))
-    total += 0.8 * substance([each for each in telling if uses[_stem(each)] > 1])
+    for others, worth in ((1, 0.7), (2, 0.4)):
+        total += worth * substance([each for each in telling if uses[_stem(each)] > others])
     # Code and logs are thick with symbols.
     pasted = len(_SYMBOL.findall(CODE.sub("", text))) > max(3, len(text) / 10)
     return total**2 / (total**2 + 9) * (0.5 if pasted else 1.0)
@@ -91,9 +97,11 @@ def _stem(term: str) -> str:
 
 
 def _phrases(reading: Reading) -> Iterator[_Phrase]:
+    question = next((each for each in reading.sentences if each.asks and len(each.terms) >= 2), None)
     place = 0
     for at, sentence in enumerate(reading.sentences[:_SENTENCES]):
-        form = _form(sentence) / (1 + 0.12 * place)
+        # Background comes first and the question last, so the first question loses little by its place.
+        form = _form(sentence) / (1 + place * (0.07 if sentence is question else 0.25))
         place += len(sentence.terms) >= 2
         raw = reading.message.text[sentence.start : sentence.end]
         text = _one_line(raw if sentence.kind == "prose" else raw.strip("`> \n").partition("\n")[0])
@@ -116,7 +124,7 @@ def _form(sentence: Sentence) -> float:
     if sentence.kind != "prose":
         return 0.55
     cues = sentence.cues
-    form = 1.3 if "ask" in cues else 1.2 if cues & {"problem", "news"} else 1.15 if sentence.asks else 1.0
+    form = 1.3 if "ask" in cues else 1.2 if cues & {"question", "news"} else 1.1 if "problem" in cues else 1.0
     return form * (0.6 if cues & {"thanks", "aside"} else 0.8 if "follows" in cues else 1.0)
 
 
