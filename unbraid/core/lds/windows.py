@@ -10,7 +10,7 @@ from unbraid.core.lds.model import Dialogues, LDSSettings, sum_rows
 from unbraid.core.lds.updates import assign, estimate_topics, first_assignment, improve, start
 
 WINDOW_SETTINGS = LDSSettings()
-WINDOW_ROUNDS = 4
+WINDOW_ROUNDS = 3
 
 
 @dataclass(frozen=True)
