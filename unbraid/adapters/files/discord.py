@@ -13,8 +13,8 @@ from unbraid.adapters.files.times import read_times
 from unbraid.core.errors import UnbraidError
 from unbraid.core.message import Message
 
-# The exporter writes a type that it has no name for as its number: 20 and 23 answer an app's command.
-_SPOKEN_TYPES = frozenset({"", "Default", "Reply", "0", "19", "20", "23", "ChatInputCommand", "ContextMenuCommand"})
+# The exporter writes a type that it has no name for as its number. 0 and 19 are people's; 20 and 23 answer a command.
+_NOTICE_TYPE = re.compile(r"call|(?:recipient|channel|guild|thread|poll)\w+|(?!(?:0|19|20|23)$)\d+", re.IGNORECASE)
 _RAW_MARKUP = re.compile(r"<@!?(\d+)>|<a?(:\w+:)\d+>")
 _MESSAGES_KEY = re.compile(r',\s*"messages"\s*:')
 _HEAD_BYTES = 1 << 16
@@ -63,7 +63,7 @@ def read_export(export: Record, reading: Reading) -> list[Message]:
     for (_, row), time in zip(rows, times, strict=True):
         author = record(row.get("author"))
         mentioned = {string(each.get("id")): _name(each) for each in records(row.get("mentions"))}
-        spoken = string(row.get("type")) in _SPOKEN_TYPES
+        spoken = not _NOTICE_TYPE.fullmatch(string(row.get("type")).strip())
         messages.append(
             Message(
                 id=string(row["id"]),

@@ -26,7 +26,7 @@ _ZNC_VERBS = {"Joins": "has joined", "Parts": "has left", "Quits": "has quit"}
 _IRSSI_DAY = re.compile(r"--- (?:Log opened|Day changed) \S+ (\w{3}) +(\d\d?) (?:[\d:]+ )?(\d{4})")
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 _DATE_IN_NAME = re.compile(r"(?<!\d)((?:19|20)\d\d)[-_.]?(\d\d)[-_.]?(\d\d)(?!\d)")
-_FORMATTING = re.compile(r"\x03(?:\d\d?(?:,\d\d?)?)?|[\x02\x0f\x11\x16\x1d\x1e\x1f]")
+_FORMATTING = re.compile(r"\x03(?:\d\d?(?:,\d\d?)?)?|[\x02\x0f\x11\x16\x1d\x1e\x1f]|\x1b\[[\d;]*m")
 _UNKNOWN_DAY = date(2000, 1, 1)
 _CLOCK_CHANGE = timedelta(hours=1)
 
@@ -44,9 +44,9 @@ class _Line:
 def is_log(head: Sequence[str]) -> bool:
     """Whether most of a file's first lines are an IRC client's."""
     known = 0
-    for line in head:
+    for line in map(_plain, head):
         stamp = _STAMP.match(line)
-        rest = _FORMATTING.sub("", line[stamp.end() :]) if stamp else ""
+        rest = line[stamp.end() :] if stamp else ""
         weechat = stamp and stamp["date"] and rest.count("\t") >= 2
         spoken = any(form.match(rest) for form in (_SPOKEN if weechat else _SPOKEN[:-1]))
         known += bool(spoken or _NOTICE.match(rest) or line.startswith(("=== ", "--- Log ", "--- Day ")))
@@ -81,7 +81,7 @@ def read_log(text: str, reading: Reading) -> list[Message]:
 def _lines(text: str, reading: Reading) -> Iterator[_Line]:
     announced: date | None = None
     for number, raw in enumerate(text.split("\n")):
-        line = _FORMATTING.sub("", raw).lstrip("\ufeff ")
+        line = _plain(raw)
         if stamp := _STAMP.match(line):
             day = _day_in(stamp["date"]) if stamp["date"] else announced
             announced = None
@@ -92,6 +92,11 @@ def _lines(text: str, reading: Reading) -> Iterator[_Line]:
             announced = _day_in(f"{changed[3]}-{_MONTHS.index(changed[1]) + 1:02}-{changed[2]:0>2}")
         elif line.strip() and not line.startswith("--- Log "):
             reading.skipped["with no time"] += 1
+
+
+def _plain(line: str) -> str:
+    """Without colours, and with the plain spaces that a log copied from a web page has lost."""
+    return _FORMATTING.sub("", line).replace("\xa0", " ").lstrip("\ufeff ")
 
 
 def _content(rest: str) -> tuple[str, str, bool]:

@@ -120,12 +120,8 @@ def _read_text(text: str, reading: Reading, beside: Sequence[Entry] = ()) -> lis
     if is_log and not reading.columns:
         limits.check_count(text.count("\n"))
         return irc.read_log(text, reading)
-    if reading.columns:
-        raise UnbraidError(f"no row has the headers {', '.join(map(quoted, reading.columns))}; check --columns")
-    raise UnbraidError(
-        f"line 1: {quoted(head[0])} starts no JSON chat, IRC log or table with time, author and text columns; "
-        "for a table with other headers, give --columns TIME,AUTHOR,TEXT"
-    )
+    cause = table.lacking_column(text, reading) or f"line 1: {quoted(head[0])} starts no JSON chat, IRC log or table"
+    raise UnbraidError(f"{cause}; if it is a table with other headers, name them with --columns TIME,AUTHOR,TEXT")
 
 
 def _read_json(text: str, reading: Reading, beside: Sequence[Entry]) -> list[Message]:

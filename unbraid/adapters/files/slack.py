@@ -15,6 +15,7 @@ from unbraid.adapters.files.times import parse_time
 from unbraid.core.message import Message
 
 _DAY_FILE = re.compile(r"\d{4}-\d\d-\d\d.*\.json", re.IGNORECASE)
+_LABELLED = re.compile(r"<@(\w+)\|([^<>]+)>")
 _PEOPLE = ("org_users.json", "users.json")
 _CHANNELS = ("channels.json", "groups.json", "mpims.json")
 
@@ -57,7 +58,8 @@ def read_records(found: Sequence[object], reading: Reading, lists: Sequence[Entr
     """Read Slack's message records, taking names from the export's lists and then from the records themselves."""
     rows = [_modernised(record(each)) for each in found]
     people = {string(each.get("id")): each for each in _listed(lists, _PEOPLE, reading)}
-    names = {string(row.get("user")): name for row in rows if (name := _name(record(row.get("user_profile"))))}
+    names = {key: name for row in rows for key, name in _LABELLED.findall(string(row.get("text")))}
+    names |= {string(row.get("user")): name for row in rows if (name := _name(record(row.get("user_profile"))))}
     names |= {string(each.get("id")): string(each.get("name")) for each in _listed(lists, _CHANNELS, reading)}
     for key, person in people.items():
         names[key] = _name(record(person.get("profile"))) or _name(person) or names.get(key, "")
@@ -80,7 +82,7 @@ def _message(row: Record, names: Mapping[str, str], bots: set[str]) -> Message |
         return None
     markup = string(slack_markup.markup_of(row))
     user, bot = string(row.get("user")), string(row.get("bot_id"))
-    label = string(row.get("username")) or _name(record(row.get("bot_profile")))
+    label = string(row.get("username")) or _name(record(row.get("bot_profile"))) or ("bot" if bot and not user else "")
     spoken = slack_markup.is_spoken(row)
     return Message(
         id=ts,

@@ -18,7 +18,8 @@ from unbraid.core.message import Message
 _HEADERS = {
     "time": "time timestamp datetime date createdat created sentat sent postedat posted ts when",
     "date": "date day",
-    "author": "author authorname username user sender sendername from nick nickname speaker name displayname userid",
+    "author": "author authorname username user sender sendername from nick nickname speaker name displayname userid authorid",
+    "author_id": "authorid userid",
     "text": "text content messagetext messagecontent message body msg comment",
     "id": "id messageid msgid ts",
     "reply_to": "replyto replytoid inreplyto parentid",
@@ -45,9 +46,31 @@ class Header:
     cells: tuple[str, ...]
     columns: dict[str, int]
 
+    @property
+    def lacks(self) -> list[str]:
+        return [field for field in _NEEDED if field not in self.columns]
+
 
 def find_header(text: str, reading: Reading) -> Header | None:
     """The first line that names a time, an author and a text column. What is above it is a title."""
+    for header in _possible_headers(text, reading):
+        if not header.lacks:
+            keys = [_key(cell) for cell in header.cells]
+            if twice := [key for field in _NEEDED if keys.count(key := keys[header.columns[field]]) > 1]:
+                raise UnbraidError(f"line {header.line + 1}: two columns are headed {quoted(twice[0])}; rename one")
+            return header
+    return None
+
+
+def lacking_column(text: str, reading: Reading) -> str | None:
+    """Why the line that is most like a header is not one."""
+    best = min(_possible_headers(text, reading), key=lambda header: len(header.lacks), default=None)
+    if best is None or len(best.lacks) == len(_NEEDED) or len(best.cells) == 1:
+        return None
+    return f"line {best.line + 1}: no column of {quoted(', '.join(best.cells))} is the {' or the '.join(best.lacks)}"
+
+
+def _possible_headers(text: str, reading: Reading) -> Iterator[Header]:
     wanted = {field: names.split() for field, names in _HEADERS.items()}
     if reading.columns:
         wanted |= {field: [_key(name)] for field, name in zip(_NEEDED, reading.columns, strict=True)}
@@ -56,11 +79,7 @@ def find_header(text: str, reading: Reading) -> Header | None:
             cells = next(csv.reader([line[:10_000].replace("\r", "")], delimiter=delimiter, skipinitialspace=True), [])
             keys = [_key(cell) for cell in cells]
             found = {field: [keys.index(name) for name in names if name in keys] for field, names in wanted.items()}
-            if all(found[field] for field in _NEEDED):
-                if twice := [key for field in _NEEDED if keys.count(key := keys[found[field][0]]) > 1]:
-                    raise UnbraidError(f"line {number + 1}: two columns are headed {quoted(twice[0])}; rename one")
-                return Header(number, delimiter, tuple(cells), {field: at[0] for field, at in found.items() if at})
-    return None
+            yield Header(number, delimiter, tuple(cells), {field: at[0] for field, at in found.items() if at})
 
 
 def read_table(text: str, header: Header, reading: Reading) -> list[Message]:
@@ -89,7 +108,10 @@ def _rows(text: str, header: Header, reading: Reading) -> Iterator[tuple[str, di
                 f"line {line}: the row has {len(cells)} cells and the header {width}; "
                 f"put quotes around text that holds {header.delimiter!r}"
             )
-        row = {field: cells[at].strip() if at < len(cells) else "" for field, at in header.columns.items()}
+        row = {
+            field: cells[at].replace("\xa0", " ").strip() if at < len(cells) else ""
+            for field, at in header.columns.items()
+        }
         if sum(bool(row[field]) for field in _NEEDED) < 2:
             reading.skipped["holding no message"] += 1
         elif not row["time"]:
@@ -127,7 +149,7 @@ def _unquoted(cell: str) -> str:
 
 def _record(row: dict[str, str], key: str, from_discord: bool) -> dict[str, Any]:
     """A row in the chat format."""
-    found: dict[str, Any] = row | {"id": key, "author": row["author"] or "unknown"}
+    found: dict[str, Any] = row | {"id": key, "author": row["author"] or row.get("author_id") or "unknown"}
     for field in ("id", "reply_to", "thread"):  # A column with gaps comes back from pandas as floats.
         found[field] = found.get(field, "").removesuffix(".0")
     if _CLOCK_ALONE.fullmatch(row["time"]):
@@ -145,4 +167,4 @@ def _file_names(addresses: Sequence[str]) -> Iterator[str]:
 
 
 def _key(cell: str) -> str:
-    return re.sub(r"\(.*\)|[\W_]", "", cell.casefold())
+    return re.sub(r"[\W_]", "", cell.partition("(")[0].casefold())

@@ -113,6 +113,8 @@ def _from_number(value: str) -> datetime:
 
 
 def _date(value: str, order: DateOrder) -> datetime:
+    if re.fullmatch(r"\d{5}|\d{8}", value.strip()):
+        return _from_number(value.strip())
     parts = [part for part in _DATE_PART.findall(value) if not _FILLER.fullmatch(part)]
     named = [part for part in parts if part in _MONTH]
     if len(named) == 1:
