@@ -31,12 +31,13 @@ class MiniLM:
                 f"{source}: the model could not be loaded. Check the network, set UNBRAID_MINILM to a folder "
                 "that holds all-MiniLM-L6-v2, or use the static encoder."
             ) from error
+        self.dimensions: int = self._model.config.hidden_size
         self._device = device
 
     @torch.no_grad()
     def embed(self, texts: Sequence[Sequence[int]]) -> Tensor:
         """The mean of each text's last hidden states, `[texts, 384]`, in batches of like length."""
-        vectors = torch.zeros(len(texts), self._model.config.hidden_size)
+        vectors = torch.zeros(len(texts), self.dimensions)
         longest_first = sorted(range(len(texts)), key=lambda at: -len(texts[at]))
         opening, closing = self.tokenizer.cls_token_id, self.tokenizer.sep_token_id
         budget = _BATCH_TOKENS * (16 if self._device.type == "cuda" else 1)

@@ -1,0 +1,82 @@
+"""What a message's form says about its role. Most cues hold in any language; the word lists only add to them."""
+
+import math
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from unbraid.core.message import Message
+
+_QUESTION_MARKS = ("?", "？", "؟", "か。", "吗", "까")
+_FULL_STOPS = (".", "。", "।", "۔")
+_EMOTICON = re.compile(r"[:;=]-?[()DPp/]|:\w+:|\^_?\^|[\U0001f300-\U0001faff]")
+_COMMAND = re.compile(r"[!$.%/]\w")
+_GREETING = frozenset(
+    "hi hello hey hiya folks guys everyone hola bonjour salut hallo hej ciao olá привет こん はじ 你好 大家 안녕".split()
+)
+_THANKS = frozenset(
+    "thanks thank thx ty cheers gracias merci danke tak tack grazie obrigado спасибо がと 谢谢 감사".split()
+)
+_ANYONE = frozenset(
+    "anyone anybody someone somebody alguien quelqu jemand nogen alguém кто どな 誰か 有人 혹시".split()
+)
+_YOU = frozenset("you your u ur yours tú tu vous du din dein você ты вы".split())
+_REACTION = frozenset(
+    "yes yeah yep yup no nope ok okay oh ah ahh hmm right sure lol haha cool nice great true agreed exactly "
+    "sí oui ja nej nein да нет はい なる あー そう".split()
+)
+_CONTINUATION = frozenset("and but or so also because then which that it this pero mais aber men und og но".split())
+
+
+class Cues(NamedTuple):
+    """Each from 0 to 1."""
+
+    length: float
+    lines: float
+    question: float
+    ends_in_question: float
+    ends_in_stop: float
+    exclaims: float
+    capital: float
+    link: float
+    starts_with_link: float
+    code: float
+    quotes: float
+    command: float
+    emoticon: float
+    marks_address: float
+    greeting: float
+    thanks: float
+    asks_anyone: float
+    second_person: float
+    reaction: float
+    continuation: float
+
+
+def read_cues(message: Message, body: str, words: Sequence[str]) -> Cues:
+    """`body` is the message's text without the names that it addresses, and `words` are the body's."""
+    prose = body.strip()
+    # A script that spends more bytes on a character also says more with it.
+    size = len(prose.encode(errors="replace"))
+    return Cues(
+        length=min(1.0, math.log1p(size / 4) / 6.5),
+        lines=min(1.0, prose.count("\n") / 4),
+        question=any(mark in prose for mark in _QUESTION_MARKS),
+        ends_in_question=prose.endswith(_QUESTION_MARKS),
+        ends_in_stop=prose.endswith(_FULL_STOPS),
+        exclaims=prose.endswith(("!", "！")),
+        capital=prose[:1].isupper(),
+        link="://" in prose,
+        starts_with_link=prose.startswith("http"),
+        code="`" in prose,
+        quotes=prose.startswith(">"),
+        command=_COMMAND.match(prose) is not None,
+        emoticon=_EMOTICON.search(prose[-24:]) is not None,
+        marks_address=len(body) != len(message.text) or bool(message.mentions),
+        greeting=not _GREETING.isdisjoint(words[:3]),
+        thanks=not _THANKS.isdisjoint(words[:12]),
+        asks_anyone=not _ANYONE.isdisjoint(words),
+        second_person=not _YOU.isdisjoint(words),
+        reaction=not _REACTION.isdisjoint(words[:1]),
+        continuation=not _CONTINUATION.isdisjoint(words[:1]),
+    )

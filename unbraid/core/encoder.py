@@ -1,0 +1,137 @@
+"""All that the engine takes from one message's text, worked out once and packed into bytes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate, chain, pairwise
+from typing import Any
+from zlib import crc32
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+from torch.nn import functional as F
+
+from unbraid.core.bicl import BiCL
+from unbraid.core.cues import Cues, read_cues
+from unbraid.core.mentions import naming_keys, without_addresses
+from unbraid.core.message import Message
+from unbraid.core.minilm import MiniLM
+from unbraid.core.vocabulary import Vocabulary
+from unbraid.core.words import words
+
+HEAD_TOKENS = 16
+_MAX_CHARACTERS = 2000
+_MAX_TERMS = 96
+_STEM = 6
+# The tokenizer lists words by frequency, and these are its function words. Other languages' are found by their
+# frequency in the channel.
+_STOP_WORD_IDS = range(1996, 2150)
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """The encodings of a run of messages, unpacked."""
+
+    text_hash: NDArray[np.uint32]  # [messages]
+    meaning: NDArray[np.int8]  # [messages, dim], of any length
+    utterance: NDArray[np.float16]  # [messages, dim], Bi-CL's
+    cues: NDArray[np.float32]  # [messages, cues]
+    head: NDArray[np.uint16]  # [messages, HEAD_TOKENS]: the first tokens and the last two
+    terms: NDArray[np.int64]  # the hashed stems of all messages, one message after another
+    term_counts: NDArray[np.int64]  # [messages]
+    naming_keys: list[NDArray[np.uint32]]
+
+
+class Encoder:
+    """Packs messages into bytes and unpacks them. With a transformer, meaning comes from it and not the vocabulary."""
+
+    def __init__(self, vocabulary: Vocabulary, bicl: BiCL, device: torch.device, minilm: MiniLM | None = None) -> None:
+        self._vocabulary, self._bicl, self._minilm = vocabulary, bicl, minilm
+        self._vectors = vocabulary.vectors.to(device)
+        self._stop_words = frozenset(map(vocabulary.tokenizer.id_to_token, _STOP_WORD_IDS))
+        self._layout = np.dtype(
+            [
+                ("text_hash", "<u4"),
+                ("term_count", "<u2"),
+                ("key_count", "<u2"),
+                ("meaning", "i1", minilm.dimensions if minilm else vocabulary.vectors.shape[1]),
+                ("utterance", "<f2", bicl.settings.utterance_dim),
+                ("cues", "u1", len(Cues._fields)),
+                ("head", "<u2", HEAD_TOKENS),
+            ]
+        )
+
+    def tokenize(self, messages: Sequence[Message]) -> list[list[int]]:
+        return self._vocabulary.tokenize([_body(each) for each in messages])
+
+    @torch.no_grad()
+    def meanings(self, tokens: Sequence[list[int]]) -> Tensor:
+        """A vector for each text, `[texts, dim]`."""
+        if self._minilm:
+            return self._minilm.embed(tokens)
+        device = self._vectors.device
+        flat = torch.from_numpy(np.fromiter(chain.from_iterable(tokens), np.int64)).to(device)
+        offsets = torch.tensor([0, *accumulate(map(len, tokens[:-1]))], device=device)
+        return F.embedding_bag(flat, self._vectors, offsets, mode="sum").cpu()
+
+    @torch.no_grad()
+    def encode(self, messages: Sequence[Message], meanings: Tensor | None = None) -> list[bytes]:
+        """Pack each message. Training passes the `meanings` that it has already paid for."""
+        if not messages:
+            return []
+        bodies = [_body(each) for each in messages]
+        tokens = self._vocabulary.tokenize(bodies)
+        spoken = [words(body) for body in bodies]
+        terms = [self._terms(each) for each in spoken]
+        keys = [naming_keys(each) for each in messages]
+        meanings = self.meanings(tokens) if meanings is None else meanings
+
+        fixed = np.zeros(len(messages), self._layout)
+        fixed["text_hash"] = [crc32(body.encode(errors="replace")) for body in bodies]
+        fixed["term_count"] = [len(each) for each in terms]
+        fixed["key_count"] = [len(each) for each in keys]
+        fixed["meaning"] = (127 * F.normalize(meanings, p=torch.inf, dim=1)).round().numpy()
+        fixed["utterance"] = self._utterances(tokens).cpu().numpy()
+        fixed["cues"] = 255 * np.array(list(map(read_cues, messages, bodies, spoken)), np.float32)
+        fixed["head"] = [each[:-2][: HEAD_TOKENS - 2] + each[-2:] + [0] * (HEAD_TOKENS - len(each)) for each in tokens]
+        packed, size = fixed.tobytes(), self._layout.itemsize
+        return [
+            packed[at * size : (at + 1) * size] + np.array(terms[at] + keys[at], "<u4").tobytes()
+            for at in range(len(messages))
+        ]
+
+    def decode(self, encodings: Sequence[bytes]) -> Encoded:
+        size = self._layout.itemsize
+        fixed: NDArray[Any] = np.frombuffer(b"".join([each[:size] for each in encodings]), self._layout)
+        tails = np.frombuffer(b"".join([each[size:] for each in encodings]), "<u4")
+        counts = np.stack([fixed["term_count"], fixed["key_count"]], 1).astype(np.int64)
+        is_term = np.repeat(np.tile([True, False], len(fixed)), counts.ravel())
+        keys = tails[~is_term]
+        return Encoded(
+            text_hash=fixed["text_hash"],
+            meaning=fixed["meaning"],
+            utterance=fixed["utterance"],
+            cues=fixed["cues"] / np.float32(255),
+            head=fixed["head"],
+            terms=tails[is_term].astype(np.int64),
+            term_counts=counts[:, 0],
+            naming_keys=[keys[start:stop] for start, stop in pairwise([0, *counts[:, 1].cumsum().tolist()])],
+        )
+
+    def _utterances(self, tokens: Sequence[list[int]]) -> Tensor:
+        width = self._bicl.settings.max_tokens
+        ids = np.array([each[:width] + [0] * (width - len(each)) for each in tokens])
+        on_device = torch.from_numpy(ids).to(self._vectors.device)
+        return self._bicl.encode(self._vectors[:, : self._bicl.settings.token_dim][on_device], (on_device > 0).sum(1))
+
+    def _terms(self, spoken: Sequence[str]) -> list[int]:
+        """Distinct stems as positive 31-bit hashes. Cutting a word short is a stemmer for any alphabet."""
+        stems = dict.fromkeys(
+            word[:_STEM] if word.isalpha() else word for word in spoken if word not in self._stop_words
+        )
+        return [crc32(stem.encode(errors="replace")) >> 1 | 1 for stem in stems][:_MAX_TERMS]
+
+
+def _body(message: Message) -> str:
+    return without_addresses(message.text[:_MAX_CHARACTERS])

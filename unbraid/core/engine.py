@@ -1,0 +1,165 @@
+"""The engine: messages in, rankings and placements out."""
+
+import hashlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Self, TypeVar, get_args
+
+import torch
+
+from unbraid.core.bicl import BiCL
+from unbraid.core.encoder import Encoder
+from unbraid.core.errors import UnbraidError
+from unbraid.core.evidence import BICL_FEATURES, LDS_FEATURES, gather_evidence
+from unbraid.core.grouping import place_all
+from unbraid.core.linker.network import Linker
+from unbraid.core.linker.passes import Piece, join_sheets, join_shortlists
+from unbraid.core.message import Message, Placement
+from unbraid.core.minilm import HUB_NAME, MiniLM
+from unbraid.core.ranking import CONTEXT_AFTER, CONTEXT_BEFORE, Device, EncoderName, Method, Ranking, Span
+from unbraid.core.solo import rank_alone
+from unbraid.core.vocabulary import Vocabulary
+from unbraid.core.weights import SHIPPED
+
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+
+PIECE_ROWS = 1024
+_ENCODE_AT_ONCE = 2048
+_BATCH_ROWS = {"cpu": 1024, "cuda": 32_768}
+_CONTEXT_ROWS = 100  # about what a piece works on beyond its own rows
+# Changes with anything that alters an encoding or a ranking, so that stored ones are made again.
+_REVISION = b"1"
+
+
+def choose_device(name: Device) -> torch.device:
+    """The device that a setting names."""
+    _check("device", name, Device)
+    if name == "cuda" and not torch.cuda.is_available():
+        raise UnbraidError("The device is cuda, but torch finds no GPU. Use auto or cpu, or install torch for CUDA.")
+    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
+
+
+def linker_file(folder: Path, encoder: EncoderName) -> Path:
+    """Each encoder has a linker of its own."""
+    return folder / f"linker-{encoder}.safetensors"
+
+
+class Engine:
+    """Holds the models and nothing of any chat."""
+
+    def __init__(
+        self, encoder: Encoder, bicl: BiCL, linker: Linker, *, device: torch.device, method: Method, fingerprint: str
+    ) -> None:
+        self.encoder, self.device, self.method, self.fingerprint = encoder, device, method, fingerprint
+        self._bicl, self._linker = bicl.to(device), linker.to(device)
+
+    @classmethod
+    def load(
+        cls,
+        *,
+        encoder: EncoderName = "static",
+        device: Device = "auto",
+        method: Method = "fused",
+        model: Path | str | None = None,
+        minilm: str | None = None,
+    ) -> Self:
+        """Load the shipped weights, or those in the `model` folder. `minilm` is that model's folder or hub name."""
+        _check("encoder", encoder, EncoderName)
+        _check("method", method, Method)
+        where, folder = choose_device(device), Path(model).expanduser() if model else SHIPPED
+        linker, vocabulary, bicl = Linker.load(linker_file(folder, encoder)), Vocabulary.load(folder), BiCL.load(folder)
+        transformer = MiniLM(minilm or HUB_NAME, where) if encoder == "minilm" else None
+
+        digest = hashlib.sha256(_REVISION + encoder.encode() + method.encode())
+        for tensor in (vocabulary.vectors, *bicl.state_dict().values(), *linker.state_dict().values()):
+            digest.update(tensor.numpy().tobytes())
+        packer = Encoder(vocabulary, bicl, where, transformer)
+        return cls(packer, bicl, linker, device=where, method=method, fingerprint=digest.hexdigest()[:16])
+
+    def encode(self, messages: Sequence[Message]) -> list[bytes]:
+        """Work out, once, all that `rank` needs from each message's text and mentions."""
+        batches = (messages[at : at + _ENCODE_AT_ONCE] for at in range(0, len(messages), _ENCODE_AT_ONCE))
+        return [each for batch in batches for each in _halving(self.encoder.encode, batch)]
+
+    def rank(self, spans: Sequence[Span]) -> list[list[Ranking]]:
+        """Rank each span's messages. Spans of many channels share passes on the device."""
+        rankings: list[list[Ranking]] = [[] for _ in spans]
+        pieces = [(at, piece) for at, span in enumerate(spans) for piece in cut_span(span)]
+        for batch in _batches(pieces, _BATCH_ROWS[self.device.type]):
+            found = _halving(self._rank_together, [piece for _, piece in batch])
+            for (at, _), some in zip(batch, found, strict=True):
+                rankings[at] += some
+        return rankings
+
+    def untangle(self, messages: Sequence[Message], progress: Callable[[int], None] | None = None) -> list[Placement]:
+        """Place every message of a chat, given oldest first. `progress` is told how many are done so far."""
+        spoken = [each for each in messages if not each.system]
+        encodings: list[bytes] = []
+        rankings: dict[str, Ranking] = {}
+        step = 4 * _BATCH_ROWS[self.device.type]
+        for start in range(0, len(spoken), step):
+            stop = min(start + step, len(spoken))
+            encodings += self.encode(spoken[len(encodings) : stop + CONTEXT_AFTER])
+            (found,) = self.rank([Span(spoken, encodings, start, stop)])
+            rankings |= zip((each.id for each in spoken[start:stop]), found, strict=True)
+            if progress:
+                progress(len(messages) * stop // len(spoken))
+        return place_all(messages, rankings)
+
+    @torch.inference_mode()
+    def _rank_together(self, spans: Sequence[Span]) -> list[list[Ranking]]:
+        settings = self._linker.settings
+        pieces = [Piece(span, self.encoder.decode(span.encodings)) for span in spans]
+        wanted = {"fused": settings.pair_features, "bicl": BICL_FEATURES, "lds": LDS_FEATURES}[self.method]
+        evidence = gather_evidence(self._bicl, [(each.history, each.blocks) for each in pieces], self.device, wanted)
+        if self.method != "fused":
+            return [rank_alone(self.method, *each) for each in zip(pieces, evidence, strict=True)]
+
+        sheets = [piece.sheet(each, settings) for piece, each in zip(pieces, evidence, strict=True)]
+        logits = self._linker.sketcher(join_sheets(sheets, self.device)).cpu().split([len(each.row) for each in sheets])
+        shortlists = [piece.shortlist(*each, settings) for piece, *each in zip(pieces, sheets, logits, strict=True)]
+        refined = self._linker.refine(join_shortlists(shortlists, self.device)).cpu()
+        probabilities = refined.split([len(each.sheet.row) for each in shortlists])
+        return [
+            piece.rankings(probability, each.sheet.candidate, each.sheet.allowed)
+            for piece, probability, each in zip(pieces, probabilities, shortlists, strict=True)
+        ]
+
+
+def cut_span(span: Span) -> Iterator[Span]:
+    """Spans of at most `PIECE_ROWS` rows, each with no more context than can matter."""
+    for start in range(span.start, span.stop, PIECE_ROWS):
+        stop = min(start + PIECE_ROWS, span.stop)
+        first, last = max(0, start - CONTEXT_BEFORE), stop + CONTEXT_AFTER
+        yield Span(span.messages[first:last], span.encodings[first:last], start - first, stop - first)
+
+
+def _batches(pieces: Iterable[tuple[int, Span]], most_rows: int) -> Iterator[list[tuple[int, Span]]]:
+    batch, rows = [], 0
+    for at, piece in pieces:
+        batch.append((at, piece))
+        rows += piece.stop - piece.start + min(piece.start, _CONTEXT_ROWS)
+        if rows >= most_rows:
+            yield batch
+            batch, rows = [], 0
+    if batch:
+        yield batch
+
+
+def _halving(work: Callable[[Sequence[_Item]], list[_Result]], items: Sequence[_Item]) -> list[_Result]:
+    """Do the work in one batch or, when the device runs out of memory, in two halves."""
+    try:
+        return work(items)
+    except torch.OutOfMemoryError as error:
+        if len(items) == 1:
+            raise UnbraidError("The GPU has no memory left for even one window. Free some, or use the cpu.") from error
+    # Outside the handler, whose traceback would keep the failed batch's tensors alive.
+    torch.cuda.empty_cache()
+    middle = len(items) // 2
+    return _halving(work, items[:middle]) + _halving(work, items[middle:])
+
+
+def _check(setting: str, value: str, choices: object) -> None:
+    if value not in get_args(choices):
+        raise UnbraidError(f"There is no {setting} {value!r}. Use {' or '.join(get_args(choices))}.")

@@ -1,0 +1,1 @@
+"""The linker: one softmax over "opens a conversation" and the earlier candidates, taken twice."""
