@@ -48,7 +48,7 @@ def gather_evidence(
         pairs |= zip(BICL_FEATURES, (found.similarity, found.prototype_similarity, found.same_cluster), strict=True)
     if not set(LDS_FEATURES).isdisjoint(wanted):
         structure = infer_windows(terms, inputs["mask"])
-        pairs |= zip(LDS_FEATURES, (5 * structure.weights, structure.topic_similarity), strict=True)
+        pairs |= zip(LDS_FEATURES, (30 * structure.weights, structure.topic_similarity), strict=True)
     arrays = {name: each.float().cpu().numpy() for name, each in pairs.items()}
 
     evidence, first_window = [], 0

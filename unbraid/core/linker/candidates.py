@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from unbraid.core.linker.history import Floats, History, Indices
+from unbraid.core.linker.history import Floats, History, Indices, product
 from unbraid.core.mentions import Naming
 
 HORIZON = 256
@@ -82,7 +82,7 @@ def _similarity(meaning: Floats, rows: Indices, earlier: Indices) -> Floats:
     for at in range(0, len(rows), _ROWS_AT_ONCE):
         some, theirs = rows[at : at + _ROWS_AT_ONCE], earlier[at : at + _ROWS_AT_ONCE]
         first = theirs[0, -1]
-        products = meaning[some[0] : some[-1] + 1] @ meaning[first : some[-1] + 1].T
+        products = product(meaning[some[0] : some[-1] + 1], meaning[first : some[-1] + 1].T)
         parts.append(np.take_along_axis(products, theirs - first, 1))
     return np.concatenate(parts)
 

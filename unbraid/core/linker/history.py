@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
 
 from unbraid.core.cues import Cues
@@ -27,6 +28,11 @@ def scaled_seconds(seconds: NDArray[np.floating]) -> Floats:
 def scaled_count(count: NDArray[np.number]) -> Floats:
     """A count on a log scale."""
     return np.log1p(count.astype(np.float32)) / 3
+
+
+def product(left: Floats, right: Floats) -> Floats:
+    """A matrix product by torch. NumPy's would start a second pool of threads, which fights torch's for the cores."""
+    return (torch.from_numpy(left) @ torch.from_numpy(right)).numpy()
 
 
 def trailing_mean(values: NDArray[np.number], length: int, prior: float = 1e-6) -> Floats:

@@ -1,7 +1,7 @@
 """From a span of messages to the tensors of each pass, and back to rankings."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields, replace
 from functools import cached_property
 
 import numpy as np

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import lapack
+import torch
 
 from unbraid.core.cues import Cues
 from unbraid.core.linker.candidates import Horizon
-from unbraid.core.linker.history import Floats, History, Indices, scaled_count
+from unbraid.core.linker.history import Floats, History, Indices, product, scaled_count
 from unbraid.core.linker.pairs import Features
 from unbraid.core.mentions import Naming
 from unbraid.core.windows import Block
@@ -30,9 +30,10 @@ def same_conversation(parents: Floats) -> Floats:
     `parents[i, j]` is the probability that i answers j. With A = (I - parents)^-1 the probability of being an
     ancestor, the result is A diag(d) A^T, where d makes the diagonal one.
     """
-    ancestors, _ = lapack.strtri(np.eye(len(parents), dtype=np.float32) - parents, lower=True, unitdiag=True)
-    scale, _ = lapack.strtrs(ancestors * ancestors, np.ones(len(parents), np.float32), lower=True, unitdiag=True)
-    together: Floats = (ancestors * scale) @ ancestors.T
+    identity = torch.eye(len(parents), dtype=torch.float64)  # in float32, long chains give slow subnormal numbers
+    ancestors = torch.linalg.solve_triangular(identity - torch.from_numpy(parents), identity, upper=False)
+    scale = torch.linalg.solve_triangular(ancestors.square(), identity.sum(1, keepdim=True), upper=False)
+    together: Floats = ((ancestors * scale.T) @ ancestors.T + 1e-9).float().numpy()
     return together
 
 
@@ -44,11 +45,11 @@ def conversation_features(
     with_recent, replies, together = _soft_links(history, horizon, first, blocks, finalists)
     signals = _signals(history, horizon, first, mine)
     stacked = np.stack(list(signals.values()), 2, dtype=np.float32)  # [rows, MEMORY, signals]
-    total = dict(zip(signals, (with_recent @ stacked).transpose(2, 0, 1), strict=True))
+    total = dict(zip(signals, product(with_recent, stacked).transpose(2, 0, 1), strict=True))
     later = horizon.earlier[mine, None, :MEMORY] > finalists[..., None]
     counted = stacked[..., [list(signals).index(name) for name in ("size", "my_posts")]]
-    after, my_after = ((with_recent * later) @ counted).transpose(2, 0, 1)
-    answers, my_answers = (replies @ counted).transpose(2, 0, 1)
+    after, my_after = product(with_recent * later, counted).transpose(2, 0, 1)
+    answers, my_answers = product(replies, counted).transpose(2, 0, 1)
 
     size = total["size"] + 0.5
     remembered = finalists >= horizon.rows[mine, None] - MEMORY
