@@ -71,11 +71,11 @@ def kmeans(vectors: Tensor, mask: Tensor, counts: Tensor, steps: int = LLOYD_STE
     return lloyd(distances, mask, choose_seeds(distances, mask, int(counts.max())), counts, steps)
 
 
-def elbow(vectors: Tensor, mask: Tensor, most: int) -> Tensor:
-    """`[windows]`: the K whose inertia lies furthest below the line from K = 1 to the largest K (Thorndike, 1953)."""
-    distances = squared_distances(vectors)
+def elbow(vectors: Tensor, mask: Tensor) -> Tensor:
+    """`[windows]`: the K whose inertia lies furthest below the line from K = 1 to K = n (Thorndike, 1953)."""
+    distances, most = squared_distances(vectors), mask.shape[1]
     inertia = torch.stack([_inertia(distances, labels, k) for k, labels in enumerate(_sweep(distances, mask, most), 1)])
-    last = (mask.sum(1).clamp(1, most) - 1).clamp_min(1)
+    last = (mask.sum(1) - 1).clamp_min(1)
     along = (torch.arange(most, device=mask.device)[:, None] / last).clamp_max(1)  # [most, windows]
     below = torch.lerp(inertia[0], inertia[-1], along) - inertia
     return (below - _TIE_BREAK * along).argmax(0) + 1

@@ -94,8 +94,9 @@ class BiCL(nn.Module):
         """`[windows]`: how many conversations each holds (sections 3.4 and 3.5)."""
         if by == "predictor":
             return torch.argmax(self.predictor(vectors, windows), 1) + 1
-        choose = elbow if by == "elbow" else silhouette
-        return choose(vectors, windows.mask, self.settings.max_conversations)
+        if by == "elbow":
+            return elbow(vectors, windows.mask)
+        return silhouette(vectors, windows.mask, self.settings.max_conversations)
 
     @torch.no_grad()
     def cluster(self, windows: Windows, counts: CountBy | Tensor | None = None) -> Clustering:

@@ -52,7 +52,7 @@ class Recipe:
 
 PRESETS = {
     "small": Recipe(
-        BiCLSettings(), FitSettings(epochs=12, learning_rate=1e-2, schedule="cosine", weight_decay=0.05, patience=6)
+        BiCLSettings(), FitSettings(epochs=10, learning_rate=1e-2, schedule="cosine", weight_decay=0.05, patience=5)
     ),
     # Section 4.2.
     "paper": Recipe(

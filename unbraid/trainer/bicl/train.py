@@ -73,13 +73,17 @@ def train_bicl(
         total = (supervised_loss if supervised else unsupervised_loss)(model, batch, recipe.objective)
         return total / batch.windows.mask.sum()
 
+    def score() -> float:
+        # The predicted K alone is too noisy on a few dozen windows to tell epochs apart.
+        return (test.figures(model)["ari"] + test.figures(model, "gold")["ari"]) / 2
+
     weights = blake2b(save({name: each.cpu().clone() for name, each in model.state_dict().items()}), digest_size=12)
     fit(
         model,
         replace(recipe.fit, seed=seed, learning_rate=recipe.adaptation_rate if start else recipe.fit.learning_rate),
         batches=batches,
         loss=loss,
-        score=(lambda: test.figures(model)["ari"]) if test.pieces else None,
+        score=score if test.pieces else None,
         checkpoint=checkpoints / _CHECKPOINT if checkpoints else None,
         identity=f"{recipe} {supervised} {corpus.digest()} {test.corpus.digest()} {weights.hexdigest()}",
         title="Bi-CL",
