@@ -13,7 +13,7 @@ from typing import Literal, cast
 from unbraid.core.words import words
 
 Cue = Literal[
-    "question", "ask", "problem", "follows", "you", "everyone", "aside",
+    "question", "ask", "problem", "follows", "you", "everyone", "aside", "shares",
     "advice", "pass", "thanks", "solved", "hedge", "unsolved", "news",
 ]  # fmt: skip
 

@@ -25,21 +25,27 @@ def need(conversation: Conversation, summary: Summary, person: str, since: datet
     named = [each for each in readings if person in each.addressees or each.message.reply_to in own]
     replies = [each for each in readings if parents.get(each.message.id) in own and not each.directed]
 
-    asked = [
-        each for each in readings if (each in named or each in replies) and each.human and _asks_them(each, person)
-    ]
-    if asked and summary.status != "solved":
-        return Need("waiting", quote(asked[-1], as_opening))
+    if question := _waiting(readings, {*named, *replies}, settled=summary.status == "solved"):
+        return Need("waiting", quote(question, as_opening))
     if answer := _answer(summary, person, readings, [*named, *replies], list(own.values())):
         return Need("answer", quote(answer, as_answer))
     return Need("mention", quote(max(named, key=lambda each: each.substance), as_opening)) if named else None
 
 
-def _asks_them(reading: Reading, person: str) -> bool:
-    """A question for everyone waits on nobody in particular, and a suggestion put as a question is an answer."""
-    if "ask" in reading.cues and person not in reading.addressees:
-        return False
-    return any(each.asks and "advice" not in each.cues for each in reading.sentences)
+def _waiting(unseen: Sequence[Reading], to_them: set[Reading], *, settled: bool) -> Reading | None:
+    """The latest question put to them that its author has not withdrawn.
+
+    One for everyone waits on nobody, and a suggestion put as a question is an answer. Once a conversation is solved,
+    only a question that ends it is still open.
+    """
+    withdrawn = set()
+    for reading in reversed(unseen[-1:] if settled else unseen):
+        asks = any(each.asks and not each.cues & {"advice", "everyone"} for each in reading.sentences)
+        if asks and reading in to_them and reading.human and reading.author not in withdrawn:
+            return reading
+        if "solved" in reading.cues and "hedge" not in reading.cues:
+            withdrawn.add(reading.author)
+    return None
 
 
 def _answer(

@@ -20,7 +20,7 @@ _SENTENCE_END = re.compile(
     rf"(?P<whole>`[^`\n]+`|{LINK.pattern}|\b(?:e\.g|i\.e|eg|vs|f\.eks|bl\.a|z\.B)\.|\\\n|\([^()\n?]{{1,80}}\)(?<!\.\)))"
     r"|(?<=[^\s.])\.{1,8}[\"”’)]?(?=\s)|[?!؟।…]{1,8}[\"”’)]?(?=\s)|[。？！]{1,8}[」）)]?"
     # A line that ends in a comma or a Japanese particle runs on.
-    r"|(?<![,、，がはでのにをとて])\n"
+    r"|(?<![,、，がはでのにをとて])\n(?![をに])"
 )
 _NOT_WORDS = re.compile(rf"{LINK.pattern}|{_EMOJI}|(?<!\w)@[\w.-]+")
 _NOT_ASKED = re.compile(r"`[^`\n]+`|\"[^\"\n]*\"|“[^“”\n]*”|「[^「」\n]*」|\(\?\)|（？）")

@@ -1,5 +1,6 @@
 """Whether a conversation asks something, and what came of it."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -8,9 +9,10 @@ from unbraid.core.summary.reading import Reading, Sentence
 from unbraid.core.summary.values import Status
 
 # A question may come this many of its asker's messages into a conversation.
-_OPENING_MESSAGES = 5
+_OPENING_MESSAGES = 8
 # With this many replies, someone is helping, whatever their sentences look like.
 _ENGAGED_REPLIES = 5
+_NUMBER = re.compile(r"\d\.\d|^\d+$")
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,7 +89,10 @@ def is_answer(reply: Reading, asker: str, asked: frozenset[str]) -> bool:
     if reply.asks or "pass" in reply.cues:
         # Beside a question or a "no idea", a few words more are seldom an answer.
         return told >= 4 or (reply.has_code and "ask" not in reply.cues)
-    return told >= 1 or reply.has_code or ("thanks" not in reply.cues and len(reply.message.text.split()) >= 5)
+    length = sum(each.end - each.start for each in reply.sentences if each.kind == "prose")
+    if told >= 1 or reply.has_code or _NUMBER.search(reply.message.text):
+        return True
+    return length >= 10 and "thanks" not in reply.cues and " " in reply.message.text
 
 
 def _first_with_subject(readings: Sequence[Reading]) -> Reading:
@@ -109,7 +114,7 @@ def _lead(readings: Sequence[Reading]) -> list[Reading]:
     for each in readings:
         if each.author == readings[0].author:
             lead.append(each)
-        elif each.human and each.substance >= 2 and not each.asks:
+        elif each.human and each.substance >= 2 and not each.asks and "pass" not in each.cues:
             break
     return lead[:_OPENING_MESSAGES]
 
@@ -126,8 +131,12 @@ def _is_question(lead: Sequence[Reading], terms: frozenset[str], *, answered: bo
     if answered:
         return said >= 1 and bool(asked or cues & {"ask", "problem"})
     stray = ("follows" in first.cues) + first.directed + mid_chat
+    if "shares" in first.cues and first.has_link and "problem" not in cues:
+        return any(each.cues >= {"ask", "question"} for each in asked)
     if "ask" in cues:
         return said >= 1 + stray
+    if first.sentences and "thanks" in first.sentences[0].cues and not first.sentences[0].asks:
+        return False
     if asked:
         # Put to a "you" whom it does not name, it answers something: "have you tried it?"
         unnamed = not first.addressees and all("you" in each.cues for each in asked)

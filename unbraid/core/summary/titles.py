@@ -46,7 +46,8 @@ def title(readings: Sequence[Reading]) -> tuple[str, Reading]:
         place += reading.substance >= 3 or (reading.asks and reading.substance > 0)
         for phrase in _phrases(reading):
             if standing * phrase.form > best_score:
-                score = standing * phrase.form * _topic(clip(phrase.text, LIMIT), uses)
+                shown = clip(phrase.text, LIMIT)
+                score = standing * phrase.form * _topic(shown, uses) * (0.5 if _is_pasted(shown) else 1.0)
                 if score > best_score:
                     best, best_score, source = phrase, score, reading
     if best is None:
@@ -63,10 +64,12 @@ def _completed(best: _Phrase, source: Reading, uses: Counter[str]) -> str:
         return text
     alone, gain = _topic(text, uses), 0.09
     for other in _phrases(source):
-        if other.sentence != best.sentence and other.form >= 0.62:
+        # "I ran into this:" needs the code that it leads into.
+        introduced = other.sentence == best.sentence + 1 and source.sentences[other.sentence].kind == "code"
+        if introduced or (other.sentence != best.sentence and other.form >= 0.62 and not _is_pasted(other.text)):
             added = replace(other, text=clip(other.text, room))
             joined = _joined(*sorted((best, added), key=lambda each: each.sentence), source)
-            if (score := (_topic(joined, uses) - alone) * other.form) > gain:
+            if (score := (_topic(joined, uses) - alone) * (1.0 if introduced else other.form)) > gain:
                 text, gain = joined, score
     return text
 
@@ -80,6 +83,11 @@ def _joined(first: _Phrase, second: _Phrase, source: Reading) -> str:
     return f"{first.text.rstrip('… ')} … {second.text.lstrip('…')}"
 
 
+def _is_pasted(text: str) -> bool:
+    """Code and logs are thick with symbols."""
+    return len(_SYMBOL.findall(CODE.sub("", text))) > max(3, len(text) / 10)
+
+
 def _topic(text: str, uses: Counter[str]) -> float:
     """From 0 towards 1, with little to gain after a handful of terms."""
     _, terms = lexicon().read(text)
@@ -87,9 +95,7 @@ def _topic(text: str, uses: Counter[str]) -> float:
     total = substance(telling) + 0.3 * substance(terms - telling) + 0.6 * min(2, len(_NAME_LIKE.findall(text)))
     for others, worth in ((1, 0.7), (2, 0.4)):
         total += worth * substance([each for each in telling if uses[_stem(each)] > others])
-    # Code and logs are thick with symbols.
-    pasted = len(_SYMBOL.findall(CODE.sub("", text))) > max(3, len(text) / 10)
-    return total**2 / (total**2 + 9) * (0.5 if pasted else 1.0)
+    return total**2 / (total**2 + 9)
 
 
 def _stem(term: str) -> str:
