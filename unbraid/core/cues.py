@@ -12,19 +12,127 @@ _FULL_STOPS = (".", "。", "।", "۔")
 _EMOTICON = re.compile(r"[:;=]-?[()DPp/]|:\w+:|\^_?\^|[\U0001f300-\U0001faff]")
 _COMMAND = re.compile(r"[!$.%/]\w")
 _GREETING = frozenset(
-    ["hi", "hello", "hey", "hiya", "folks", "guys", "everyone", "hola", "bonjour", "salut", "hallo", "hej", "ciao", "olá", "привет", "こん", "はじ", "你好", "大家", "안녕"]
+    [
+        "hi",
+        "hello",
+        "hey",
+        "hiya",
+        "folks",
+        "guys",
+        "everyone",
+        "hola",
+        "bonjour",
+        "salut",
+        "hallo",
+        "hej",
+        "ciao",
+        "olá",
+        "привет",
+        "こん",
+        "はじ",
+        "你好",
+        "大家",
+        "안녕",
+    ]
 )
 _THANKS = frozenset(
-    ["thanks", "thank", "thx", "ty", "cheers", "gracias", "merci", "danke", "tak", "tack", "grazie", "obrigado", "спасибо", "がと", "谢谢", "감사"]
+    [
+        "thanks",
+        "thank",
+        "thx",
+        "ty",
+        "cheers",
+        "gracias",
+        "merci",
+        "danke",
+        "tak",
+        "tack",
+        "grazie",
+        "obrigado",
+        "спасибо",
+        "がと",
+        "谢谢",
+        "감사",
+    ]
 )
 _ANYONE = frozenset(
-    ["anyone", "anybody", "someone", "somebody", "alguien", "quelqu", "jemand", "nogen", "alguém", "кто", "どな", "誰か", "有人", "혹시"]
+    [
+        "anyone",
+        "anybody",
+        "someone",
+        "somebody",
+        "alguien",
+        "quelqu",
+        "jemand",
+        "nogen",
+        "alguém",
+        "кто",
+        "どな",
+        "誰か",
+        "有人",
+        "혹시",
+    ]
 )
 _YOU = frozenset(["you", "your", "u", "ur", "yours", "tú", "tu", "vous", "du", "din", "dein", "você", "ты", "вы"])
 _REACTION = frozenset(
-    ["yes", "yeah", "yep", "yup", "no", "nope", "ok", "okay", "oh", "ah", "ahh", "hmm", "right", "sure", "lol", "haha", "cool", "nice", "great", "true", "agreed", "exactly", "sí", "oui", "ja", "nej", "nein", "да", "нет", "はい", "なる", "あー", "そう"]
+    [
+        "yes",
+        "yeah",
+        "yep",
+        "yup",
+        "no",
+        "nope",
+        "ok",
+        "okay",
+        "oh",
+        "ah",
+        "ahh",
+        "hmm",
+        "right",
+        "sure",
+        "lol",
+        "haha",
+        "cool",
+        "nice",
+        "great",
+        "true",
+        "agreed",
+        "exactly",
+        "sí",
+        "oui",
+        "ja",
+        "nej",
+        "nein",
+        "да",
+        "нет",
+        "はい",
+        "なる",
+        "あー",
+        "そう",
+    ]
 )
-_CONTINUATION = frozenset(["and", "but", "or", "so", "also", "because", "then", "which", "that", "it", "this", "pero", "mais", "aber", "men", "und", "og", "но"])
+_CONTINUATION = frozenset(
+    [
+        "and",
+        "but",
+        "or",
+        "so",
+        "also",
+        "because",
+        "then",
+        "which",
+        "that",
+        "it",
+        "this",
+        "pero",
+        "mais",
+        "aber",
+        "men",
+        "und",
+        "og",
+        "но",
+    ]
+)
 
 
 class Cues(NamedTuple):

@@ -37,7 +37,7 @@ class Encoded:
     meaning: NDArray[np.int8]  # [messages, dim], of any length
     utterance: NDArray[np.float16]  # [messages, dim], Bi-CL's
     cues: NDArray[np.float32]  # [messages, cues]
-    head: NDArray[np.uint16]  # [messages, HEAD_TOKENS]: the first tokens and the last two
+    head: NDArray[np.unsignedinteger]  # [messages, HEAD_TOKENS]: the first tokens and the last two
     terms: NDArray[np.int64]  # the hashed stems of all messages, one message after another
     term_counts: NDArray[np.int64]  # [messages]
     naming_keys: list[NDArray[np.uint32]]
@@ -47,7 +47,7 @@ class Encoder:
     """Packs messages into bytes and unpacks them. With a transformer, meaning comes from it and not the vocabulary."""
 
     def __init__(self, vocabulary: Vocabulary, bicl: BiCL, device: torch.device, minilm: MiniLM | None = None) -> None:
-        self._vocabulary, self._bicl, self._minilm = vocabulary, bicl, minilm
+        self.vocabulary, self.bicl, self.device, self.minilm = vocabulary, bicl.to(device), device, minilm
         self._vectors = vocabulary.vectors.to(device)
         self._stop_words = frozenset(map(vocabulary.tokenizer.id_to_token, _STOP_WORD_IDS))
         self._layout = np.dtype(
@@ -58,21 +58,17 @@ class Encoder:
                 ("meaning", "i1", minilm.dimensions if minilm else vocabulary.vectors.shape[1]),
                 ("utterance", "<f2", bicl.settings.utterance_dim),
                 ("cues", "u1", len(Cues._fields)),
-                ("head", "<u2", HEAD_TOKENS),
+                ("head", "<u2" if len(vocabulary.vectors) <= 2**16 else "<u4", HEAD_TOKENS),
             ]
         )
-
-    def tokenize(self, messages: Sequence[Message]) -> list[list[int]]:
-        return self._vocabulary.tokenize([_body(each) for each in messages])
 
     @torch.no_grad()
     def meanings(self, tokens: Sequence[list[int]]) -> Tensor:
         """A vector for each text, `[texts, dim]`."""
-        if self._minilm:
-            return self._minilm.embed(tokens)
-        device = self._vectors.device
-        flat = torch.from_numpy(np.fromiter(chain.from_iterable(tokens), np.int64)).to(device)
-        offsets = torch.tensor([0, *accumulate(map(len, tokens[:-1]))], device=device)
+        if self.minilm:
+            return self.minilm.embed(tokens)
+        flat = torch.from_numpy(np.fromiter(chain.from_iterable(tokens), np.int64)).to(self.device)
+        offsets = torch.tensor([0, *accumulate(map(len, tokens[:-1]))], device=self.device)
         return F.embedding_bag(flat, self._vectors, offsets, mode="sum").cpu()
 
     @torch.no_grad()
@@ -80,20 +76,20 @@ class Encoder:
         """Pack each message. Training passes the `meanings` that it has already paid for."""
         if not messages:
             return []
-        bodies = [_body(each) for each in messages]
-        tokens = self._vocabulary.tokenize(bodies)
-        spoken = [words(body) for body in bodies]
+        texts = bodies(messages)
+        tokens = self.vocabulary.tokenize(texts)
+        spoken = [words(body) for body in texts]
         terms = [self._terms(each) for each in spoken]
         keys = [naming_keys(each) for each in messages]
         meanings = self.meanings(tokens) if meanings is None else meanings
 
         fixed = np.zeros(len(messages), self._layout)
-        fixed["text_hash"] = [crc32(body.encode(errors="replace")) for body in bodies]
+        fixed["text_hash"] = [crc32(body.encode(errors="replace")) for body in texts]
         fixed["term_count"] = [len(each) for each in terms]
         fixed["key_count"] = [len(each) for each in keys]
         fixed["meaning"] = (127 * F.normalize(meanings, p=torch.inf, dim=1)).round().numpy()
         fixed["utterance"] = self._utterances(tokens).cpu().numpy()
-        fixed["cues"] = 255 * np.array(list(map(read_cues, messages, bodies, spoken)), np.float32)
+        fixed["cues"] = 255 * np.array(list(map(read_cues, messages, texts, spoken)), np.float32)
         fixed["head"] = [each[:-2][: HEAD_TOKENS - 2] + each[-2:] + [0] * (HEAD_TOKENS - len(each)) for each in tokens]
         packed, size = fixed.tobytes(), self._layout.itemsize
         return [
@@ -120,10 +116,10 @@ class Encoder:
         )
 
     def _utterances(self, tokens: Sequence[list[int]]) -> Tensor:
-        width = self._bicl.settings.max_tokens
+        width = self.bicl.settings.max_tokens
         ids = np.array([each[:width] + [0] * (width - len(each)) for each in tokens])
-        on_device = torch.from_numpy(ids).to(self._vectors.device)
-        return self._bicl.encode(self._vectors[:, : self._bicl.settings.token_dim][on_device], (on_device > 0).sum(1))
+        on_device = torch.from_numpy(ids).to(self.device)
+        return self.bicl.encode(self._vectors[:, : self.bicl.settings.token_dim][on_device], (on_device > 0).sum(1))
 
     def _terms(self, spoken: Sequence[str]) -> list[int]:
         """Distinct stems as positive 31-bit hashes. Cutting a word short is a stemmer for any alphabet."""
@@ -133,5 +129,6 @@ class Encoder:
         return [crc32(stem.encode(errors="replace")) >> 1 | 1 for stem in stems][:_MAX_TERMS]
 
 
-def _body(message: Message) -> str:
-    return without_addresses(message.text[:_MAX_CHARACTERS])
+def bodies(messages: Sequence[Message]) -> list[str]:
+    """The part of each message's text that the models read."""
+    return [without_addresses(each.text[:_MAX_CHARACTERS]) for each in messages]

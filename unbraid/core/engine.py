@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Self, TypeVar, get_args
 
@@ -29,7 +30,7 @@ _ENCODE_AT_ONCE = 2048
 _BATCH_ROWS = {"cpu": 1024, "cuda": 32_768}
 _CONTEXT_ROWS = 100  # about what a piece works on beyond its own rows
 # Changes with anything that alters an encoding or a ranking, so that stored ones are made again.
-_REVISION = b"1"
+_REVISION = 1
 
 
 def choose_device(name: Device) -> torch.device:
@@ -48,11 +49,18 @@ def linker_file(folder: Path, encoder: EncoderName) -> Path:
 class Engine:
     """Holds the models and nothing of any chat."""
 
-    def __init__(
-        self, encoder: Encoder, bicl: BiCL, linker: Linker, *, device: torch.device, method: Method, fingerprint: str
-    ) -> None:
-        self.encoder, self.device, self.method, self.fingerprint = encoder, device, method, fingerprint
-        self._bicl, self._linker = bicl.to(device), linker.to(device)
+    def __init__(self, encoder: Encoder, linker: Linker, method: Method = "fused") -> None:
+        self.encoder, self.method = encoder, method
+        self.device, self.bicl, self.linker = encoder.device, encoder.bicl, linker.to(encoder.device)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Stored encodings and rankings are valid only under the fingerprint that they were made with."""
+        digest = hashlib.sha256(f"{_REVISION} {self.method} {bool(self.encoder.minilm)}".encode())
+        models = (*self.bicl.state_dict().values(), *self.linker.state_dict().values())
+        for tensor in (self.encoder.vocabulary.vectors, *models):
+            digest.update(tensor.cpu().numpy().tobytes())
+        return digest.hexdigest()[:16]
 
     @classmethod
     def load(
@@ -70,12 +78,13 @@ class Engine:
         where, folder = choose_device(device), Path(model).expanduser() if model else SHIPPED
         linker, vocabulary, bicl = Linker.load(linker_file(folder, encoder)), Vocabulary.load(folder), BiCL.load(folder)
         transformer = MiniLM(minilm or HUB_NAME, where) if encoder == "minilm" else None
+        return cls(Encoder(vocabulary, bicl, where, transformer), linker, method)
 
-        digest = hashlib.sha256(_REVISION + encoder.encode() + method.encode())
-        for tensor in (vocabulary.vectors, *bicl.state_dict().values(), *linker.state_dict().values()):
-            digest.update(tensor.numpy().tobytes())
-        packer = Encoder(vocabulary, bicl, where, transformer)
-        return cls(packer, bicl, linker, device=where, method=method, fingerprint=digest.hexdigest()[:16])
+    def save(self, folder: Path) -> None:
+        """Write a model folder that `load` reads."""
+        self.encoder.vocabulary.save(folder)
+        self.bicl.save(folder)
+        self.linker.save(linker_file(folder, "minilm" if self.encoder.minilm else "static"))
 
     def encode(self, messages: Sequence[Message]) -> list[bytes]:
         """Work out, once, all that `rank` needs from each message's text and mentions."""
@@ -109,17 +118,17 @@ class Engine:
 
     @torch.inference_mode()
     def _rank_together(self, spans: Sequence[Span]) -> list[list[Ranking]]:
-        settings = self._linker.settings
+        settings = self.linker.settings
         pieces = [Piece(span, self.encoder.decode(span.encodings)) for span in spans]
         wanted = {"fused": settings.pair_features, "bicl": BICL_FEATURES, "lds": LDS_FEATURES}[self.method]
-        evidence = gather_evidence(self._bicl, [(each.history, each.blocks) for each in pieces], self.device, wanted)
+        evidence = gather_evidence(self.bicl, [(each.history, each.blocks) for each in pieces], self.device, wanted)
         if self.method != "fused":
             return [rank_alone(self.method, *each) for each in zip(pieces, evidence, strict=True)]
 
         sheets = [piece.sheet(each, settings) for piece, each in zip(pieces, evidence, strict=True)]
-        logits = self._linker.sketcher(join_sheets(sheets, self.device)).cpu().split([len(each.row) for each in sheets])
+        logits = self.linker.sketcher(join_sheets(sheets, self.device)).cpu().split([len(each.row) for each in sheets])
         shortlists = [piece.shortlist(*each, settings) for piece, *each in zip(pieces, sheets, logits, strict=True)]
-        refined = self._linker.refine(join_shortlists(shortlists, self.device)).cpu()
+        refined = self.linker.refine(join_shortlists(shortlists, self.device)).cpu()
         probabilities = refined.split([len(each.sheet.row) for each in shortlists])
         return [
             piece.rankings(probability, each.sheet.candidate, each.sheet.allowed)

@@ -8,7 +8,6 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from unbraid.core.bicl import BiCL
 from unbraid.core.encoder import Encoder
 from unbraid.core.engine import cut_span
 from unbraid.core.evidence import BICL_FEATURES, LDS_FEATURES, Evidence, gather_evidence
@@ -71,9 +70,7 @@ class Lesson:
         return Truth(torch.from_numpy(parent), torch.from_numpy(conversation))
 
 
-def lessons(
-    chat: LabelledChat, encoder: Encoder, bicl: BiCL, device: torch.device, meanings: Tensor | None = None
-) -> Iterator[Lesson]:
+def lessons(chat: LabelledChat, encoder: Encoder, meanings: Tensor | None = None) -> Iterator[Lesson]:
     """Cut the labelled part of a chat that has no notices into pieces."""
     taught = chat.parents or chat.conversation
     labelled = [at for at, each in enumerate(chat.messages) if each.id in taught]
@@ -82,7 +79,9 @@ def lessons(
     whole = Span(chat.messages, encoder.encode(chat.messages, meanings), labelled[0], labelled[-1] + 1)
     for span in cut_span(whole):
         piece = Piece(span, encoder.decode(span.encodings))
-        (evidence,) = gather_evidence(bicl, [(piece.history, piece.blocks)], device, BICL_FEATURES + LDS_FEATURES)
+        (evidence,) = gather_evidence(
+            encoder.bicl, [(piece.history, piece.blocks)], encoder.device, BICL_FEATURES + LDS_FEATURES
+        )
         yield Lesson(chat, piece, evidence)
 
 

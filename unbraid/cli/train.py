@@ -1,0 +1,127 @@
+"""`unbraid train` and `unbraid evaluate`."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from unbraid.core.errors import UnbraidError
+from unbraid.core.ranking import Device, EncoderName, Method
+
+if TYPE_CHECKING:
+    from unbraid.core.engine import Engine
+
+_Paths = Annotated[
+    list[Path],
+    typer.Argument(
+        metavar="DATA...",
+        readable=False,
+        help="The Ubuntu IRC corpus's folder, chat files with NAME.gold beside them, or folders of those.",
+    ),
+]
+_Encoder = Annotated[EncoderName | None, typer.Option(help="By default, UNBRAID_ENCODER or static.")]
+_Device = Annotated[Device | None, typer.Option(help="By default, UNBRAID_DEVICE or auto.")]
+_NEW = "A new model"
+
+
+def train(
+    data: _Paths,
+    output: Annotated[Path, typer.Option("--output", "-o", help="The model folder to write, for UNBRAID_MODEL.")],
+    adapt: Annotated[
+        bool, typer.Option("--adapt", help="Go on from the current model, on chats with labels or without.")
+    ] = False,
+    encoder: _Encoder = None,
+    device: _Device = None,
+    seed: int = 0,
+    checkpoints: Annotated[
+        Path | None, typer.Option(help="Where to save progress and resume from. By default, OUTPUT/checkpoints.")
+    ] = None,
+    unsupervised: Annotated[bool, typer.Option("--unsupervised", help="Train Bi-CL without labels, by EM.")] = False,
+    preset: Annotated[Literal["small", "paper"], typer.Option(help="Bi-CL's size.", rich_help_panel=_NEW)] = "small",
+    distil: Annotated[
+        bool, typer.Option("--distil", help="Make the token vectors again from MiniLM.", rich_help_panel=_NEW)
+    ] = False,
+    glove: Annotated[
+        Path | None, typer.Option(help="Take the token vectors from a GloVe text file.", rich_help_panel=_NEW)
+    ] = None,
+) -> None:
+    """Train a model, or adapt one to your own chats."""
+    if adapt and (distil or glove or preset != "small"):
+        raise UnbraidError("--adapt keeps the model's sizes and token vectors. Drop --preset, --distil and --glove.")
+
+    from unbraid.bot.settings import Settings
+    from unbraid.core.engine import choose_device
+    from unbraid.trainer.linker.train import Run
+    from unbraid.trainer.recipe import Plan, TrainingData, train_engine
+
+    settings = Settings.load()
+    encoder, chats = encoder or settings.encoder, TrainingData.read(data)
+    _check_output(output, settings.model if adapt else None)
+    run = Run(seed, choose_device(device or settings.device), checkpoints or output / "checkpoints")
+    if adapt:
+        from unbraid.trainer.adapt import adapt as adapt_engine
+
+        result = adapt_engine(_load(encoder, device, "fused"), chats.train, run, unsupervised_bicl=unsupervised)
+        engine = result.engine
+        _report(result.before, result.after)
+    else:
+        plan = Plan(encoder, preset, not unsupervised, distil, glove, settings.minilm)
+        engine = train_engine(chats, plan, run)
+    engine.save(output)
+    typer.echo(f"unbraid: Wrote {output}. Use it with UNBRAID_MODEL={output} UNBRAID_ENCODER={encoder}", err=True)
+
+
+def evaluate(
+    data: _Paths,
+    method: Annotated[Method, typer.Option(help="Or one paper's method alone.")] = "fused",
+    encoder: _Encoder = None,
+    device: _Device = None,
+) -> None:
+    """Score the model on labelled chats: one line of JSON for each file or folder."""
+    from unbraid.trainer.corpus import read_labelled
+    from unbraid.trainer.figures import figures
+
+    sets = [(path, [chat for chat in read_labelled(path) if chat.conversation or chat.parents]) for path in data]
+    for path, chats in sets:
+        if not chats:
+            raise UnbraidError(f"{path}: no chat has labels. Put a NAME.gold beside each NAME.jsonl.")
+    engine = _load(encoder, device, method)
+    for path, chats in sets:
+        found = figures([(chat, engine.untangle(chat.messages)) for chat in chats])
+        typer.echo(json.dumps({"set": path.name} | found))
+
+
+def _load(encoder: EncoderName | None, device: Device | None, method: Method) -> "Engine":
+    from unbraid.bot.settings import Settings
+    from unbraid.core.engine import Engine
+
+    settings = Settings.load()
+    return Engine.load(
+        encoder=encoder or settings.encoder,
+        device=device or settings.device,
+        method=method,
+        model=settings.model,
+        minilm=settings.minilm,
+    )
+
+
+def _check_output(output: Path, start: Path | None) -> None:
+    """Fail before the long work, not after it."""
+    try:
+        output.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise UnbraidError(f"{output}: cannot be made a folder ({error.strerror}). Give -o another.") from error
+    if start and start.exists() and output.samefile(start):
+        raise UnbraidError(f"{output} is the model being adapted, which would be lost. Give -o another folder.")
+
+
+def _report(before: dict[str, float], after: dict[str, float]) -> None:
+    if not before:
+        typer.echo("The held-out part has no labels, replies or mentions, so the change is unmeasured.")
+        return
+    typer.echo(f"{'Held-out part':<14}{'before':>8}{'after':>8}")
+    for name, value in before.items():
+        typer.echo(f"{name:<14}{value:>8}{after[name]:>8}")
+    if sum(after.values()) <= sum(before.values()):
+        typer.echo("The adapted model is no better here: keep the one you have.")

@@ -1,0 +1,162 @@
+"""The recipe of a model folder: token vectors, then Bi-CL, then a linker for each encoder."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import torch
+from rich.console import Console
+from rich.progress import track
+from torch import Tensor
+
+from unbraid.core.encoder import Encoder, bodies
+from unbraid.core.engine import Engine
+from unbraid.core.errors import UnbraidError
+from unbraid.core.linker.network import Linker, LinkerSettings
+from unbraid.core.minilm import HUB_NAME, MiniLM
+from unbraid.core.ranking import EncoderName
+from unbraid.core.vocabulary import Vocabulary
+from unbraid.core.weights import read_weights, write_weights
+from unbraid.trainer.bicl import PRESETS, read_glove, train_bicl
+from unbraid.trainer.corpus import LabelledChat, read_labelled
+from unbraid.trainer.distil import distil, refine
+from unbraid.trainer.linker.examples import Lesson, all_features, lessons
+from unbraid.trainer.linker.train import LinkerRecipe, Run, train_linker
+from unbraid.trainer.linker.variations import variations
+
+CONTEXT = 128  # unlabelled messages kept before a chat's labelled ones
+MEMBERS = 3
+_DEV_SEED = 2**31  # the dev variations are the same for every run
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    """Chats to learn from, and chats that choose the best epoch."""
+
+    train: tuple[LabelledChat, ...]
+    dev: tuple[LabelledChat, ...]
+
+    @classmethod
+    def read(cls, paths: Sequence[Path]) -> Self:
+        """A folder that holds `train/` gives that and its `dev/`, never its `test/`. Any other path is for training."""
+        train, dev = [], []
+        for path in paths:
+            split = (path / "train").is_dir()
+            train += read_labelled(path / "train" if split else path)
+            dev += read_labelled(path / "dev") if split and (path / "dev").is_dir() else []
+        return cls(tuple(train), tuple(dev))
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What model to make. With neither `distil` nor `glove`, it has the shipped token vectors."""
+
+    encoder: EncoderName = "static"
+    preset: str = "small"
+    supervised_bicl: bool = True
+    distil: bool = False
+    glove: Path | None = None
+    minilm: str | None = None
+
+
+def train_engine(data: TrainingData, plan: Plan, run: Run) -> Engine:
+    """Train every part from nothing."""
+    if not any(chat.conversation or chat.parents for chat in data.train):
+        raise UnbraidError("No chat has labels. Put a NAME.gold beside each NAME.jsonl, or use --adapt.")
+    if plan.glove and (plan.distil or plan.encoder == "minilm"):
+        raise UnbraidError("GloVe's words are not MiniLM's tokens. Use --glove without --distil and --encoder minilm.")
+    teacher = MiniLM(plan.minilm or HUB_NAME, run.device) if plan.distil or plan.encoder == "minilm" else None
+    if teacher and plan.distil:
+        vocabulary = distil_vocabulary(data, teacher, run)
+    else:
+        vocabulary = read_glove(plan.glove) if plan.glove else Vocabulary.load()
+    bicl = train_bicl(
+        data.train,
+        data.dev,
+        vocabulary,
+        PRESETS[plan.preset],
+        supervised=plan.supervised_bicl,
+        seed=run.seed,
+        device=run.device,
+        checkpoints=run.checkpoints,
+        quiet=run.quiet,
+    )
+    encoder = Encoder(vocabulary, bicl, run.device, teacher if plan.encoder == "minilm" else None)
+    own = replace(run, checkpoints=run.checkpoints / plan.encoder if run.checkpoints else None)
+    return Engine(encoder, fit_linker(data, encoder, own))
+
+
+def distil_vocabulary(data: TrainingData, teacher: MiniLM, run: Run) -> Vocabulary:
+    """Token vectors whose sums imitate the teacher on the training text."""
+    if run.checkpoints and (run.checkpoints / "vocabulary.safetensors").is_file():
+        return Vocabulary.load(run.checkpoints)
+    start = distil(teacher)
+    texts = sorted({tuple(each) for chat in data.train for each in start.tokenize(bodies(_for_linker(chat).messages))})
+    tokens = [list(each) for each in texts]
+    vocabulary = refine(start, tokens, teacher.embed(tokens), seed=run.seed)
+    if not run.checkpoints:
+        return vocabulary
+    vocabulary.save(run.checkpoints)
+    return Vocabulary.load(run.checkpoints)  # rounded, as a resumed run will find it
+
+
+def fit_linker(
+    data: TrainingData,
+    encoder: Encoder,
+    run: Run,
+    *,
+    start: Linker | None = None,
+    recipe: LinkerRecipe = LinkerRecipe(),  # noqa: B008
+    without: Sequence[str] = (),
+    members: int = MEMBERS,
+) -> Linker:
+    """Train a linker on the chats and their variations. `without` names pair features to do without."""
+    train = _lessons(data.train, encoder, run)
+    dev = _lessons(data.dev, encoder, replace(run, seed=_DEV_SEED))
+    if not train:
+        raise UnbraidError("No spoken message has a label. Label some, or give longer chats.")
+    return train_linker(train, dev, start or _settings(train[0], encoder, without, members), recipe, run)
+
+
+def _settings(lesson: Lesson, encoder: Encoder, without: Sequence[str], members: int) -> LinkerSettings:
+    settings = all_features(lesson, len(encoder.vocabulary.vectors))
+    kept = tuple(name for name in settings.pair_features if name not in without)
+    return replace(settings, pair_features=kept, members=members)
+
+
+def _for_linker(chat: LabelledChat) -> LabelledChat:
+    return chat.spoken().trimmed(CONTEXT)
+
+
+def _lessons(chats: Sequence[LabelledChat], encoder: Encoder, run: Run) -> list[Lesson]:
+    random = np.random.default_rng(run.seed % 2**64)
+    found: list[Lesson] = []
+    console = Console(stderr=True, quiet=run.quiet)
+    for chat in track(chats, "Working out features", console=console, transient=True):
+        chat = _for_linker(chat)
+        if not chat.messages:
+            continue
+        # A variation differs by little but names, so its messages keep their originals' meanings.
+        meanings = _meanings(chat, encoder, run.checkpoints) if encoder.minilm else None
+        position = {each.id: at for at, each in enumerate(chat.messages)}
+        for varied in (chat, *variations(chat, random)):
+            own = None if meanings is None else meanings[[position[each.id] for each in varied.messages]]
+            found += lessons(varied, encoder, own)
+    return found
+
+
+def _meanings(chat: LabelledChat, encoder: Encoder, cache: Path | None) -> Tensor:
+    """The transformer's vectors are the slow part of training, so they are kept with the checkpoints."""
+    tokens = encoder.vocabulary.tokenize(bodies(chat.messages))
+    path = (
+        cache / "meanings" / f"{hashlib.sha256(repr(tokens).encode()).hexdigest()[:24]}.safetensors" if cache else None
+    )
+    if path and path.is_file():
+        return read_weights(path)[0]["meanings"].float()
+    meanings = encoder.meanings(tokens).to(torch.float16)
+    if path:
+        write_weights(path, {"meanings": meanings}, {})
+    return meanings.float()
