@@ -24,7 +24,9 @@ def values(text: str) -> Iterator[tuple[int, Any]]:
             value, at = _DECODER.raw_decode(text, at)
         except json.JSONDecodeError as error:
             cause = error.msg.removesuffix(" at").removesuffix(" starting").lower()
-            place = f"line {error.lineno}" + (f", in the value from line {line}" if error.lineno != line else "")
+            # A line of JSON Lines that was cut short is only noticed on the next one.
+            cut_short = text.startswith('{"', at) and error.lineno > line
+            place = f"line {line if cut_short else error.lineno}"
             raise UnbraidError(f"{place}: the JSON is broken ({cause}); mend it or export the chat again") from None
         except RecursionError:
             raise UnbraidError(f"line {line}: the JSON is nested hundreds of levels deep, as no chat is") from None

@@ -41,7 +41,7 @@ def read_export(entries: Sequence[Entry], reading: Reading, beside: Sequence[Ent
     uses = Counter(folder.name for folder in days)
     folders = {folder.name if uses[folder.name] == 1 else "/".join(folder.parts[1:]): folder for folder in days}
     channels = {name: days[folder] for name, folder in folders.items()}
-    if not channels or (reading.channel and reading.channel not in channels):
+    if reading.channel not in channels and (reading.channel or len(channels) != 1):
         # A channel that was silent in the exported period is listed, but has no folder.
         silent = (string(each.get("name")) for each in _listed(entries, _CHANNELS, reading))
         channels = {name: [] for name in silent if name and name not in uses} | channels

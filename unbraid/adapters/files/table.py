@@ -122,6 +122,7 @@ def _rows(text: str, header: Header, reading: Reading) -> Iterator[tuple[str, di
 
 def _cells(text: str, header: Header) -> Iterator[tuple[int, list[str]]]:
     """Each row, with the line where it starts."""
+    limits.check_count(text.count("\n") // 10)  # before splitting, and generous, since one row may have many lines
     first = header.line + 2
     lines = text.split("\n")[header.line + 1 :]
     # Many programs write TSV with no quoting at all, so a quote in it may be only a quote.

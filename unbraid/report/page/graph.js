@@ -1,7 +1,7 @@
 // Who answers whom: the people with the most replies given and received, on a ring, with an arrow for each tie.
 
 const MAX_PEOPLE = 12;
-const RING = { x: 160, y: 135, width: 92, height: 100 };
+const RING = { x: 170, y: 135, width: 88, height: 100 };
 
 function drawGraph(ties, choose) {
   const given = new Map();
@@ -14,7 +14,7 @@ function drawGraph(ties, choose) {
   }
   const people = [...weight.keys()].sort((one, other) => weight.get(other) - weight.get(one)).slice(0, MAX_PEOPLE);
   const busiest = weight.size > people.length ? `${people.length} busiest of ${weight.size.toLocaleString("en")}` : "";
-  $("scope").textContent = busiest || (state.isolated ? "in this conversation" : "");
+  $("scope").textContent = busiest || (state.isolated ? "in this one" : "");
   if (!people.length) {
     $("graph").replaceChildren(svg("text", { x: RING.x, y: RING.y, class: "empty", "text-anchor": "middle" }, "Nobody answers anybody."));
     return;
@@ -61,7 +61,7 @@ function arrow([author, addressee, replies], nodes, strongest) {
 function personNode(person, { x, y, across, down, radius }, answers, choose) {
   const name = chat.people[person];
   const letters = [...name];
-  const room = Math.abs(across) > 0.8 ? 9 : 14;
+  const room = Math.abs(across) > 0.8 ? 10 : 14;
   const centred = Math.abs(across) < 0.2;
   const label = {
     x: x + across * (radius + 4),

@@ -1,5 +1,6 @@
 // The rows of the channel, of the untangled conversations and of the open questions.
 
+const LONG_CONVERSATION = 10; // Past this many messages, its outcome is worth repeating above them.
 const STYLED = /(```[^]*?```|`[^`\n]+`|(?<!\S)@[\p{L}\p{N}_.-]*[\p{L}\p{N}_])/u;
 
 /** Text, with the words searched for marked. */
@@ -75,10 +76,11 @@ function summaryRow({ conversation, closes }) {
   const body = html(
     "div",
     "body",
-    html("div", "headline", prose("title", title), html("span", `status ${status}`, label)),
+    html("span", `status ${status}`, label),
+    prose("title", title),
     html("div", "byline", byline(conversation)),
     closes && opening.text.length > title.length + 20 && quote("Opened by ", opening),
-    outcome && (closes || conversation.messages.length > 3) && quote(status === "discussion" ? "Outcome from " : "Answer from ", outcome),
+    outcome && (closes || conversation.messages.length > LONG_CONVERSATION) && quote(status === "discussion" ? "Outcome from " : "Answer from ", outcome),
   );
   row.append(body);
   return row;

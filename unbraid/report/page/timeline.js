@@ -3,7 +3,7 @@
 const MINUTES = [1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720];
 const DAYS = [1, 2, 4, 7, 14, 28, 56, 91, 182, 364, 728, 1820, 7280];
 const TICK_STEPS = [...MINUTES.map((minutes) => minutes * 60), ...DAYS.map((days) => days * DAY)];
-const TICK_WIDTH = 100;
+const TICK_WIDTH = 84;
 const INSET = 10;
 
 function laneRow(conversation) {
@@ -27,8 +27,8 @@ function drawLanes(list) {
   for (let time = Math.ceil(start / step) * step; time <= end; time += step) ticks.push(time);
   const shift = track.left - $("axis").getBoundingClientRect().left;
   ticks.forEach((time, at) => {
-    if (xOf(time) > track.width - 30) return;
-    const newDay = at === 0 ? chat.dated : dayNumber(time) !== dayNumber(ticks[at - 1]);
+    if (shift + xOf(time) < 36 || xOf(time) > track.width - 30) return;
+    const newDay = !$("axis").firstChild ? chat.dated : dayNumber(time) !== dayNumber(ticks[at - 1]);
     const day = dayOf(time);
     const label = html("span", "", step >= DAY ? day : `${newDay ? day.replace(/ \d{4}$/, "") : ""} ${clockOf(time)}`);
     label.style.left = `${shift + xOf(time)}px`;
