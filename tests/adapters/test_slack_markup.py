@@ -43,7 +43,8 @@ def test_a_forward_keeps_its_text_and_a_preview_adds_none():
     assert markup_of({"text": "look", "attachments": attachments}) == "look\nthe disk is full"
 
 
-def test_a_record_without_text_gives_its_files_or_its_programs_attachment():
+def test_files_are_named_and_a_programs_attachment_stands_in_for_its_text():
+    assert markup_of({"text": "the log", "files": [{"name": "error.log"}]}) == "the log\n[error.log]"
     assert markup_of({"files": [{"name": "a<b.png"}, {"mode": "tombstone"}]}) == "[a&lt;b.png]"
     assert markup_of({"bot_id": "B1", "attachments": [{"fallback": "build failed"}]}) == "build failed"
     assert markup_of({"text": None, "files": "x", "attachments": [3]}) == ""

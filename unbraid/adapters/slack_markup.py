@@ -23,7 +23,7 @@ def is_spoken(record: Record) -> bool:
 
 
 def markup_of(record: Record) -> str:
-    """All that a record says, still in Slack's markup: its text, then what it forwards, else its files' names.
+    """All that a record says, still in Slack's markup: its text, what it forwards and its files' names.
 
     Link previews are left out, so that a preview's arrival changes nothing.
     """
@@ -31,9 +31,8 @@ def markup_of(record: Record) -> str:
     from_program = bool(record.get("bot_id")) or record.get("subtype") == "bot_message"
     said = (a for a in _records(record, "attachments") if a.get("is_share") or (from_program and not text))
     parts = [text, *(_string(attachment, "text") or _string(attachment, "fallback") for attachment in said)]
-    if not any(parts):
-        names = (_string(file, "name") or _string(file, "title") for file in _records(record, "files"))
-        parts = [f"[{escape(name)}]" for name in names if name]
+    names = (_string(file, "name") or _string(file, "title") for file in _records(record, "files"))
+    parts += [f"[{escape(name)}]" for name in names if name]
     return "\n".join(part for part in parts if part)
 
 

@@ -1,1 +1,10 @@
-"""The Discord adapter."""
+"""Discord, through discord.py."""
+
+from unbraid.adapters.discord.platform import DiscordPlatform
+from unbraid.bot.platform import Platform
+from unbraid.bot.settings import Settings
+
+
+def create_platform(settings: Settings) -> Platform:
+    """The Discord adapter, not yet connected."""
+    return DiscordPlatform(settings)

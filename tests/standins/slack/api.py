@@ -1,0 +1,272 @@
+"""The Web API methods and the response URLs."""
+
+import json
+import math
+import time
+from datetime import UTC, datetime
+from decimal import Decimal, InvalidOperation
+from typing import TYPE_CHECKING
+
+from aiohttp import web
+
+from tests.standins.model import Answer, Channel, Person, RefusedError, Said
+from tests.standins.slack import blocks
+
+if TYPE_CHECKING:
+    from tests.standins.slack.driver import SlackStandIn
+
+CALLS_A_MINUTE = {
+    "apps.connections.open": 20,  # Tier 1, which tolerates a burst.
+    "auth.test": 600,
+    "chat.delete": 50,
+    "chat.postMessage": 300,
+    "chat.update": 50,
+    "conversations.history": 50,
+    "conversations.info": 50,
+    "conversations.members": 100,
+    "conversations.replies": 50,
+    "users.conversations": 50,
+    "users.info": 100,
+    "users.list": 20,
+    "views.open": 100,
+}
+
+
+class Api:
+    def __init__(self, slack: "SlackStandIn"):
+        self.slack = slack
+
+    async def serve(self, request: web.Request) -> web.Response:
+        slack, method = self.slack, request.match_info["method"]
+        slack.calls[method] += 1
+        arguments = await _arguments(request)
+        if slack.faults.strikes("server_error"):
+            return web.Response(status=500, text="<html>Server Error</html>", content_type="text/html")
+        try:
+            if method not in CALLS_A_MINUTE:
+                raise RefusedError("unknown_method")
+            self._authorise(method, request.headers.get("Authorization", "").removeprefix("Bearer "), arguments)
+            if wait := self._wait(method, arguments):
+                headers = {"Retry-After": str(math.ceil(wait))}
+                return web.json_response({"ok": False, "error": "ratelimited"}, status=429, headers=headers)
+            body = {"ok": True, **getattr(self, method.replace(".", "_").lower())(arguments)}
+        except RefusedError as refusal:
+            slack.refusals.append(f"{method}: {refusal}")
+            body = {"ok": False, "error": refusal.code}
+            if refusal.code == "missing_scope":
+                body |= {"needed": refusal.detail, "provided": ",".join(slack.scopes)}
+        if method == "chat.postMessage" and body["ok"] and slack.faults.strikes("drop_after_post"):
+            request.transport.abort()
+        return web.json_response(body, headers={"x-oauth-scopes": ",".join(sorted(slack.scopes))})
+
+    async def respond(self, request: web.Request) -> web.Response:
+        """A response URL: five uses in half an hour."""
+        slack, message = self.slack, await request.json()
+        answer = slack.answers.get(request.match_info["key"])
+        if slack.faults.strikes("server_error"):
+            return web.Response(status=500, text="rollup_error")
+        try:
+            if answer is None or time.monotonic() - answer.asked_at > 30 * 60:
+                raise RefusedError("expired_url", status=404)
+            answer.uses += 1
+            if answer.uses > 5:
+                raise RefusedError("used_url", status=404)
+            self.show_response(answer, message)
+        except RefusedError as refusal:
+            slack.refusals.append(f"response_url: {refusal}")
+            return web.Response(status=refusal.status, text=str(refusal.code))
+        return web.Response(text="ok")
+
+    def show_response(self, answer: Answer, message: dict) -> None:
+        self.slack.shown.append(screen := blocks.show(message))
+        # A response to a button replaces the message that holds it, for everybody, unless it says otherwise.
+        if isinstance(answer.source, Said) and message.get("replace_original") is not False:
+            answer.source.screen = screen
+        elif message.get("response_type") == "in_channel":
+            self.slack._add(answer.channel, self.slack.bot, message.get("text", ""), screen=screen)
+        else:
+            answer.screens.append(screen)
+
+    def _authorise(self, method: str, token: str, arguments: dict) -> None:
+        slack, token = self.slack, token or arguments.get("token")
+        if not token:
+            raise RefusedError("not_authed")
+        if token not in (slack.bot_token, slack.app_token):
+            raise RefusedError("invalid_auth")
+        if not slack.installed and token == slack.bot_token:
+            raise RefusedError("account_inactive")
+        if (token == slack.app_token) != (method == "apps.connections.open"):
+            raise RefusedError("not_allowed_token_type")
+
+    def _wait(self, method: str, arguments: dict) -> float:
+        limits = self.slack.limits
+        if self.slack.faults.strikes("too_many_requests"):
+            return 1.0
+        in_channel = method == "chat.postMessage" and limits.wait(arguments.get("channel"), 3, 3.0)
+        return in_channel or limits.wait(method, CALLS_A_MINUTE[method], 60.0)
+
+    def _need(self, scope: str) -> None:
+        if scope not in self.slack.scopes:
+            raise RefusedError("missing_scope", scope)
+
+    def _channel(self, arguments: dict, access: str) -> Channel:
+        channel = self.slack.channels.get(arguments.get("channel"))
+        inside = channel is not None and self.slack.bot.id in channel.members
+        if channel is None or (channel.private and not inside):
+            raise RefusedError("channel_not_found")
+        self._need("chat:write" if access == "write" else f"{'groups' if channel.private else 'channels'}:{access}")
+        if access != "read" and not inside:
+            raise RefusedError("not_in_channel")
+        return channel
+
+    def _page(self, key: str, items: list, arguments: dict, identify, render) -> dict:
+        """One page, often shorter than was asked for. A cursor names the first item of the next."""
+        limit = int(arguments.get("limit") or 100)
+        if limit > 1000 or (key == "messages" and limit > 999):
+            raise RefusedError("invalid_limit")
+        if cursor := arguments.get("cursor"):
+            if not cursor.startswith("next:"):
+                raise RefusedError("invalid_cursor")
+            newest_first = len(items) > 1 and identify(items[0]) > identify(items[-1])
+            items = [i for i in items if identify(i) == cursor[5:] or (identify(i) < cursor[5:]) == newest_first]
+        size = min(limit, self.slack.page_size)
+        more = f"next:{identify(items[size])}" if len(items) > size else ""
+        page = [render(item) for item in items[:size]]
+        return {key: page, "has_more": bool(more), "response_metadata": {"next_cursor": more}}
+
+    def _messages(self, messages: list[Said], arguments: dict) -> dict:
+        def render(said: Said) -> dict:
+            payload = self.slack._payload(said)
+            if "metadata" in payload and not _true(arguments.get("include_all_metadata")):
+                payload["metadata"] = {"event_type": payload["metadata"]["event_type"]}
+            return payload
+
+        return self._page("messages", messages, arguments, lambda said: said.id, render)
+
+    def _own_post(self, arguments: dict, verb: str) -> Said:
+        said = self._channel(arguments, "write").messages.get(arguments.get("ts"))
+        if said is None or said.deleted:
+            raise RefusedError("message_not_found")
+        if said.author is not self.slack.bot:
+            raise RefusedError(f"cant_{verb}_message")
+        return said
+
+    def apps_connections_open(self, arguments: dict) -> dict:
+        return {"url": f"{self.slack.url.replace('http', 'ws')}/link?ticket={self.slack.sockets.ticket()}"}
+
+    def auth_test(self, arguments: dict) -> dict:
+        who = {"user": "unbraid", "user_id": self.slack.bot.id, "bot_id": f"B{self.slack.bot.id}"}
+        return {"url": self.slack.WORKSPACE_URL, "team": "Example", "team_id": self.slack.space, **who}
+
+    def users_info(self, arguments: dict) -> dict:
+        self._need("users:read")
+        if (person := self.slack.people.get(arguments.get("user"))) is None:
+            raise RefusedError("user_not_found")
+        return {"user": self._user(person)}
+
+    def users_list(self, arguments: dict) -> dict:
+        self._need("users:read")
+        return self._page("members", list(self.slack.people.values()), arguments, lambda person: person.id, self._user)
+
+    def _user(self, person: Person) -> dict:
+        traits = {"is_admin": person.admin, "is_owner": False, "is_bot": person.bot, "is_restricted": person.guest}
+        profile = {"display_name": person.name, "real_name": f"{person.name} Example"}
+        user = {"id": person.id, "team_id": self.slack.space, "name": person.id.lower(), "deleted": False}
+        return {**user, **traits, "is_ultra_restricted": False, "profile": profile, "tz": "Etc/UTC"}
+
+    def users_conversations(self, arguments: dict) -> dict:
+        kinds = arguments.get("types", "public_channel").split(",")
+        for kind in kinds:
+            self._need({"public_channel": "channels:read", "private_channel": "groups:read"}.get(kind, kind))
+        user, bot = arguments.get("user") or self.slack.bot.id, self.slack.bot.id
+        channels = [
+            channel
+            for channel in self.slack.channels.values()
+            if ("private_channel" if channel.private else "public_channel") in kinds
+            and user in channel.members
+            and (bot in channel.members or not channel.private)
+        ]
+        return self._page("channels", channels, arguments, lambda channel: channel.id, _channel_payload)
+
+    def conversations_info(self, arguments: dict) -> dict:
+        channel = self._channel(arguments, "read")
+        return {"channel": {**_channel_payload(channel), "is_member": self.slack.bot.id in channel.members}}
+
+    def conversations_members(self, arguments: dict) -> dict:
+        return self._page("members", sorted(self._channel(arguments, "read").members), arguments, str, str)
+
+    def conversations_history(self, arguments: dict) -> dict:
+        everything = self._channel(arguments, "history").messages.values()
+        top = [said for said in everything if not said.thread and (said.replies or not said.deleted)]
+        return self._messages(_within(top, arguments)[::-1], arguments)
+
+    def conversations_replies(self, arguments: dict) -> dict:
+        parent = self._channel(arguments, "history").messages.get(arguments.get("ts"))
+        if parent is None or (parent.deleted and not parent.replies):
+            raise RefusedError("thread_not_found")
+        return self._messages([parent, *_within(parent.replies, arguments)], arguments)
+
+    def chat_postmessage(self, arguments: dict) -> dict:
+        channel = self._channel(arguments, "write")
+        self.slack.shown.append(screen := blocks.show(arguments))
+        # Slack posts to the channel itself when the parent is gone.
+        parent = channel.messages.get(arguments.get("thread_ts"))
+        thread = (parent.thread or parent) if parent and (parent.replies or not parent.deleted) else None
+        said = self.slack._add(channel, self.slack.bot, arguments.get("text", ""), screen=screen, thread=thread)
+        return {"channel": channel.id, "ts": said.id, "message": self.slack._payload(said)}
+
+    def chat_update(self, arguments: dict) -> dict:
+        said = self._own_post(arguments, "update")
+        if len(arguments.get("text", "")) > 4000:
+            raise RefusedError("msg_too_long")
+        before = self.slack._payload(said)
+        kept = {key: value for key, value in said.screen.payload.items() if key not in ("parse", "link_names")}
+        said.screen, said.text = blocks.show(kept | arguments), arguments.get("text", "")
+        said.edited = datetime.now(UTC)
+        self.slack.shown.append(said.screen)
+        self.slack._changed(said, before)
+        return {"channel": said.channel.id, "ts": said.id, "text": said.text}
+
+    def chat_delete(self, arguments: dict) -> dict:
+        self.slack.delete(said := self._own_post(arguments, "delete"))
+        return {"channel": said.channel.id, "ts": said.id}
+
+    def views_open(self, arguments: dict) -> dict:
+        answer = self.slack.answers.get(arguments.get("trigger_id"))
+        if answer is None or time.monotonic() - answer.asked_at > self.slack.acknowledge_within:
+            raise RefusedError("expired_trigger_id")
+        if answer.form:
+            raise RefusedError("exchanged_trigger_id")
+        blocks.check_form(arguments["view"])
+        answer.form = {"id": "V1", **arguments["view"]}
+        return {"view": answer.form}
+
+
+async def _arguments(request: web.Request) -> dict:
+    body = await request.json() if request.content_type == "application/json" and request.body_exists else None
+    arguments = {**request.query, **(body if body is not None else await request.post())}
+    for key in ("blocks", "metadata", "view"):
+        if isinstance(arguments.get(key), str):
+            arguments[key] = json.loads(arguments[key])
+    return arguments
+
+
+def _true(value) -> bool:
+    return value in (True, "1", "true")
+
+
+def _within(messages: list[Said], arguments: dict) -> list[Said]:
+    """The messages between `oldest` and `latest`, oldest first."""
+    try:
+        oldest, latest = Decimal(arguments.get("oldest") or 0), Decimal(arguments.get("latest") or "Infinity")
+    except InvalidOperation:
+        raise RefusedError("invalid_ts_oldest") from None
+    ends = (oldest, latest) if _true(arguments.get("inclusive")) else ()
+    found = [said for said in messages if oldest < (ts := Decimal(said.id)) < latest or ts in ends]
+    return sorted(found, key=lambda said: said.id)
+
+
+def _channel_payload(channel: Channel) -> dict:
+    kind = {"is_channel": True, "is_im": False, "is_mpim": False, "is_private": channel.private, "is_archived": False}
+    sharing = {"is_shared": channel.shared, "is_ext_shared": channel.shared, "is_org_shared": False}
+    return {"id": channel.id, "name": channel.name, "creator": channel.creator, **kind, **sharing}

@@ -1,0 +1,164 @@
+"""Bolt's listeners: each hands an event or a request to the service."""
+
+import asyncio
+import json
+import logging
+import re
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from functools import partial
+
+from slack_bolt.async_app import AsyncAck, AsyncApp
+from slack_bolt.authorization import AuthorizeResult
+
+from unbraid.adapters.slack import render, translate
+from unbraid.adapters.slack.api import SILENT, Api
+from unbraid.adapters.slack.directory import Directory
+from unbraid.adapters.slack.manifest import SHORTCUT
+from unbraid.adapters.slack_markup import Record
+from unbraid.adapters.tasks import Tasks, announce
+from unbraid.bot.events import Channel, Posted, SpaceConnected, SpaceRemoved
+from unbraid.bot.platform import PlatformError, Request, Service, StoreUnavailableError
+from unbraid.bot.view import View, notice
+
+log = logging.getLogger(__name__)
+
+_ANYTHING = re.compile(".+")
+
+
+@dataclass(frozen=True, slots=True)
+class _Origin:
+    """Where a request came from: a typed `command`, a `private` answer, or a `public` message."""
+
+    channel: str
+    response_url: str
+    kind: str
+
+
+class _Responder:
+    def __init__(self, api: Api, origin: _Origin) -> None:
+        self._api, self._origin = api, origin
+        self._replaces = origin.kind == "private"
+
+    async def show(self, view: View) -> None:
+        privately = {"response_type": "ephemeral", "replace_original": self._replaces}
+        await self._api.respond(self._origin.response_url, render.message(view) | privately)
+        # The "original" of a public message's URL stays that message: replacing it would publish the answer.
+        self._replaces = self._origin.kind != "public"
+
+
+class Listeners:
+    """The Bolt app of one workspace."""
+
+    def __init__(
+        self, api: Api, identity: translate.Identity, directory: Directory, service: Service, tasks: Tasks
+    ) -> None:
+        self._api, self._identity, self._directory = api, identity, directory
+        self._service, self._tasks = service, tasks
+        self.installed = True
+
+        async def authorize() -> AuthorizeResult:
+            # Bolt's own would call `auth.test` on the first event, and acknowledge the event if that call failed.
+            return AuthorizeResult(enterprise_id=None, team_id=identity.space.id, bot_token=api.web.token)
+
+        # `process_before_response` holds back an event's acknowledgement until its listener has returned.
+        self.app = AsyncApp(
+            name="unbraid",
+            logger=SILENT,
+            client=api.web,
+            authorize=authorize,
+            process_before_response=True,
+            ignoring_self_events_enabled=False,
+            request_verification_enabled=False,
+        )
+        self.app.event(_ANYTHING)(self._on_event)
+        self.app.command(_ANYTHING)(self._on_command)
+        self.app.shortcut(SHORTCUT)(self._on_shortcut)
+        self.app.action(_ANYTHING)(self._on_click)
+        self.app.view(render.FORM)(self._on_form)
+        self.app.error(self._on_error)
+
+    def connected(self) -> None:
+        """Tell the service that events may have been missed."""
+        if self.installed:
+            self._tasks.start(announce(self._service, SpaceConnected(self._identity.space)))
+
+    async def _on_event(self, event: Record) -> None:
+        record = translate.record_in(event)
+        if event["type"] == "message" and translate.is_chat(record, self._identity):
+            if event.get("channel_type") not in ("im", "mpim", "app_home") and self.installed:
+                names = await self._directory.names(translate.named_in(record))
+                revision = translate.revision(record, names, translate.edit_time(event))
+                await self._service.receive(Posted(Channel(self._identity.space, event["channel"]), revision))
+            return
+        if event["type"] == "app_rate_limited":
+            self._tasks.start(self._backfill_dropped_minute())
+        for meaning in translate.other_events(event, self._identity):
+            if isinstance(meaning, SpaceRemoved):
+                log.warning("Unbraid was removed from Slack. To use it again, run `unbraid setup slack` and restart")
+                self.installed = False
+            await self._service.receive(meaning)
+
+    async def _backfill_dropped_minute(self) -> None:
+        log.warning("Slack is dropping events, over its cap of 30,000 an hour; they will be read from history")
+        await asyncio.sleep(60)
+        self.connected()
+
+    async def _on_command(self, ack: AsyncAck, body: Record) -> None:
+        await ack()
+        origin = _Origin(body["channel_id"], body["response_url"], "command")
+        text = body.get("text", "")
+        self._ask(origin, body["user_id"], lambda request: self._service.command(request, text))
+
+    async def _on_shortcut(self, ack: AsyncAck, body: Record) -> None:
+        await ack()
+        origin = _Origin(body["channel"]["id"], body["response_url"], "public")
+        message = body["message"]["ts"]
+        self._ask(origin, body["user"]["id"], lambda request: self._service.show_conversation(request, message))
+
+    async def _on_click(self, ack: AsyncAck, body: Record, action: Record) -> None:
+        await ack()
+        kind = "private" if body.get("container", {}).get("is_ephemeral") else "public"
+        origin = _Origin(body["channel"]["id"], body["response_url"], kind)
+        chosen = (action.get("selected_option") or action).get("value") or action["action_id"]
+        if prompt := self._service.prompt_for(chosen):
+            # A submitted dialog comes with no channel and no response URL, so it carries the click's.
+            form = render.form(prompt, json.dumps({"action": chosen, "origin": asdict(origin)}))
+            self._tasks.start(self._open(form, body["trigger_id"], origin))
+        else:
+            self._ask(origin, body["user"]["id"], lambda request: self._service.act(request, chosen))
+
+    async def _open(self, form: Record, trigger: str, origin: _Origin) -> None:
+        try:
+            await self._api.call(self._api.web.views_open, trigger_id=trigger, view=form)
+        except PlatformError:
+            apart = _Responder(self._api, _Origin(origin.channel, origin.response_url, "public"))
+            await apart.show(notice("Slack did not open the dialog. Please try again."))
+
+    async def _on_form(self, ack: AsyncAck, body: Record, view: Record) -> None:
+        await ack()
+        state = json.loads(view["private_metadata"])
+        text = view["state"]["values"][render.FORM][render.FORM].get("value") or ""
+        act = partial(self._service.act, action=state["action"], text=text)
+        self._ask(_Origin(**state["origin"]), body["user"]["id"], act)
+
+    def _ask(self, origin: _Origin, user: str, answer: Callable[[Request], Awaitable[None]]) -> None:
+        """Answer after the listener has returned, because only then does Bolt send the acknowledgement."""
+
+        async def ask() -> None:
+            self._directory.forget_access()
+            zone = None
+            with suppress(PlatformError):
+                zone = (await self._directory.person(user)).get("tz")
+            channel = Channel(self._identity.space, origin.channel)
+            await answer(Request(channel, user, _Responder(self._api, origin), zone))
+
+        self._tasks.start(ask())
+
+    async def _on_error(self, error: Exception) -> None:
+        """Bolt sends no acknowledgement after an error, so Slack delivers the event again."""
+        if isinstance(error, PlatformError):
+            log.warning("A Slack event was left for Slack to send again: %s", error)
+        elif not isinstance(error, StoreUnavailableError):
+            log.error("A Slack payload could not be read", exc_info=error)

@@ -1,0 +1,69 @@
+"""The Slack app's manifest: the least that Unbraid needs."""
+
+import json
+from typing import Any
+from urllib.parse import quote
+
+SHORTCUT = "show_conversation"
+
+SCOPES = (
+    "channels:history",
+    "channels:read",
+    "chat:write",
+    "commands",
+    "groups:history",
+    "groups:read",
+    "users:read",
+)
+
+EVENTS = (
+    "app_uninstalled",
+    "channel_archive",
+    "channel_deleted",
+    "channel_id_changed",
+    "channel_left",
+    "group_archive",
+    "group_deleted",
+    "group_left",
+    "member_joined_channel",
+    "member_left_channel",
+    "message.channels",
+    "message.groups",
+    "tokens_revoked",
+)
+
+MANIFEST: dict[str, Any] = {
+    "display_information": {"name": "Unbraid", "description": "Untangles a busy channel into its conversations."},
+    "features": {
+        "bot_user": {"display_name": "Unbraid", "always_online": False},
+        "slash_commands": [
+            {
+                "command": "/untangle",
+                "description": "See this channel's conversations",
+                "usage_hint": "[2h | catchup | unanswered | digest | help]",
+                "should_escape": True,
+            }
+        ],
+        "shortcuts": [
+            {
+                "name": "Show conversation",
+                "type": "message",
+                "callback_id": SHORTCUT,
+                "description": "See the conversation that holds this message",
+            }
+        ],
+    },
+    "oauth_config": {"scopes": {"bot": list(SCOPES)}},
+    "settings": {
+        "event_subscriptions": {"bot_events": list(EVENTS)},
+        "interactivity": {"is_enabled": True},
+        "socket_mode_enabled": True,
+        "org_deploy_enabled": False,
+        "token_rotation_enabled": False,
+    },
+}
+
+
+def create_app_url() -> str:
+    """The page that creates a Slack app from the manifest."""
+    return f"https://api.slack.com/apps?new_app=1&manifest_json={quote(json.dumps(MANIFEST, separators=(',', ':')))}"

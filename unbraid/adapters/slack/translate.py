@@ -1,0 +1,138 @@
+"""Slack's payloads as the service's events. Pure."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from decimal import Decimal
+
+from unbraid.adapters import slack_markup
+from unbraid.adapters.slack.render import MARK
+from unbraid.adapters.slack_markup import Record
+from unbraid.bot.events import Channel, ChannelJoined, ChannelRemoved, Deleted, Event, Revision, Space, SpaceRemoved
+from unbraid.core.message import Message
+
+PLATFORM = "slack"
+
+_EPOCH = datetime.fromtimestamp(0, UTC)
+_MICROSECOND = timedelta(microseconds=1)
+_LEFT = {"channel_left", "group_left", "channel_deleted", "group_deleted", "channel_archive", "group_archive"}
+
+
+@dataclass(frozen=True, slots=True)
+class Identity:
+    """The bot and its workspace, as `auth.test` gives them."""
+
+    space: Space
+    name: str
+    url: str
+    user: str
+    bot: str
+    scopes: frozenset[str] | None
+
+    def wrote(self, record: Record) -> bool:
+        """Whether a message record is one of the bot's own posts."""
+        return record.get("user") == self.user or record.get("bot_id") == self.bot
+
+
+def time_of(ts: str) -> datetime:
+    """The exact time that a Slack timestamp stands for."""
+    return _EPOCH + int(Decimal(ts) * 1_000_000) * _MICROSECOND
+
+
+def ts_of(time: datetime) -> str:
+    """The inverse of `time_of`."""
+    seconds, microseconds = divmod(max(0, (time - _EPOCH) // _MICROSECOND), 1_000_000)
+    return f"{seconds}.{microseconds:06d}"
+
+
+def permalink(identity: Identity, channel: Channel, message: Message) -> str:
+    """The address that `chat.getPermalink` would give."""
+    query = f"?thread_ts={message.thread}&cid={channel.id}" if message.thread not in (None, message.id) else ""
+    return f"{identity.url.rstrip('/')}/archives/{channel.id}/p{message.id.replace('.', '')}{query}"
+
+
+def is_chat(record: Record, identity: Identity) -> bool:
+    """Whether a record holds the words of somebody other than the bot."""
+    return "ts" in record and slack_markup.is_spoken(record) and not identity.wrote(record)
+
+
+def has_mark(record: Record, key: str) -> bool:
+    """Whether a post was rendered with this key."""
+    in_metadata = record.get("metadata", {}).get("event_payload", {}).get("key") == key
+    return in_metadata or any(block.get("block_id") == f"{MARK}:{key}" for block in record.get("blocks") or ())
+
+
+def display_name(user: Record) -> str:
+    """What Slack shows for a user object."""
+    profile = user.get("profile") or {}
+    return str(profile.get("display_name") or profile.get("real_name") or user.get("name") or user["id"])
+
+
+def named_in(record: Record) -> tuple[str, ...]:
+    """The ids of the people and channels whose names `revision` needs."""
+    markup = slack_markup.markup_of(record)
+    author = (record["user"],) if record.get("user") else ()
+    return (*author, *slack_markup.mentioned_users(markup), *slack_markup.unnamed_channels(markup))
+
+
+def revision(record: Record, names: Mapping[str, str], edited: datetime | None = None) -> Revision:
+    """A message record, live or from history."""
+    markup, thread = slack_markup.markup_of(record), record.get("thread_ts")
+    author = record.get("user") or record.get("bot_id") or "unknown"
+    program_name = record.get("username") or (record.get("bot_profile") or {}).get("name")
+    message = Message(
+        id=record["ts"],
+        time=time_of(record["ts"]),
+        author=author,
+        text=slack_markup.plain_text(markup, names),
+        mentions=slack_markup.mentioned_users(markup),
+        thread=thread if thread != record["ts"] else None,
+        bot=bool(record.get("bot_id")) or record.get("subtype") == "bot_message" or author == "USLACKBOT",
+        author_name=program_name or names.get(author),
+    )
+    return Revision(message, edited or _last_edit(record))
+
+
+def record_in(event: Record) -> Record:
+    """The message that a `message` event is about. For an edit, the outer `ts` is not the message's."""
+    record: Record = event.get("message", {}) if event.get("subtype") == "message_changed" else event
+    return record
+
+
+def edit_time(event: Record) -> datetime | None:
+    """When an event changed a message's words. None if it did not, as with a preview or a new reply count."""
+    record, before = record_in(event), event.get("previous_message")
+    if record is event or (before and slack_markup.markup_of(before) == slack_markup.markup_of(record)):
+        return None
+    stamped, sent = _last_edit(record), time_of(event.get("event_ts") or event["ts"])
+    if stamped is None:
+        return sent if before else None
+    # Slack stamps edits in whole seconds. The event's own time orders those within one second.
+    return stamped if stamped.microsecond else min(max(sent, stamped), stamped.replace(microsecond=999_999))
+
+
+def other_events(event: Record, identity: Identity) -> list[Event]:
+    """What an event means when it brings no message: a deletion, a joining or a removal."""
+    kind, space = event.get("type"), identity.space
+    if kind == "app_uninstalled" or (kind == "tokens_revoked" and identity.user in event["tokens"].get("bot", ())):
+        return [SpaceRemoved(space)]
+    if kind == "channel_id_changed":
+        old, new = Channel(space, event["old_channel_id"]), Channel(space, event["new_channel_id"])
+        return [ChannelRemoved(old), ChannelJoined(new)]
+    if not isinstance(event.get("channel"), str):
+        return []
+    channel, about_bot = Channel(space, event["channel"]), event.get("user") == identity.user
+    if kind in _LEFT or (kind == "member_left_channel" and about_bot):
+        return [ChannelRemoved(channel)]
+    if kind == "member_joined_channel" and about_bot:
+        return [ChannelJoined(channel)]
+    if event.get("subtype") == "message_deleted":
+        return [Deleted(channel, (event["deleted_ts"],))]
+    # A thread's first message is not removed but replaced.
+    record = record_in(event)
+    return [Deleted(channel, (record["ts"],))] if record.get("subtype") == "tombstone" else []
+
+
+def _last_edit(record: Record) -> datetime | None:
+    ts = (record.get("edited") or {}).get("ts")
+    return time_of(ts) if ts else None
