@@ -1,6 +1,6 @@
 """The two sides of the border between the service and an adapter."""
 
-from collections.abc import AsyncGenerator, Sequence
+from collections.abc import AsyncGenerator, Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Protocol
@@ -98,11 +98,14 @@ class Platform(Protocol):
     async def channels(self, space: Space) -> Sequence[Channel]:
         """The channels whose history the bot can read."""
 
-    def history(self, channel: Channel, after: datetime) -> AsyncGenerator[Sequence[Revision], None]:
+    def history(
+        self, channel: Channel, after: datetime, threads: Collection[str] = ()
+    ) -> AsyncGenerator[Sequence[Revision], None]:
         """Every message posted after a time, replies to older threads included, in pages, roughly newest first.
 
         It waits out rate limits itself. A stored message that a finished run does not yield counts as deleted,
         so raise rather than yield less, as when the permission to read history is missing.
+        `threads` are those known to have replies in the period, for a platform that cannot list replies by time.
         """
 
     async def can_read(self, channel: Channel, user: str) -> bool:
@@ -136,3 +139,6 @@ class Platform(Protocol):
 
     async def start_thread(self, channel: Channel, message_id: str, name: str) -> str:
         """The thread on a message, started if it has none. `name` is people's words, up to 100 characters."""
+
+    async def rename_thread(self, channel: Channel, thread: str, name: str) -> None:
+        """Rename a thread that the bot started, as its name quotes a message. Leave any other thread as it is."""

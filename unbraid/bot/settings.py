@@ -37,6 +37,7 @@ class Settings(BaseSettings):
     encoder: EncoderName = "static"
     device: Device = "auto"
     model: Path | None = None
+    minilm: str | None = None
 
     llm_url: str | None = None
     llm_model: str | None = None
@@ -66,7 +67,7 @@ class Settings(BaseSettings):
     def load(cls) -> Self:
         """Read the environment, then `.env` in the working folder."""
         try:
-            return cls(_env_file=".env")
+            return cls(_env_file=".env")  # type: ignore[call-arg]
         except (OSError, UnicodeError) as error:
             raise UnbraidError(f"cannot read .env ({type(error).__name__}): make it a readable UTF-8 file") from None
         except ValidationError as error:

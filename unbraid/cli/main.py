@@ -5,11 +5,14 @@ import sys
 import typer
 
 from unbraid.cli.train import evaluate, train
+from unbraid.cli import serve, setup
 from unbraid.cli.untangle import untangle
 from unbraid.core.errors import UnbraidError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(untangle)
+app.add_typer(setup.commands)
+app.add_typer(serve.commands)
 app.command()(train)
 app.command()(evaluate)
 

@@ -1,0 +1,53 @@
+"""The gateway: one platform's events into Redis, and its answers and posts out."""
+
+import asyncio
+
+from unbraid.bot.backfill import Backfill
+from unbraid.bot.commands import Desk
+from unbraid.bot.events import ChannelJoined, ChannelRemoved, Event, SpaceConnected, SpaceRemoved
+from unbraid.bot.intake import Intake
+from unbraid.bot.metrics import log
+from unbraid.bot.outbox import Outbox
+from unbraid.bot.platform import Platform
+from unbraid.bot.presenter import Presenter
+from unbraid.bot.settings import Settings
+from unbraid.bot.store import Store
+from unbraid.bot.tasks import Tasks, together
+
+
+class Gateway(Desk):
+    """The `Service` that an adapter calls: a desk for requests that also takes events."""
+
+    def __init__(self, store: Store, platform: Platform, settings: Settings) -> None:
+        presenter = Presenter(store, platform, settings)
+        self._platform = platform
+        self._backfill = Backfill(store, platform, settings)
+        self._intake = Intake(store, settings.retention_days, self._backfill.missed)
+        self._outbox = Outbox(store, platform, presenter, self._backfill, settings)
+        super().__init__(store, platform, presenter, self._backfill, settings)
+
+    async def receive(self, event: Event) -> None:
+        if isinstance(event, SpaceConnected):
+            log.info("connected to %s", event.space)
+            self._backfill.missed(event.space)
+        elif isinstance(event, ChannelJoined):
+            self._backfill.missed(event.channel)
+        else:
+            if isinstance(event, ChannelRemoved | SpaceRemoved):
+                self._backfill.forget(event.channel if isinstance(event, ChannelRemoved) else event.space)
+            await self._intake.write(event)
+
+    async def run(self) -> None:
+        """Serve until cancelled. The connection closes last, since answers and posts in hand still need it."""
+        tasks = Tasks()
+        connection = tasks.start(self._platform.run(self))
+        chores = tasks.start(together(self._outbox.run(), self._backfill.run(), self._intake.retry_removals()))
+        try:
+            done, _ = await asyncio.wait([connection, chores], return_when=asyncio.FIRST_COMPLETED)
+            done.pop().result()
+        finally:
+            await self.drain()
+            chores.cancel()
+            await asyncio.wait([chores])
+            await tasks.drain(0)
+            await self._intake.drain()

@@ -1,0 +1,5 @@
+"""Everything kept in Redis. `docs/storage.md` describes the keys."""
+
+from unbraid.bot.store.connection import Store, connect
+
+__all__ = ["Store", "connect"]

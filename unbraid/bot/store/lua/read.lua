@@ -1,0 +1,15 @@
+-- Messages with their placements. ARGV: 'messages' or 'conversations', then ids.
+-- Each list comes back as one string, which a client parses far faster than many.
+local ids = {}
+for at = 2, #ARGV do
+  for _, id in ipairs(ARGV[1] == 'messages' and {ARGV[at]} or lookup(K.members, ARGV[at])) do ids[#ids + 1] = id end
+end
+local records, placements = {}, {}
+local all_placements = values(K.placements, ids)
+for at, record in ipairs(values(K.messages, ids)) do
+  if record ~= '' then
+    records[#records + 1] = record
+    placements[#records] = all_placements[at]
+  end
+end
+return {'[' .. table.concat(records, ',') .. ']', table.concat(placements, '\n')}

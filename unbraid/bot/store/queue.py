@@ -1,0 +1,116 @@
+"""The workers' queue: two streams of channel ids, so that someone who waits for an answer need not wait in line."""
+
+import asyncio
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from unbraid.bot.events import Channel
+from unbraid.bot.store import timetables
+from unbraid.bot.store.connection import Store, key
+from unbraid.bot.store.records import now
+from unbraid.bot.store.state import read_state
+
+_OWNER = "queue"
+_GROUP = "workers"
+_STREAMS = ("urgent", "routine")
+_BLOCK_MS = 250
+
+
+@dataclass(frozen=True, slots=True)
+class Backlog:
+    """Whether a channel has work for a worker, and posts to send."""
+
+    work: bool = False
+    posts: bool = False
+
+    def __or__(self, other: "Backlog") -> "Backlog":
+        return Backlog(self.work or other.work, self.posts or other.posts)
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    """A stream's entry. A `reclaimed` one was first handed to a worker that fell silent."""
+
+    stream: str
+    entry: str
+    channel: Channel
+    reclaimed: bool = False
+
+    @property
+    def queued(self) -> datetime:
+        return _entry_time(self.entry)
+
+
+def _entry_time(entry: str) -> datetime:
+    return datetime.fromtimestamp(int(entry.partition("-")[0]) / 1000, UTC)
+
+
+async def announce(store: Store, backlogs: Mapping[Channel, Backlog]) -> None:
+    """Tell the workers and the outbox of the channels that need them."""
+    if waiting := [str(channel) for channel, backlog in backlogs.items() if backlog.work]:
+        await store.run("wake", _OWNER, "routine", *waiting)
+    for channel, backlog in backlogs.items():
+        if backlog.posts:
+            await timetables.outbox(channel.space.platform).put(store, channel, now())
+
+
+async def announce_backlog(store: Store, channel: Channel) -> None:
+    """Announce whatever a channel has waiting."""
+    await announce(store, {channel: Backlog(*await store.run("backlog", channel))})
+
+
+async def settle(store: Store, channel: Channel) -> None:
+    """Wait, ahead of the line, until the channel's conversations reflect every change made so far."""
+    state = await read_state(store, channel)
+    version, pause = state.version, 0.01
+    while state.settled < min(version, state.version):
+        await store.run("wake", _OWNER, "urgent", str(channel))
+        await asyncio.sleep(pause)
+        pause = min(0.25, pause * 1.5)
+        state = await read_state(store, channel)
+
+
+async def take(store: Store, worker: str, count: int) -> list[Job]:
+    """Up to `count` new jobs from each stream, waiting a moment for the first."""
+    streams = {key(_OWNER, name): ">" for name in _STREAMS}
+    found = await store.client.xreadgroup(_GROUP, worker, streams, count=count, block=_BLOCK_MS)
+    jobs = [
+        Job(stream.decode().rpartition(":")[2], entry.decode(), Channel.parse(fields[b"channel"].decode()))
+        for stream, entries in found or ()
+        for entry, fields in entries
+    ]
+    return await _started(store, jobs)
+
+
+async def reclaim(store: Store, worker: str, count: int, silence_ms: int) -> list[Job]:
+    """The jobs of silent workers. It also creates the consumer group where that is missing."""
+    found = await store.run("reclaim", _OWNER, _GROUP, worker, silence_ms, count)
+    jobs = [
+        Job(stream.decode(), entry.decode(), Channel.parse(channel.decode()), True) for stream, entry, channel in found
+    ]
+    return await _started(store, jobs)
+
+
+async def _started(store: Store, jobs: list[Job]) -> list[Job]:
+    """From here on, a new change queues the channel again."""
+    if jobs:
+        await store.call("SREM", key(_OWNER, "queued"), *(f"{job.stream} {job.channel}" for job in jobs))
+    return jobs
+
+
+async def finish(store: Store, jobs: Collection[Job]) -> None:
+    """Acknowledge jobs and drop them from their streams."""
+    if jobs:
+        await store.run("finish", _OWNER, _GROUP, *(part for job in jobs for part in (job.stream, job.entry)))
+
+
+async def lag(store: Store) -> tuple[int, float]:
+    """How many jobs are unfinished, and the age in seconds of the oldest."""
+    length, age = 0, 0.0
+    for name in _STREAMS:
+        length += await store.call("XLEN", key(_OWNER, name))
+        oldest: Sequence[tuple[bytes, object]] = await store.client.xrange(key(_OWNER, name), count=1)
+        for entry, _ in oldest:
+            age = max(age, (now() - _entry_time(entry.decode())).total_seconds())
+    return length, age

@@ -1,0 +1,1 @@
+"""What each answer and post says: pure functions from conversations to views."""

@@ -1,0 +1,132 @@
+"""The commands that run the service, whole or in parts, and the demo."""
+
+from collections.abc import Callable, Coroutine
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+
+import typer
+
+from unbraid.core.errors import UnbraidError
+
+if TYPE_CHECKING:
+    from unbraid.bot.inference import Ranker
+    from unbraid.bot.platform import Platform
+    from unbraid.bot.settings import Settings
+
+_Result = TypeVar("_Result")
+
+commands = typer.Typer()
+
+
+@commands.command()
+def run() -> None:
+    """Run the whole bot, for whichever platforms have tokens."""
+    _serve(gateways=True, worker=True, scheduler=True)
+
+
+@commands.command()
+def gateway() -> None:
+    """Run only the connections to Slack and Discord. Needs REDIS_URL."""
+    _serve(gateways=True)
+
+
+@commands.command()
+def worker() -> None:
+    """Run only the engine that keeps conversations current. Needs REDIS_URL."""
+    _serve(worker=True)
+
+
+@commands.command()
+def scheduler() -> None:
+    """Run only the clock for digests and retention. Needs REDIS_URL."""
+    _serve(scheduler=True)
+
+
+@commands.command()
+def demo(
+    file: Annotated[Path | None, typer.Argument(help="A chat to replay in place of the made-up one.")] = None,
+    channel: Annotated[str | None, typer.Option(help="The channel to take from an export.", metavar="NAME")] = None,
+) -> None:
+    """Replay a chat through a real Redis and the worker, and print its digest."""
+    from unbraid.adapters.files import read_chat
+    from unbraid.bot.demo import MADE_UP_CHAT, Replay
+    from unbraid.bot.redis_server import find_server
+    from unbraid.bot.settings import Settings
+    from unbraid.cli.terminal import print_chat, print_view
+
+    settings, chat = Settings.load(), read_chat(file or MADE_UP_CHAT, channel=channel)
+    find_server()
+    if file is None:
+        print_chat("A made-up channel, as its members saw it", chat.messages)
+    engine, replay = _engine(settings), Replay(chat.messages)
+    if digest := _until_signal(lambda: replay.play(settings, engine)):
+        print_view(digest, channel=chat.name if file else "team", shift=replay.shift)
+    else:
+        typer.echo("No digest: the replay found no conversation to tell of.")
+
+
+def _serve(*, gateways: bool = False, worker: bool = False, scheduler: bool = False) -> None:
+    import logging
+
+    from unbraid.bot.service import serve
+    from unbraid.bot.settings import Settings
+
+    settings = Settings.load()
+    if settings.redis_url is None and not (gateways and worker):
+        raise UnbraidError("separate processes need a Redis to share: set REDIS_URL, or use `unbraid run`")
+    # The level is ours alone: below a warning, the SDKs log whole payloads.
+    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    logging.getLogger("unbraid").setLevel(settings.log_level)
+
+    async def start() -> None:
+        platforms = _platforms(settings) if gateways else []
+        await serve(settings, platforms=platforms, engine=_engine(settings) if worker else None, scheduler=scheduler)
+
+    _until_signal(start)
+
+
+def _platforms(settings: "Settings") -> list["Platform"]:
+    platforms: list[Platform] = []
+    if settings.slack_bot_token or settings.slack_app_token:
+        from unbraid.adapters import slack
+
+        platforms.append(slack.create_platform(settings))
+    if settings.discord_token:
+        from unbraid.adapters import discord
+
+        platforms.append(discord.create_platform(settings))
+    if not platforms:
+        raise UnbraidError(
+            "no tokens: run `unbraid setup slack` or `unbraid setup discord` to get them, or set SLACK_BOT_TOKEN and "
+            "SLACK_APP_TOKEN, or DISCORD_TOKEN; `unbraid demo` needs none"
+        )
+    return platforms
+
+
+def _engine(settings: "Settings") -> "Ranker":
+    from unbraid.core.engine import Engine
+
+    return Engine.load(encoder=settings.encoder, device=settings.device, model=settings.model, minilm=settings.minilm)
+
+
+def _until_signal(start: Callable[[], Coroutine[Any, Any, _Result]]) -> _Result:
+    """Run to the end. SIGTERM, SIGINT or SIGHUP cancels the work, which drains, and the command exits with 0."""
+    import asyncio
+    import signal
+
+    async def main() -> _Result:
+        work = asyncio.create_task(start())
+
+        def stop() -> None:
+            if not work.cancelling():
+                work.cancel()
+
+        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+            if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # `nohup` must keep working.
+                asyncio.get_running_loop().add_signal_handler(number, stop)
+        return await work
+
+    try:
+        return asyncio.run(main())
+    except asyncio.CancelledError:
+        raise typer.Exit from None
