@@ -2,9 +2,10 @@
 
     python benchmarks/summaries.py CHATS              # on the reference conversations
     python benchmarks/summaries.py CHATS --engine     # on the engine's own
-    python benchmarks/summaries.py CHATS --draw 1     # the ids that were drawn, to label them
+    python benchmarks/summaries.py CHATS --draw 3     # the ids drawn for a round, to label them
 
-CHATS holds a folder of labelled chats for each set in `QUOTAS`. docs/summaries.md defines the labels.
+CHATS holds a folder of labelled chats for each set in `QUOTAS`, and ubuntu-test.
+docs/summaries.md defines the labels.
 """
 
 import argparse
@@ -12,7 +13,7 @@ import csv
 import hashlib
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from pathlib import Path
 
 from reference_chats import ReferenceChat, read_set
@@ -38,7 +39,9 @@ def digest(text: str) -> int:
     return int(hashlib.sha256(text.encode()).hexdigest(), 16)
 
 
-def draw(chats: list[ReferenceChat], quota: int, third: int) -> Iterator[tuple[ReferenceChat, Conversation]]:
+def draw(
+    chats: list[ReferenceChat], quota: int, thirds: set[int], spent: Container[tuple[str, str]] = ()
+) -> Iterator[tuple[ReferenceChat, Conversation]]:
     """A hash puts each conversation in a third; the rules were tuned on third 0.
 
     Up to half of a quota goes to conversations of one author and 40 characters or more, since unanswered questions are
@@ -47,13 +50,25 @@ def draw(chats: list[ReferenceChat], quota: int, third: int) -> Iterator[tuple[R
     hashed = [(digest(f"{chat.name}/{each.id}"), chat, each) for chat in chats for each in chat.conversations()]
     alone, several = [], []
     for value, chat, each in sorted(hashed, key=lambda row: row[0]):
-        if value % 3 != third:
+        if value % 3 not in thirds or (chat.name, each.id) in spent:
             continue
         if len({message.author for message in each.messages}) > 1:
             several.append((chat, each))
         elif sum(len(message.text) for message in each.messages) >= 40:
             alone.append((chat, each))
     yield from [*alone[: quota // 2], *several][:quota]
+
+
+def drawn(sets: dict[str, list[ReferenceChat]], round_: int) -> Iterator[tuple[ReferenceChat, Conversation]]:
+    """Rounds 1 and 2 draw on those thirds. Round 3 takes what they left, and ubuntu-test for ubuntu-dev."""
+    for name, quota in QUOTAS.items():
+        if round_ < 3:
+            yield from draw(sets[name], quota, {round_})
+        elif name == "ubuntu-dev":
+            yield from draw(sets["ubuntu-test"], quota, {0, 1, 2})
+        else:
+            spent = {(chat.name, each.id) for third in (1, 2) for chat, each in draw(sets[name], quota, {third})}
+            yield from draw(sets[name], quota, {1, 2}, spent)
 
 
 def summaries_by_message(chats: list[ReferenceChat], *, engine: bool) -> dict[tuple[str, str], Summary]:
@@ -105,22 +120,22 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("chats", type=Path)
     parser.add_argument("--engine", action="store_true")
-    parser.add_argument("--draw", type=int, choices=(1, 2))
+    parser.add_argument("--draw", type=int, choices=(1, 2, 3))
     options = parser.parse_args()
-    sets = {name: list(read_set(options.chats / name)) for name in QUOTAS}
+    sets = {name: list(read_set(options.chats / name)) for name in (*QUOTAS, "ubuntu-test")}
     if missing := [name for name, chats in sets.items() if not chats]:
         parser.error(f"{options.chats} has no chats in: {', '.join(missing)}")
     if options.draw:
-        for name, chats in sets.items():
-            for chat, conversation in draw(chats, QUOTAS[name], options.draw):
-                print(chat.name, conversation.id, sep="\t")
+        for chat, conversation in drawn(sets, options.draw):
+            print(chat.name, conversation.id, sep="\t")
         return
     with LABELS.open(encoding="utf-8") as file:
         rows = list(csv.DictReader(file, delimiter="\t"))
     found = summaries_by_message([chat for chats in sets.values() for chat in chats], engine=options.engine)
-    for third in sorted({row["third"] for row in rows}):
-        print(f"\nthird {third}, model-labelled")
-        report([row for row in rows if row["third"] == third], found, titles=not options.engine)
+    last = max(row["round"] for row in rows)
+    for round_ in sorted({row["round"] for row in rows}):
+        print(f"\nround {round_}, model-labelled,", "held out" if round_ == last else "since used for tuning")
+        report([row for row in rows if row["round"] == round_], found, titles=round_ == last and not options.engine)
 
 
 if __name__ == "__main__":

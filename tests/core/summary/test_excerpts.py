@@ -34,7 +34,7 @@ def test_clipped_text_fits_and_is_the_start_of_the_original(text, limit):
 def test_a_long_message_is_quoted_for_its_question():
     preamble = "Sorry to bother you all again, I know it has been a very long week for everyone. " * 5
     message = chat(f"ana: Hi all. {preamble}Why does pgbouncer 1.22 drop prepared statements?").messages[0]
-    assert excerpt(message, 100).text == "Why does pgbouncer 1.22 drop prepared statements?"
+    assert excerpt(message, 100).text == "… Why does pgbouncer 1.22 drop prepared statements?"
 
 
 def test_a_commands_lines_stay_apart():

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from tests.core.summary.chats import chat, summary
@@ -118,3 +120,27 @@ def test_a_late_or_unrelated_message_next_door_does_not(line, minute):
 def test_a_repeated_question_is_listed_once_and_a_similar_one_on_its_own():
     asked = [chat(QUESTION), chat(QUESTION, minute=60), chat(QUESTION.replace("staging", "production"), minute=120)]
     assert [each.status for each in summarize(asked)] == ["unanswered", "discussion", "unanswered"]
+
+
+def test_the_key_answer_is_not_one_to_a_newcomers_other_question():
+    found = summary(
+        QUESTION,
+        "bo: it is in the settings page",
+        "cy: Does anyone know why the invoice export drops rows?",
+        "di: You need to set `export.limit` higher, see https://docs.example.org/export",
+    )
+    assert found.outcome.author == "bo"
+
+
+def test_an_open_question_is_shown_by_the_message_that_asks_it():
+    found = summary(
+        "ana: PROVIDER=ollama MODEL=llama3 EMBEDDINGS=nomic PORT=11434", "ana: why is my Ollama model ignored?"
+    )
+    assert (found.status, found.opening.message) == ("unanswered", "1")
+
+
+def test_a_doubtful_reply_on_another_subject_is_not_quoted_as_the_answer():
+    conversation = chat(QUESTION, "bo: I was in the voice channel all afternoon")
+    opener, reply = conversation.placements
+    (found,) = summarize([replace(conversation, placements=(opener, replace(reply, confidence=0.4)))])
+    assert found.outcome is None

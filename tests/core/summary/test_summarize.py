@@ -24,6 +24,8 @@ from unbraid.core.summary import need, summarize
         ),
         (["ana: こんにちは。GHCのビルドが失敗する原因は何ですか？"], "GHCのビルドが失敗する原因は何ですか？"),
         (["ana: Hej alle! Hvorfor fejler min backup af databasen?"], "Hvorfor fejler min backup af databasen?"),
+        (["ana: Hello Elmers: can ports carry Bytes?"], "can ports carry Bytes?"),
+        (["ana: hi , my fail2ban jail never bans"], "my fail2ban jail never bans"),
         (["ana: hi-res icons look blurry on Wayland, any ideas?"], "hi-res icons look blurry on Wayland, any ideas?"),
         (["ana: Is https://example.org/docs/tail-calls?x=1 outdated for Elm?"], "Is …/tail-calls outdated for Elm?"),
         (["ana: Why is the image huge after docker build ."], "Why is the image huge after docker build ."),
@@ -119,7 +121,7 @@ def test_every_line_is_its_authors_own_words_and_fits(channel):
         for each in filter(None, [found.opening, found.outcome, needed and needed.excerpt]):
             assert len(each.text) <= 240
             assert each.author == messages[each.message].author
-            assert each.text.rstrip("… ") in messages[each.message].text
+            assert each.text.strip("… ") in messages[each.message].text
         assert len(found.title) <= 100
         assert "\n" not in found.title
         assert found.title or found.noise

@@ -8,9 +8,10 @@ from datetime import timedelta
 from itertools import takewhile
 
 from unbraid.core.message import Conversation
+from unbraid.core.summary.answers import is_answer
 from unbraid.core.summary.cues import lexicon, substance
 from unbraid.core.summary.reading import Reading, names_of, read
-from unbraid.core.summary.status import Verdict, is_answer
+from unbraid.core.summary.status import Verdict
 
 _MID_CHAT = timedelta(minutes=5)
 _REPLY_TIME = timedelta(minutes=15)

@@ -75,7 +75,9 @@ def lexicon() -> Lexicon:
         for name, text in language.items():
             listed[name].extend(text.split() if name in ("common", "vague") else _expand(text))
     common, vague = (frozenset(map(str.casefold, listed.pop(name))) for name in ("common", "vague"))
-    lead_in, frame = _opener(listed.pop("lead_in")), _opener(listed.pop("frame"))
+    greeted = rf"(?:{'|'.join(listed.pop('greeting'))}) \w+(?:[,!:]+|\.)(?:\s+|$)"
+    lead_in = re.compile(f"{greeted}|{_opener(listed.pop('lead_in'))}", re.IGNORECASE)
+    frame = re.compile(_opener(listed.pop("frame")), re.IGNORECASE)
 
     phrases = _Node()
     unspaced = {}
@@ -107,8 +109,8 @@ def _expand(text: str) -> Iterator[str]:
         yield from (" ".join("".join(parts).split()) for parts in product(*choices))
 
 
-def _opener(phrases: Iterable[str]) -> re.Pattern[str]:
-    """Matches the longest of the phrases, with the punctuation after it. `hi-res` and `ok.py` are no greetings."""
+def _opener(phrases: Iterable[str]) -> str:
+    """A pattern for the longest of the phrases and its punctuation. `hi-res` and `ok.py` are no greetings."""
     longest_first = sorted(phrases, key=len, reverse=True)
     by_initial: defaultdict[str, list[str]] = defaultdict(list)
     for phrase in filterfalse(UNSPACED.search, longest_first):
@@ -116,5 +118,5 @@ def _opener(phrases: Iterable[str]) -> re.Pattern[str]:
     # Grouped, because `re` tries alternatives one by one.
     spaced = "|".join(f"{initial}(?:{'|'.join(rests)})" for initial, rests in by_initial.items())
     unspaced = "|".join(each for each in longest_first if UNSPACED.search(each)) or "(?!)"
-    ending = r"(?:[,.!:;…]*(?:\s+|$)|,)(?:[-–—]\s+)?"
-    return re.compile(rf"(?:{spaced}){ending}|(?:{unspaced})(?:[\s、。，！!,.]+|$)", re.IGNORECASE)
+    ending = r"(?:(?: ?[,!]+| \.\.+|[,.!:;…]*)(?:\s+|$)|,)(?:[-–—]\s+)?"
+    return rf"(?:{spaced}){ending}|(?:{unspaced})(?:[\s、。，！!,.]+|$)"

@@ -60,7 +60,7 @@ def as_opening(sentence: Sentence) -> float:
 def as_answer(sentence: Sentence) -> float:
     """What a sentence is worth in an answer: the advice, and the command that goes with it."""
     if sentence.kind != "prose":
-        return 8.0 if sentence.kind == "code" else -1.0
+        return 5.0 if sentence.kind == "code" else -1.0
     return 1.0 + min(substance(sentence.terms), 8) + 4 * bool(sentence.cues & {"advice", "solved", "news"})
 
 
@@ -75,12 +75,14 @@ def quote(reading: Reading, worth: Callable[[Sentence], float], limit: int = LIM
         if end - sentence.start > limit:
             total *= 0.9 if sentence.kind == "prose" else 0.01
         for later in range(first + 1, len(sentences)):
-            if sentences[later].end - sentence.start > limit - 2:
+            if sentences[later].end - sentence.start > limit - 4:
                 break
             total, end = total + worths[later], sentences[later].end
         if total > best_worth:
             best, best_worth = (sentence.start, end), total
     text = message.text[best[0] : best[1]]
+    if sentences and best[0] > sentences[0].start:
+        text = f"… {text}"
     if message.text[best[1] :].strip() and sentences[-1].end > best[1]:
         text += " …"
     return Excerpt(message.id, message.author, message.name, clip(text, limit))

@@ -1,6 +1,7 @@
 """When a reply is far enough from its parent, and surely enough placed, to be worth a link back."""
 
 from unbraid.core.message import Message, Placement
+from unbraid.core.summary.reading import names_of, read
 
 MIN_DISTANCE = 10
 MIN_CONFIDENCE = 0.9
@@ -18,6 +19,13 @@ def deserves_reply_link(
         distance: How many spoken messages above the reply the parent is: 1 for the one just before it.
         threshold: The least confidence.
     """
+    if distance < MIN_DISTANCE or placement.confidence < threshold or placement.parent != parent.id:
+        return False
+    # The platform already shows what a native reply answers.
     if message.reply_to or message.thread or message.bot or message.system or message.author == parent.author:
         return False
-    return distance >= MIN_DISTANCE and placement.confidence >= threshold
+    reading = read(message, names_of([parent]))
+    if reading.directed and parent.author not in reading.addressees:
+        return False
+    # "ok, thanks" is not worth a post.
+    return reading.substance >= 2 or reading.has_link or reading.has_code

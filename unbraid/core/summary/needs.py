@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from unbraid.core.message import Conversation, Message
+from unbraid.core.summary.answers import is_answer
 from unbraid.core.summary.excerpts import as_answer, as_opening, quote
 from unbraid.core.summary.reading import Reading, names_of, read
-from unbraid.core.summary.status import is_answer
 from unbraid.core.summary.values import Need, Summary
 
 

@@ -18,7 +18,7 @@ _BLOCK = re.compile(r"(?P<code>```.*?(?:```|\Z))|(?P<quote>^[ \t]*>[^\n]*)", re.
 _EMOJI = r"(?<![\w:]):[a-z+][\w+-]{0,40}:(?::skin-tone-\d:)?"
 _SENTENCE_END = re.compile(
     rf"(?P<whole>`[^`\n]+`|{LINK.pattern}|\b(?:e\.g|i\.e|eg|vs|f\.eks|bl\.a|z\.B)\.|\\\n|\([^()\n?]{{1,80}}\)(?<!\.\)))"
-    r"|(?<=[^\s.])\.{1,8}[\"”’)]?(?=\s)|[?!؟।…]{1,8}[\"”’)]?(?=\s)|[。？！]{1,8}[」）)]?"
+    r"|(?<=[^\s.])\.{1,8}[\"”’)]?(?=\s)|[?!؟।…]{1,8}[\"”’)]?(?=\s)|[。．？！]{1,8}[」）)]?|(?<=[すた])\u3000"
     # A line that ends in a comma or a Japanese particle runs on.
     r"|(?<![,、，がはでのにをとて])\n(?![をに])"
 )

@@ -15,6 +15,8 @@ from unbraid.core.summary.status import Verdict, judge
 from unbraid.core.summary.titles import title
 from unbraid.core.summary.values import Participant, Summary
 
+_SURE_OPENER = 0.6
+
 
 def summarize(
     conversations: Sequence[Conversation],
@@ -47,8 +49,9 @@ def summarize(
 
 
 def _verdict(conversation: Conversation, readings: Sequence[Reading], channel: Channel) -> Verdict:
-    parents = {each.id: each.parent for each in conversation.placements}
-    verdict = judge(readings, parents, mid_chat=channel.mid_chat(readings[0]))
+    placements = {each.id: each for each in conversation.placements}
+    doubted = conversation.placements[0].confidence < _SURE_OPENER
+    verdict = judge(readings, placements, mid_chat=doubted or channel.mid_chat(readings[0]))
     if verdict.status == "unanswered" and verdict.opening.author in channel.feeds:
         return replace(verdict, status="discussion")
     if verdict.status == "unanswered" and channel.answered_elsewhere(verdict):
@@ -76,8 +79,10 @@ def _is_noise(readings: Sequence[Reading], verdict: Verdict, channel: Channel) -
 def _summary(
     key: str, readings: Sequence[Reading], verdict: Verdict, given: str | None, since: datetime | None, *, noise: bool
 ) -> Summary:
-    start = readings.index(verdict.first)
-    text, source = (given, None) if given else title([verdict.first] if noise else readings[start:])
+    rest = (
+        [] if noise else [each for each in readings[readings.index(verdict.first) + 1 :] if each is not verdict.outcome]
+    )
+    text, source = (given, None) if given else title([verdict.first, *rest], verdict.opening)
     started = readings[0].message.time
     return Summary(
         id=key,

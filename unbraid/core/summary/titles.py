@@ -21,6 +21,8 @@ _BRACKETED = re.compile(r"(?<=\s)\([^()`]{12,}\)(?:\s\([^()`]*\))?(?=[^()]{12})"
 _SYMBOL = re.compile(r"[=(){}\[\];:<>|\\_$#@~\"]")
 # Code, identifiers, capitals inside a sentence, and katakana, in which Japanese writes foreign names.
 _NAME_LIKE = re.compile(r"`[^`]+`|[a-z][A-Z0-9_]|\w[./-][a-z]|(?<=[^\s.?!] )[A-Z]\w\w|[\u30a1-\u30fc]{3,}")
+# After a block of code, these carry on the sentence that led into it.
+_RUNS_ON = re.compile(r"which |and |but |[でをにがとの]|から")
 _WORDY = re.compile(r"[^\W\d]{3}[-_][^\W\d]{2}|^[^\W\d]{3,}(?:\.\w+)?$")
 
 
@@ -33,7 +35,7 @@ class _Phrase:
     form: float
 
 
-def title(readings: Sequence[Reading]) -> tuple[str, Reading]:
+def title(readings: Sequence[Reading], opening: Reading) -> tuple[str, Reading]:
     """The title and the message that it quotes, given a conversation from the first message that has a subject.
 
     A phrase scores by its terms, most of all those that other messages take up, and by being early, the opener's own,
@@ -43,6 +45,7 @@ def title(readings: Sequence[Reading]) -> tuple[str, Reading]:
     best, best_score, source, place = None, 0.0, readings[0], 0
     for reading in readings[:_MESSAGES]:
         standing = (1.0 if reading.author == readings[0].author else 0.5) / (1 + 0.35 * place)
+        standing = max(standing, float(reading is opening))
         place += reading.substance >= 3 or (reading.asks and reading.substance > 0)
         for phrase in _phrases(reading):
             if standing * phrase.form > best_score:
@@ -68,7 +71,8 @@ def _completed(best: _Phrase, source: Reading, uses: Counter[str]) -> str:
         introduced = other.sentence == best.sentence + 1 and source.sentences[other.sentence].kind == "code"
         if introduced or (other.sentence != best.sentence and other.form >= 0.62 and not _is_pasted(other.text)):
             added = replace(other, text=clip(other.text, room))
-            joined = _joined(*sorted((best, added), key=lambda each: each.sentence), source)
+            first, second = sorted((best, added), key=lambda each: each.sentence)
+            joined = _joined(first, second, source)
             if (score := (_topic(joined, uses) - alone) * (1.0 if introduced else other.form)) > gain:
                 text, gain = joined, score
     return text
@@ -110,6 +114,8 @@ def _phrases(reading: Reading) -> Iterator[_Phrase]:
         form = _form(sentence) / (1 + place * (0.07 if sentence is question else 0.25))
         place += len(sentence.terms) >= 2
         raw = reading.message.text[sentence.start : sentence.end]
+        if at and reading.sentences[at - 1].kind != "prose" and _RUNS_ON.match(raw):
+            form *= 0.7
         text = _one_line(raw if sentence.kind == "prose" else raw.strip("`> \n").partition("\n")[0])
         if len(text) > LIMIT:
             text = _shortened(text)
@@ -145,7 +151,7 @@ def _one_line(text: str) -> str:
     line = " ".join(clip(text, 1000).split())
     line = _SMILEYS.sub("", LINK.sub(lambda link: _link_label(link[0]), line))
     # A dot after a space or another dot may be a command's argument.
-    return line if line.endswith(("..", " .")) else line.removesuffix(".").removesuffix("。")
+    return line if line.endswith(("..", " .")) else line.removesuffix(".").rstrip("。．")
 
 
 def _link_label(link: str) -> str:
@@ -153,6 +159,8 @@ def _link_label(link: str) -> str:
     host, *path = re.split(r"[?#]", link.partition("://")[2])[0].rstrip("/").split("/")
     for at in reversed(range(len(path))):
         if _WORDY.search(unquote(path[at])):
+            if any(len(each) > 8 for each in path[at + 1 :]) or (len(path) == 1 and path[0].isalpha()):
+                break
             start = max(0, at - 1) if len(path[at]) < 8 or path[at].startswith("index.") else at
             return "…/" + "/".join(path[start:])
     return host

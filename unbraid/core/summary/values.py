@@ -9,7 +9,7 @@ Status = Literal["unanswered", "answered", "solved", "discussion"]
 
 @dataclass(frozen=True, slots=True)
 class Excerpt:
-    """An unbroken run of one message's text, with `…` where it starts or stops inside a sentence.
+    """An unbroken run of one message's text, with `…` where the message has more before or after it.
 
     Attributes:
         message: The message's id.
