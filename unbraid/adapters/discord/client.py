@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import sys
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any, cast
@@ -11,7 +12,7 @@ import discord
 from unbraid.adapters.discord import application, render, translate
 from unbraid.adapters.discord.api import translated_errors
 from unbraid.adapters.recent import Recent
-from unbraid.adapters.tasks import Tasks, announce
+from unbraid.adapters.tasks import Start, report
 from unbraid.bot.events import (
     Channel,
     ChannelJoined,
@@ -22,7 +23,7 @@ from unbraid.bot.events import (
     SpaceRemoved,
     ThreadDeleted,
 )
-from unbraid.bot.platform import GoneError, PlatformError, RefusedError, Request, Service, StoreUnavailableError
+from unbraid.bot.platform import GoneError, PlatformError, RefusedError, Request, Service
 from unbraid.bot.settings import Settings
 from unbraid.bot.view import View, notice
 
@@ -46,7 +47,7 @@ class Client(discord.AutoShardedClient):
         members: Who asked or was asked about lately, by server and id. Each request brings its asker's roles afresh.
     """
 
-    def __init__(self, settings: Settings, service: Service, tasks: Tasks) -> None:
+    def __init__(self, settings: Settings, service: Service, start: Start) -> None:
         one, count = settings.discord_shard_id, settings.discord_shard_count
         super().__init__(
             intents=application.INTENTS,
@@ -59,13 +60,13 @@ class Client(discord.AutoShardedClient):
         )
         self.members: Recent[tuple[int, int], discord.Member] = Recent(size=1000, seconds=30)
         self.ready_shards: set[int] = set()
-        self._service, self._tasks = service, tasks
+        self._service, self._start = service, start
         self._threads: Recent[int, object] = Recent(size=1000, seconds=600)
         self._visible: dict[int, set[int]] = {}
 
     async def setup_hook(self) -> None:
         if self.shard_ids and 0 in self.shard_ids:
-            self._tasks.start(self._register_commands())
+            self._start(self._register_commands())
 
     async def _register_commands(self) -> None:
         while True:
@@ -82,15 +83,8 @@ class Client(discord.AutoShardedClient):
                 await asyncio.sleep(10)
 
     async def on_error(self, event_method: str, /, *args: Any, **kwargs: Any) -> None:
-        """Discord never sends an event again. The service reads what Redis did not take from history."""
-        try:
-            raise  # discord.py calls this while it handles the error.
-        except StoreUnavailableError:
-            return
-        except PlatformError as error:
-            log.warning("Discord's %s was not handled: %s", event_method, error)
-        except Exception:
-            log.exception("Discord's %s could not be read", event_method)
+        if error := sys.exception():
+            report(application.PLATFORM, error, f"{event_method} was not handled")
 
     # Servers and channels
 
@@ -104,13 +98,13 @@ class Client(discord.AutoShardedClient):
     async def on_guild_available(self, guild: discord.Guild) -> None:
         """Follows each new session, but not a resumed one, whose missed events are replayed."""
         self._visible[guild.id] = {channel.id for channel in visible_channels(guild)}
-        self._tasks.start(announce(self._service, SpaceConnected(translate.space_of(guild.id))))
+        self._start(self._service.receive(SpaceConnected(translate.space_of(guild.id))))
 
     on_guild_join = on_guild_available
 
     async def on_guild_remove(self, guild: discord.Guild) -> None:
         self._visible.pop(guild.id, None)
-        self._tasks.start(announce(self._service, SpaceRemoved(translate.space_of(guild.id))))
+        self._start(self._service.receive(SpaceRemoved(translate.space_of(guild.id))))
 
     async def on_guild_channel_create(self, channel: discord.abc.GuildChannel) -> None:
         self._note_access(channel.guild, [channel.id])
@@ -138,7 +132,7 @@ class Client(discord.AutoShardedClient):
             now = isinstance(found, discord.TextChannel) and found.permissions_for(guild.me).view_channel
             if now != (id_ in visible):
                 visible ^= {id_}
-                self._tasks.start(announce(self._service, ChannelJoined(channel) if now else ChannelRemoved(channel)))
+                self._start(self._service.receive(ChannelJoined(channel) if now else ChannelRemoved(channel)))
 
     # Messages. The raw events need no cache of messages.
 
@@ -160,7 +154,7 @@ class Client(discord.AutoShardedClient):
 
     async def on_raw_thread_delete(self, event: discord.RawThreadDeleteEvent) -> None:
         if channel := translate.channel_of(self.get_channel(event.parent_id)):
-            await announce(self._service, ThreadDeleted(channel, str(event.thread_id)))
+            await self._service.receive(ThreadDeleted(channel, str(event.thread_id)))
 
     async def _deleted(self, place: int, ids: Iterable[int]) -> None:
         if channel := translate.channel_of(await self._place(place)):
@@ -185,7 +179,7 @@ class Client(discord.AutoShardedClient):
                 await interaction.response.send_modal(render.form(prompt, action))
                 return
             await interaction.response.defer(ephemeral=True, thinking=not in_private)
-        self._tasks.start(self._answer(interaction, data, action))
+        self._start(self._answer(interaction, data, action))
 
     async def _answer(self, interaction: discord.Interaction, data: Mapping[str, Any], action: str) -> None:
         responder, asker = _Responder(interaction), interaction.user

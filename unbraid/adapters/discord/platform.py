@@ -11,7 +11,7 @@ from unbraid.adapters.discord import api, application, history, render, translat
 from unbraid.adapters.discord.api import translated_errors
 from unbraid.adapters.discord.audience import Audiences
 from unbraid.adapters.discord.client import Client, visible_channels
-from unbraid.adapters.tasks import Tasks
+from unbraid.adapters.tasks import background
 from unbraid.bot.events import Channel, Revision, Space
 from unbraid.bot.platform import GoneError, PlatformError, RefusedError, Service
 from unbraid.bot.settings import Settings
@@ -39,8 +39,7 @@ class DiscordPlatform:
         self._running: Client | None = None
 
     async def run(self, service: Service) -> None:
-        tasks = Tasks()
-        async with Client(self._settings, service, tasks) as client, tasks:
+        async with background(self.name) as start, Client(self._settings, service, start) as client:
             await api.log_in(client, self._token)
             self._running = client
             try:

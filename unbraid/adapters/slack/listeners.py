@@ -17,9 +17,9 @@ from unbraid.adapters.slack.api import SILENT, Api
 from unbraid.adapters.slack.directory import Directory
 from unbraid.adapters.slack.manifest import SHORTCUT
 from unbraid.adapters.slack_markup import Record
-from unbraid.adapters.tasks import Tasks, announce
+from unbraid.adapters.tasks import Start, report
 from unbraid.bot.events import Channel, Posted, SpaceConnected, SpaceRemoved
-from unbraid.bot.platform import PlatformError, Request, Service, StoreUnavailableError
+from unbraid.bot.platform import PlatformError, Request, Service
 from unbraid.bot.view import View, notice
 
 log = logging.getLogger(__name__)
@@ -52,10 +52,10 @@ class Listeners:
     """The Bolt app of one workspace."""
 
     def __init__(
-        self, api: Api, identity: translate.Identity, directory: Directory, service: Service, tasks: Tasks
+        self, api: Api, identity: translate.Identity, directory: Directory, service: Service, start: Start
     ) -> None:
         self._api, self._identity, self._directory = api, identity, directory
-        self._service, self._tasks = service, tasks
+        self._service, self._start = service, start
         self.installed = True
 
         async def authorize() -> AuthorizeResult:
@@ -82,7 +82,7 @@ class Listeners:
     def connected(self) -> None:
         """Tell the service that events may have been missed."""
         if self.installed:
-            self._tasks.start(announce(self._service, SpaceConnected(self._identity.space)))
+            self._start(self._service.receive(SpaceConnected(self._identity.space)))
 
     async def _on_event(self, event: Record) -> None:
         record = translate.record_in(event)
@@ -93,7 +93,7 @@ class Listeners:
                 await self._service.receive(Posted(Channel(self._identity.space, event["channel"]), revision))
             return
         if event["type"] == "app_rate_limited":
-            self._tasks.start(self._backfill_dropped_minute())
+            self._start(self._backfill_dropped_minute())
         for meaning in translate.other_events(event, self._identity):
             if isinstance(meaning, SpaceRemoved):
                 log.warning("Unbraid was removed from Slack. To use it again, run `unbraid setup slack` and restart")
@@ -125,7 +125,7 @@ class Listeners:
         if prompt := self._service.prompt_for(chosen):
             # A submitted dialog comes with no channel and no response URL, so it carries the click's.
             form = render.form(prompt, json.dumps({"action": chosen, "origin": asdict(origin)}))
-            self._tasks.start(self._open(form, body["trigger_id"], origin))
+            self._start(self._open(form, body["trigger_id"], origin))
         else:
             self._ask(origin, body["user"]["id"], lambda request: self._service.act(request, chosen))
 
@@ -154,11 +154,8 @@ class Listeners:
             channel = Channel(self._identity.space, origin.channel)
             await answer(Request(channel, user, _Responder(self._api, origin), zone))
 
-        self._tasks.start(ask())
+        self._start(ask())
 
     async def _on_error(self, error: Exception) -> None:
         """Bolt sends no acknowledgement after an error, so Slack delivers the event again."""
-        if isinstance(error, PlatformError):
-            log.warning("A Slack event was left for Slack to send again: %s", error)
-        elif not isinstance(error, StoreUnavailableError):
-            log.error("A Slack payload could not be read", exc_info=error)
+        report(translate.PLATFORM, error, "Slack will send the event again")

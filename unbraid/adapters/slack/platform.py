@@ -11,7 +11,7 @@ from unbraid.adapters.slack.checks import check_scopes
 from unbraid.adapters.slack.connection import stay_connected
 from unbraid.adapters.slack.directory import Directory
 from unbraid.adapters.slack.listeners import Listeners
-from unbraid.adapters.tasks import Tasks
+from unbraid.adapters.tasks import background
 from unbraid.bot.events import Channel, Revision, Space
 from unbraid.bot.platform import Service
 from unbraid.bot.settings import Settings
@@ -31,12 +31,12 @@ class SlackPlatform:
         self._listeners: Listeners | None = None
 
     async def run(self, service: Service) -> None:
-        async with self._api as api, Tasks() as tasks:
+        async with self._api as api, background(self.name) as start:
             self._identity = await api.identify()
             if (scopes := check_scopes(self._identity)).level == "fail":
                 log.warning("Slack: %s", scopes.text)
             self._directory = Directory(api, self._identity)
-            listeners = Listeners(api, self._identity, self._directory, service, tasks)
+            listeners = Listeners(api, self._identity, self._directory, service, start)
 
             def on_connect() -> None:
                 log.info("Connected to the Slack workspace %s", self._identity.name)
