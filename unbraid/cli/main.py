@@ -4,8 +4,8 @@ import sys
 
 import typer
 
-from unbraid.cli.train import evaluate, train
 from unbraid.cli import serve, setup
+from unbraid.cli.train import evaluate, train
 from unbraid.cli.untangle import untangle
 from unbraid.core.errors import UnbraidError
 
