@@ -5,8 +5,12 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from unbraid.core.message import Message
 
+_LONGEST = 6.5
 _QUESTION_MARKS = ("?", "？", "؟", "か。", "吗", "까")
 _FULL_STOPS = (".", "。", "।", "۔")
 _EMOTICON = re.compile(r"[:;=]-?[()DPp/]|:\w+:|\^_?\^|[\U0001f300-\U0001faff]")
@@ -160,13 +164,22 @@ class Cues(NamedTuple):
     continuation: float
 
 
+def typing_seconds(length: NDArray[np.float32]) -> NDArray[np.float32]:
+    """About the least time in which someone reads a message and types an answer with this `length` cue."""
+    size = 4 * np.expm1(length * _LONGEST)
+    return (3 + np.minimum(size, 240) / 6).astype(np.float32)
+
+
+def length_cue(text: str) -> float:
+    """Bytes, not characters: a script that spends more bytes on a character also says more with it."""
+    return min(1.0, math.log1p(len(text.encode(errors="replace")) / 4) / _LONGEST)
+
+
 def read_cues(message: Message, body: str, words: Sequence[str]) -> Cues:
     """`body` is the message's text without the names that it addresses, and `words` are the body's."""
     prose = body.strip()
-    # A script that spends more bytes on a character also says more with it.
-    size = len(prose.encode(errors="replace"))
     return Cues(
-        length=min(1.0, math.log1p(size / 4) / 6.5),
+        length=length_cue(prose),
         lines=min(1.0, prose.count("\n") / 4),
         question=any(mark in prose for mark in _QUESTION_MARKS),
         ends_in_question=prose.endswith(_QUESTION_MARKS),

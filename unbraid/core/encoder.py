@@ -78,7 +78,7 @@ class Encoder:
             return []
         texts = bodies(messages)
         tokens = self.vocabulary.tokenize(texts)
-        spoken = [words(body) for body in texts]
+        spoken = [words(body.replace("_", " ")) for body in texts]
         terms = [self._terms(each) for each in spoken]
         keys = [naming_keys(each) for each in messages]
         meanings = self.meanings(tokens) if meanings is None else meanings

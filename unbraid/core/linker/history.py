@@ -21,7 +21,7 @@ _DAY = 86_400
 
 
 def scaled_seconds(seconds: NDArray[np.floating]) -> Floats:
-    """Time on a log scale. It is nearly flat within a minute, since the training logs are stamped no finer."""
+    """Time on a log scale. It is nearly flat within a minute, since many logs are stamped no finer."""
     return np.log1p(np.clip(seconds, 0, 30 * _DAY).astype(np.float32) / 45) / 4
 
 
@@ -116,6 +116,12 @@ class History:
         """The pause before each message."""
         return scaled_seconds(np.diff(self.seconds, prepend=self.seconds[0]))
 
+    @cached_property
+    def has_seconds(self) -> NDArray[np.bool_]:
+        """Whether recent times are stamped finer than the minute, as those of many IRC logs are not."""
+        off_the_minute = np.abs((np.diff(self.seconds, prepend=self.seconds[0]) + 30) % 60 - 30) > 2.5
+        return trailing_mean(off_the_minute, 32) > 0.5
+
     def message_features(self) -> dict[str, NDArray[np.generic]]:
         """What the linker knows of a message, as a reply and as a candidate alike: each `[messages]`."""
         known = self.previous_own >= 0
@@ -148,5 +154,6 @@ class History:
             "monologue_rate": trailing_mean(since_own == 1, RECENT),
             "crowd": trailing_mean(since_own > 12, RECENT),
             "crowd_now": trailing_mean(since_own > 12, 12),
+            "has_seconds": self.has_seconds.astype(np.float32),
             "history": np.minimum(self.position, 32).astype(np.float32) / 32,
         }

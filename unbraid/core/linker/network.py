@@ -21,6 +21,7 @@ class Sheet:
 
     message: Tensor  # [messages, message features]
     head: Tensor  # [messages, tokens]
+    meaning: Tensor  # [messages, dim]
     row: Tensor  # [rows], into the messages
     channel: Tensor  # [rows, channel features]
     candidate: Tensor  # [rows, candidates], into the messages
@@ -46,6 +47,9 @@ class LinkerSettings:
     pair_features: tuple[str, ...]
     conversation_features: tuple[str, ...]
     tokens: int
+    meaning_dim: int = 0
+    topic_dim: int = 0
+    dropout: float = 0.0
     known_tokens: int = 1500
     token_dim: int = 24
     first_width: int = 48
@@ -80,6 +84,8 @@ class Refiner(nn.Module):
         super().__init__()
         width, dim = settings.second_width, settings.token_dim
         message = len(settings.message_features) + dim
+        self.topic = nn.Linear(settings.meaning_dim, dim, bias=False) if settings.topic_dim else None
+        self.drop = nn.Dropout(settings.dropout)
         self.tokens = nn.Embedding(2 * settings.known_tokens, dim, padding_idx=0)
         nn.init.normal_(self.tokens.weight[1:], std=0.05)
         self.own = nn.Sequential(nn.Linear(message + len(settings.channel_features) + 2, width), nn.ReLU())
@@ -99,7 +105,9 @@ class Refiner(nn.Module):
         sheet, first = shortlist.sheet, shortlist.log_probability
         opening_token = tokens[:, :1] + self._known * (tokens[:, :1] > 0)
         words = F.embedding_bag(torch.cat([tokens, opening_token], 1), self.tokens.weight, mode="sum", padding_idx=0)
-        message = torch.cat([sheet.message, words], 1)
+        if self.topic:
+            words = words + self.topic(sheet.meaning)
+        message = torch.cat([sheet.message, self.drop(words)], 1)
         belief = torch.stack([first.exp(), first.clamp_min(-12) / 4 + 1], 2)  # [rows, 1 + finalists, 2]
 
         own = self.own(torch.cat([message[sheet.row], sheet.channel, belief[:, 0]], 1))

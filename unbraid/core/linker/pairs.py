@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from unbraid.core.cues import Cues, typing_seconds
 from unbraid.core.linker.candidates import HORIZON, Horizon
 from unbraid.core.linker.history import History, Indices, scaled_count, scaled_seconds
 from unbraid.core.mentions import Naming
@@ -15,13 +16,15 @@ def pair_features(history: History, horizon: Horizon, columns: Indices) -> Featu
     cells = columns + HORIZON * np.arange(len(columns))[:, None]
     rows, earlier = horizon.rows[:, None], horizon.earlier.take(cells)
     names, named_by, standout = (each.take(cells) for each in (horizon.names, horizon.named_by, horizon.standout))
-    waited = scaled_seconds(history.seconds[rows] - history.seconds[earlier])
+    seconds = history.seconds[rows] - history.seconds[earlier]
+    pace = np.log(seconds.clip(0) / typing_seconds(np.asarray(Cues(*history.encoded.cues.T).length))[rows] + 0.05)
     gaps_since = np.maximum.accumulate(history.gap[(horizon.earlier + 1).clip(max=rows)], axis=1)
     overlap = horizon.overlap.take(cells)
     return {
         "distance": scaled_count(columns),
         "adjacent": columns == 0,
-        "waited": waited,
+        "waited": scaled_seconds(seconds),
+        "too_soon": -(pace.clip(max=0.5) - 0.5) * history.has_seconds[rows] / 2,
         "longest_pause": gaps_since.take(cells),
         "pause_after": history.gap[(earlier + 1).clip(max=rows)],
         "same_author": horizon.same_author.take(cells),

@@ -53,6 +53,7 @@ class Piece:
         return Sheet(
             message=_stack(self.history.message_features(), settings.message_features),
             head=torch.from_numpy(self.history.encoded.head.astype(np.int64)),
+            meaning=torch.from_numpy(self.history.meaning),
             row=torch.from_numpy(self.rows),
             channel=_stack(self.history.channel_features(), settings.channel_features)[self.rows],
             candidate=torch.from_numpy(self.candidates),

@@ -130,6 +130,7 @@ def sheet_rows(sheet: Sheet, rows: Tensor, device: torch.device) -> Sheet:
     return Sheet(
         message=sheet.message.index_select(0, used).to(device),
         head=sheet.head.index_select(0, used).to(device),
+        meaning=sheet.meaning.index_select(0, used).to(device),
         row=numbers[: len(rows)],
         channel=sheet.channel[rows].to(device),
         candidate=numbers[len(rows) :].view(len(rows), -1),

@@ -14,6 +14,9 @@ from itertools import pairwise
 import numpy as np
 from numpy.random import Generator
 
+from numpy.typing import NDArray
+
+from unbraid.core.cues import length_cue, typing_seconds
 from unbraid.core.mentions import without_addresses
 from unbraid.core.message import Message
 from unbraid.trainer.corpus import LabelledChat
@@ -29,7 +32,7 @@ def variations(chat: LabelledChat, random: Generator) -> Iterator[LabelledChat]:
     if not pauses or not chat.conversation:
         yield hide_names(chat, 0.8, random)
     elif np.median(pauses) < _QUICK_SECONDS:
-        yield hide_names(chat, random.uniform(0.5, 1), random)
+        yield hide_names(give_seconds(chat, random), random.uniform(0.5, 1), random)
         slowed = interleave(chat, random, stretch=_between(1, 12, random), spacing=_between(0.3, 8, random))
         yield hide_names(slowed, random.uniform(0.6, 1), random)
     else:
@@ -52,6 +55,23 @@ def hide_names(chat: LabelledChat, rate: float, random: Generator) -> LabelledCh
     return replace(chat, messages=tuple(hidden(each) if random.random() < rate else each for each in chat.messages))
 
 
+def give_seconds(chat: LabelledChat, random: Generator) -> LabelledChat:
+    """Make up the seconds of a chat stamped by the minute, in the same order, leaving each reply time to be typed."""
+    if any(each.time.second for each in chat.messages):
+        return chat
+    start = chat.messages[0].time
+    spread = np.sort([(each.time - start).total_seconds() + random.uniform(0, 60) for each in chat.messages])
+    seconds: dict[str, float] = {}
+    now, late = 0.0, 0.0
+    for message, wanted, typing in zip(chat.messages, spread, _typing(chat.messages, random), strict=True):
+        ready = [seconds[each] + typing for each in chat.parents.get(message.id, ()) if each in seconds]
+        now = seconds[message.id] = max(now, wanted + late, *ready)
+        late = now - wanted
+    return replace(
+        chat, messages=tuple(replace(each, time=start + timedelta(seconds=seconds[each.id])) for each in chat.messages)
+    )
+
+
 def interleave(chat: LabelledChat, random: Generator, *, stretch: float, spacing: float) -> LabelledChat:
     """Lay the labelled conversations out afresh.
 
@@ -62,8 +82,9 @@ def interleave(chat: LabelledChat, random: Generator, *, stretch: float, spacing
     groups = [each for each in _conversations(chat) if len(each) > 1 or random.random() < keep_alone]
     offsets = []
     for group in groups:
-        pauses = np.diff([each.time.timestamp() for each in group]) + random.uniform(1, 50, len(group) - 1)
-        offsets.append(np.append(0, np.cumsum(pauses * stretch * random.lognormal(-0.3, 0.8, len(pauses)))))
+        pauses = np.diff([each.time.timestamp() for each in group]) + random.uniform(0, 30, len(group) - 1)
+        pauses *= stretch * random.lognormal(-0.3, 0.8, len(pauses))
+        offsets.append(np.append(0, np.cumsum(pauses + _typing(group, random)[1:])))
     usual = float(np.median([each[-1] for each in offsets if len(each) > 1] or [600]))
     starts = np.cumsum(random.exponential(spacing * usual, len(groups)))
     moved = [
@@ -86,6 +107,12 @@ def change_crowd(chat: LabelledChat, rate: float, random: Generator) -> Labelled
             if stand_in:
                 changed[message.id] = replace(message, author=stand_in, author_name=None)
     return replace(chat, messages=tuple(changed.get(each.id, each) for each in chat.messages))
+
+
+def _typing(messages: Sequence[Message], random: Generator) -> NDArray[np.float64]:
+    """How long each message took to write. One in ten was pasted, or was being written already."""
+    usual = typing_seconds(np.array([length_cue(each.text) for each in messages], np.float32))
+    return usual * random.lognormal(0, 0.4, len(messages)) * np.where(random.random(len(messages)) < 0.1, 0.2, 1)
 
 
 def _conversations(chat: LabelledChat) -> list[list[Message]]:
