@@ -2,7 +2,7 @@
 
     python benchmarks/summaries.py CHATS              # on the reference conversations
     python benchmarks/summaries.py CHATS --engine     # on the engine's own
-    python benchmarks/summaries.py CHATS --draw 3     # the ids drawn for a round, to label them
+    python benchmarks/summaries.py CHATS --draw 4     # the ids drawn for a round, to label them
 
 CHATS holds a folder of labelled chats for each set in `QUOTAS`, and ubuntu-test.
 docs/summaries.md defines the labels.
@@ -60,15 +60,21 @@ def draw(
 
 
 def drawn(sets: dict[str, list[ReferenceChat]], round_: int) -> Iterator[tuple[ReferenceChat, Conversation]]:
-    """Rounds 1 and 2 draw on those thirds. Round 3 takes what they left, and ubuntu-test for ubuntu-dev."""
+    """Rounds 1 and 2 draw on those thirds. Later rounds take what is left of both, and ubuntu-test for ubuntu-dev."""
+    spent = {(chat.name, each.id) for earlier in range(1, round_) for chat, each in drawn(sets, earlier)}
+    count = 0
     for name, quota in QUOTAS.items():
-        if round_ < 3:
-            yield from draw(sets[name], quota, {round_})
+        if round_ <= 2:
+            found = list(draw(sets[name], quota, {round_}, spent))
         elif name == "ubuntu-dev":
-            yield from draw(sets["ubuntu-test"], quota, {0, 1, 2})
+            found = list(draw(sets["ubuntu-test"], quota, {0, 1, 2}, spent))
         else:
-            spent = {(chat.name, each.id) for third in (1, 2) for chat, each in draw(sets[name], quota, {third})}
-            yield from draw(sets[name], quota, {1, 2}, spent)
+            found = list(draw(sets[name], quota, {1, 2}, spent))
+        spent |= {(chat.name, each.id) for chat, each in found}
+        count += len(found)
+        yield from found
+    # A set that has run out is made up from the one that has most left.
+    yield from draw(sets["ubuntu-test"], sum(QUOTAS.values()) - count, {0, 1, 2}, spent)
 
 
 def summaries_by_message(chats: list[ReferenceChat], *, engine: bool) -> dict[tuple[str, str], Summary]:
@@ -120,7 +126,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("chats", type=Path)
     parser.add_argument("--engine", action="store_true")
-    parser.add_argument("--draw", type=int, choices=(1, 2, 3))
+    parser.add_argument("--draw", type=int, choices=(1, 2, 3, 4))
     options = parser.parse_args()
     sets = {name: list(read_set(options.chats / name)) for name in (*QUOTAS, "ubuntu-test")}
     if missing := [name for name, chats in sets.items() if not chats]:

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from datetime import timedelta
 
 import pytest
 
@@ -144,3 +145,19 @@ def test_a_doubtful_reply_on_another_subject_is_not_quoted_as_the_answer():
     opener, reply = conversation.placements
     (found,) = summarize([replace(conversation, placements=(opener, replace(reply, confidence=0.4)))])
     assert found.outcome is None
+
+
+@pytest.mark.parametrize(
+    ("minutes", "text", "status"),
+    [
+        (30, "Restarting the runner picked up a fresh credential", "answered"),
+        (1, "The runner is Debian with systemd", "unanswered"),
+        (30, "I forgot to mention the runner is Debian with systemd", "unanswered"),
+        (30, "Restarted the runner daemon, still no luck", "unanswered"),
+    ],
+)
+def test_an_asker_who_comes_back_with_a_finding_has_answered(minutes, text, status):
+    conversation = chat(QUESTION, f"ana: {text}")
+    asked, added = conversation.messages
+    late = replace(added, time=asked.time + timedelta(minutes=minutes))
+    assert summarize([replace(conversation, messages=(asked, late))])[0].status == status

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from datetime import timedelta
 
 from unbraid.core.message import Placement
 from unbraid.core.summary.cues import lexicon, substance
 from unbraid.core.summary.reading import Reading
 
+_CAME_BACK = timedelta(minutes=10)
 _SURE = 0.6
 _NUMBER = re.compile(r"\d\.\d|^\d+$")
 
@@ -27,11 +29,27 @@ def is_answer(reply: Reading, asker: str, asked: frozenset[str]) -> bool:
             told += substance(sentence.terms) * (0.5 if "pass" in sentence.cues else 1.0)
     if reply.asks or "pass" in reply.cues:
         # Beside a question or a "no idea", a few words more are seldom an answer.
-        return told >= 4 or (reply.has_code and "ask" not in reply.cues and reply.substance <= 6)
+        # "Does `tool 3.42` work?" names something new, with a version or an identifier in it.
+        proposes = (
+            not reply.cues & {"ask", "pass"}
+            and substance(reply.terms - asked) >= 4
+            and not all(map(str.isalpha, reply.terms))
+        )
+        return told >= 4 or proposes or (reply.has_code and "ask" not in reply.cues and reply.substance <= 6)
     length = sum(each.end - each.start for each in reply.sentences if each.kind == "prose")
     if told >= 1 or reply.has_code or _NUMBER.search(reply.message.text):
         return True
     return length >= 10 and "thanks" not in reply.cues and " " in reply.message.text
+
+
+def own_finding(readings: Sequence[Reading], opening: Reading) -> Reading | None:
+    """An asker who comes back a good while later, and neither asks nor complains, has usually found something out."""
+    last = next(each for each in reversed(readings) if each.author == opening.author)
+    later = last.message.time - opening.message.time >= _CAME_BACK
+    states = not last.cues & {"question", "ask", "problem", "unsolved", "aside"} and (
+        last.substance >= 3 or last.has_link
+    )
+    return last if later and states and not last.terms <= opening.terms else None
 
 
 def confirmation_of(later: Sequence[Reading], asker: str) -> Reading | None:

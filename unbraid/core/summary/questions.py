@@ -51,7 +51,7 @@ def is_question(lead: Sequence[Reading], terms: frozenset[str], *, answered: boo
     if answered:
         return said >= 1 and bool(asked or cues & {"ask", "problem"})
     stray = ("follows" in first.cues) + first.directed + mid_chat
-    if "shares" in first.cues and first.has_link and "problem" not in cues:
+    if "shares" in first.cues and not cues >= {"problem", "question"}:
         return any(each.cues >= {"ask", "question"} for each in asked)
     if "ask" in cues:
         return said >= 1 + stray
@@ -61,7 +61,8 @@ def is_question(lead: Sequence[Reading], terms: frozenset[str], *, answered: boo
         # Put to a "you" whom it does not name, it answers something: "have you tried it?"
         unnamed = not first.addressees and all("you" in each.cues for each in asked)
         return not unnamed and said >= 2 + 2 * stray
-    return "problem" in first.cues and "you" not in first.cues and not stray and said >= 3
+    # Trouble, told to the room, with no word of a way out.
+    return "problem" in first.cues and not first.cues & {"you", "solved", "news"} and not stray and said >= 3
 
 
 def _closing_question(reading: Reading) -> Sentence | None:

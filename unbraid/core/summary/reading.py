@@ -14,7 +14,7 @@ Kind = Literal["prose", "code", "quote"]
 _MAX_CHARACTERS = 6000
 LINK = re.compile(r"https?://[^\s<>`\u3000-\u303f\uff01-\uff1f]*[^\s<>`\u3000-\u303f\uff01-\uff1f.,;:!?)\]*'\"]")
 CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]+`", re.DOTALL)
-_BLOCK = re.compile(r"(?P<code>```.*?(?:```|\Z))|(?P<quote>^[ \t]*>[^\n]*)", re.DOTALL | re.MULTILINE)
+_BLOCK = re.compile(r"(?P<code>```.*?(?:```|\Z))|(?P<quote>^[ \t]*\\?>[^\n]*)", re.DOTALL | re.MULTILINE)
 _EMOJI = r"(?<![\w:]):[a-z+][\w+-]{0,40}:(?::skin-tone-\d:)?"
 _SENTENCE_END = re.compile(
     rf"(?P<whole>`[^`\n]+`|{LINK.pattern}|\b(?:e\.g|i\.e|eg|vs|f\.eks|bl\.a|z\.B)\.|\\\n|\([^()\n?]{{1,80}}\)(?<!\.\)))"
@@ -26,6 +26,7 @@ _NOT_WORDS = re.compile(rf"{LINK.pattern}|{_EMOJI}|(?<!\w)@[\w.-]+")
 _NOT_ASKED = re.compile(r"`[^`\n]+`|\"[^\"\n]*\"|“[^“”\n]*”|「[^「」\n]*」|\(\?\)|（？）")
 _QUESTION_MARK = re.compile(r"\?(?![A-Za-z0-9=&])|[？؟¿՞፧]|[\u0370-\u03ff][;\u037e]")
 _ADDRESS = re.compile(r"(@?)([^\s,:;»>]{1,40})((?:\s?(?:[,:;»]|>)){0,2})(?:\s+|$)")
+_AFTER_NAME = re.compile(r"(?:and|&)\s+(?=@)|[-–—,:]\s+")
 _EVERYONE = re.compile(r"(?<!\w)@(?:here|channel|everyone)\b")
 
 
@@ -139,7 +140,7 @@ def _skip_lead_in(text: str, start: int, end: int, names: Mapping[str, str]) -> 
         if address := _address(text, start, end, names):
             start, author = address
             named.append(author)
-        elif lead_in := lexicon().lead_in.match(text, start, end):
+        elif lead_in := lexicon().lead_in.match(text, start, end) or (named and _AFTER_NAME.match(text, start, end)):
             start = lead_in.end()
         else:
             break
@@ -170,4 +171,7 @@ def _sentence(text: str, start: int, end: int, kind: Kind, names: Mapping[str, s
         cues = frozenset()
     elif _QUESTION_MARK.search(plain) and _QUESTION_MARK.search(_NOT_ASKED.sub(" ", plain)):
         cues |= {"question", "ask"} if "everyone" in cues else {"question"}
+    elif plain.isascii() and plain.endswith((".", "!")) and not plain.endswith(".."):
+        # Whoever ends sentences with a stop would have ended a question with its mark.
+        cues -= {"question"}
     return Sentence(start, end, kind, cues, frozenset(terms - (names.keys() & terms)))

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from unbraid.core.message import Placement
-from unbraid.core.summary.answers import confirmation_of, is_answer, key_answer, last_word, solution
+from unbraid.core.summary.answers import confirmation_of, is_answer, key_answer, last_word, own_finding, solution
 from unbraid.core.summary.questions import best_put, first_with_subject, is_question, lead_of
 from unbraid.core.summary.reading import Reading
 from unbraid.core.summary.values import Status
@@ -62,7 +62,8 @@ def judge(readings: Sequence[Reading], placements: Mapping[str, Placement], *, m
         answer = key_answer(before, readings, placements, opening, terms)
         return Verdict("solved", first, opening, solution(answer, confirmation), terms)
     if not answers:
-        return Verdict("unanswered", first, opening, None, terms)
+        finding = None if replies else own_finding(readings, opening)
+        return Verdict("answered" if finding else "unanswered", first, opening, finding, terms)
     return Verdict("answered", first, opening, key_answer(answers, readings, placements, opening, terms), terms)
 
 

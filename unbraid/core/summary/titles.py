@@ -28,11 +28,19 @@ _WORDY = re.compile(r"[^\W\d]{3}[-_][^\W\d]{2}|^[^\W\d]{3,}(?:\.\w+)?$")
 
 @dataclass(frozen=True, slots=True)
 class _Phrase:
-    """`sentence` counts from the message's first, and `form` is how well the phrase suits a title, around 1."""
+    """A possible title.
+
+    Attributes:
+        text: One line, not yet clipped.
+        sentence: Its sentence's place in the message.
+        form: How well its kind and place suit a title, around 1.
+        least: The least that its topic counts for. "Is the conference sold out?" needs few terms.
+    """
 
     text: str
     sentence: int
     form: float
+    least: float = 0.0
 
 
 def title(readings: Sequence[Reading], opening: Reading) -> tuple[str, Reading]:
@@ -50,7 +58,8 @@ def title(readings: Sequence[Reading], opening: Reading) -> tuple[str, Reading]:
         for phrase in _phrases(reading):
             if standing * phrase.form > best_score:
                 shown = clip(phrase.text, LIMIT)
-                score = standing * phrase.form * _topic(shown, uses) * (0.5 if _is_pasted(shown) else 1.0)
+                topic = max(_topic(shown, uses), phrase.least if reading is readings[0] else 0.0)
+                score = standing * phrase.form * topic * (0.5 if _is_pasted(shown) else 1.0)
                 if score > best_score:
                     best, best_score, source = phrase, score, reading
     if best is None:
@@ -122,11 +131,13 @@ def _phrases(reading: Reading) -> Iterator[_Phrase]:
         if not text:
             continue
         if len(text) <= LIMIT:
-            yield _Phrase(text, at, form * (0.6 if raw.isascii() and " " not in raw else 1.0))
+            least = 0.3 * min(2, substance(sentence.terms - lexicon().vague)) if sentence.asks and not at else 0.0
+            yield _Phrase(text, at, form * (0.6 if raw.isascii() and " " not in raw else 1.0), least)
             continue
         yield _Phrase(text, at, 0.9 * form)
         for clause in _CLAUSE.finditer(text, 0, 4 * LIMIT):
-            if not text.count("`", 0, clause.end()) % 2:
+            before = text[: clause.end()]
+            if not before.count("`") % 2 and before.count("(") == before.count(")"):
                 # The end of a long sentence is often where it comes to its question.
                 closing = sentence.asks and len(text) - clause.end() < LIMIT
                 yield _Phrase(f"…{text[clause.end() :]}", at, form * (0.9 if closing else 0.75))
