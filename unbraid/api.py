@@ -4,8 +4,7 @@ from collections import ChainMap, Counter, OrderedDict, deque
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
-from os import PathLike
-from pathlib import Path
+from os import PathLike, fspath
 from typing import TYPE_CHECKING
 
 from unbraid.adapters.files import Chat as Chat
@@ -47,7 +46,7 @@ def untangle(
             raise UnbraidError(f"{uses} messages have the id {key!r}; give each its own")
     if not ordered:
         return []
-    return grouping.conversations(ordered, _engine(method, encoder, device, model).untangle(ordered))
+    return grouping.conversations(ordered, _engine(method, encoder, device, fspath(model or "")).untangle(ordered))
 
 
 def summarize(conversations: Iterable[Conversation]) -> list[Summary]:
@@ -87,7 +86,7 @@ class Stream:
         device: Device = "auto",
         model: str | PathLike[str] | None = None,
     ) -> None:
-        self._engine = _engine(method, encoder, device, model)
+        self._engine = _engine(method, encoder, device, fspath(model or ""))
         self._spoken: deque[tuple[Message, bytes]] = deque(maxlen=CONTEXT_BEFORE + CONTEXT_AFTER)
         self._unsettled: dict[str, _Unsettled] = {}
         self._settled: OrderedDict[str, str] = OrderedDict()  # conversations by message id, least lately used first
@@ -160,7 +159,7 @@ class Stream:
 
 
 @lru_cache(maxsize=2)
-def _engine(method: Method, encoder: EncoderName, device: Device, model: str | PathLike[str] | None) -> "Engine":
+def _engine(method: Method, encoder: EncoderName, device: Device, model: str) -> "Engine":
     from unbraid.core.engine import Engine
 
-    return Engine.load(encoder=encoder, device=device, method=method, model=Path(model) if model else None)
+    return Engine.load(encoder=encoder, device=device, method=method, model=model or None)

@@ -95,7 +95,11 @@ def _place(chat: Chat, method: Method, encoder: EncoderName | None, device: Devi
         from unbraid.core.engine import Engine
 
         engine = Engine.load(
-            encoder=encoder or settings.encoder, device=device or settings.device, method=method, model=settings.model
+            encoder=encoder or settings.encoder,
+            device=device or settings.device,
+            method=method,
+            model=settings.model,
+            minilm=settings.minilm,
         )
         return engine.untangle(chat.messages, progress=lambda done: bar.update(task, completed=done))
 

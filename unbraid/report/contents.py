@@ -109,12 +109,13 @@ def build_report(
 
 
 def speakers(conversation: Conversation) -> list[str]:
-    """Each message's author, and whom it answers when that is someone else."""
+    """Each message's author, and whom it answers when that is someone else whom it does not start by naming."""
     by_id = {message.id: message for message in conversation.messages}
     labels = []
     for message, placement in zip(conversation.messages, conversation.placements, strict=True):
         parent = by_id.get(placement.parent or "", message)
-        labels.append(one_line(message.name if parent.author == message.author else f"{message.name} → {parent.name}"))
+        evident = parent.author == message.author or message.text.removeprefix("@").startswith(parent.name)
+        labels.append(one_line(message.name if evident else f"{message.name} → {parent.name}"))
     return labels
 
 

@@ -92,6 +92,14 @@ def test_a_silent_channel_is_empty_and_a_broken_day_is_named(read):
         read(zipped(FILES), channel="broken")
 
 
+def test_a_ts_is_seconds_exact_to_the_microsecond(read):
+    messages = read('[{"ts": "100.5"}, {"ts": 1711357200.000101}, {"ts": "soon"}]').messages
+    assert [(each.id, each.time.isoformat()) for each in messages] == [
+        ("100.5", "1970-01-01T00:01:40.500000+00:00"),
+        ("1711357200.000101", "2024-03-25T09:00:00.000101+00:00"),
+    ]
+
+
 def test_a_zip_that_expands_too_far_is_refused(read):
     with pytest.raises(UnbraidError, match="more than 200 times its size"):
         read(zipped({"big/2024-03-25.json": b" " * (limits.EXPANSION_FREE_BYTES + 1)}))

@@ -3,7 +3,6 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import UTC
 from pathlib import Path, PurePosixPath
 
 from unbraid.adapters import slack_markup
@@ -11,7 +10,7 @@ from unbraid.adapters.files import limits
 from unbraid.adapters.files.archive import Entry, file_entry, load_json
 from unbraid.adapters.files.chat import Reading
 from unbraid.adapters.files.jsontext import Record, record, records, string
-from unbraid.adapters.files.times import parse_time
+from unbraid.adapters.files.times import unix_time
 from unbraid.core.message import Message
 
 _DAY_FILE = re.compile(r"\d{4}-\d\d-\d\d.*\.json", re.IGNORECASE)
@@ -51,7 +50,8 @@ def read_export(entries: Sequence[Entry], reading: Reading, beside: Sequence[Ent
     for day in load_json(channels[reading.choose(channels)], reading):
         found += day if isinstance(day, list) else [day]
         limits.check_count(len(found))
-    return read_records(found, reading, [*beside, *entries])
+    has_lists = any(entry.path.name in _PEOPLE for entry in entries)
+    return read_records(found, reading, entries if has_lists else [*beside, *entries])
 
 
 def read_records(found: Sequence[object], reading: Reading, lists: Sequence[Entry] = ()) -> list[Message]:
@@ -78,7 +78,7 @@ def read_records(found: Sequence[object], reading: Reading, lists: Sequence[Entr
 
 def _message(row: Record, names: Mapping[str, str], bots: set[str]) -> Message | None:
     ts, thread = string(row.get("ts")).strip(), string(row.get("thread_ts")).strip()
-    if (time := parse_time(ts, "day-first", UTC)) is None:
+    if (time := unix_time(ts)) is None:
         return None
     markup = string(slack_markup.markup_of(row))
     user, bot = string(row.get("user")), string(row.get("bot_id"))

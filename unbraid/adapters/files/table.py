@@ -18,7 +18,9 @@ from unbraid.core.message import Message
 _HEADERS = {
     "time": "time timestamp datetime date createdat created sentat sent postedat posted ts when",
     "date": "date day",
-    "author": "author authorname username user sender sendername from nick nickname speaker name displayname userid authorid",
+    "author": (
+        "author authorname username user sender sendername from nick nickname speaker name displayname userid authorid"
+    ),
     "author_id": "authorid userid",
     "text": "text content messagetext messagecontent message body msg comment",
     "id": "id messageid msgid ts",

@@ -39,9 +39,9 @@ def read_times(cells: Sequence[tuple[str, str]], reading: Reading) -> list[datet
     columns: list[list[datetime]] = []
     failed = 0
     for order in orders:
-        column = []
+        column: list[datetime] = []
         for _, value in cells:
-            if (moment := parse_time(value, order, reading.zone)) is None:
+            if (moment := _time_in_range(value, order, reading.zone)) is None:
                 failed = max(failed, len(column))
                 break
             column.append(moment)
@@ -61,7 +61,13 @@ def read_times(cells: Sequence[tuple[str, str]], reading: Reading) -> list[datet
     return columns[0]
 
 
-def parse_time(value: str, order: DateOrder, zone: tzinfo) -> datetime | None:
+def unix_time(seconds: str) -> datetime | None:
+    """A count of seconds, exact to the microsecond, or None if it is not one."""
+    found = re.fullmatch(r"(\d{1,10})(?:\.(\d*))?", seconds, re.ASCII)
+    return _EPOCH + timedelta(microseconds=int(found[1] + f"{found[2] or '':0<6}"[:6])) if found else None
+
+
+def _time_in_range(value: str, order: DateOrder, zone: tzinfo) -> datetime | None:
     """One time, or None if it is not one. `zone` is for a time that names none."""
     try:
         moment = _parse(value.strip().lstrip("'"), order)

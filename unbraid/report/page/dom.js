@@ -36,7 +36,12 @@ const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${numbe
 
 // Times arrive as the wall clock of the report's zone, so they are formatted as UTC.
 const DAY = 86400;
-const dayFormat = new Intl.DateTimeFormat("en-GB", { timeZone: "UTC", day: "numeric", month: "short", year: "numeric" });
+const dayFormat = new Intl.DateTimeFormat("en-GB", {
+  timeZone: "UTC",
+  day: "numeric",
+  month: "short",
+  year: "numeric",
+});
 const dayNumber = (time) => Math.floor(time / DAY);
 const clockOf = (time) => new Date(time * 1000).toISOString().slice(11, 16);
 const dayOf = (time) =>

@@ -12,11 +12,15 @@ function drawGraph(ties, choose) {
     add(weight, author, replies);
     add(weight, addressee, replies);
   }
-  const people = [...weight.keys()].sort((one, other) => weight.get(other) - weight.get(one)).slice(0, MAX_PEOPLE);
-  const busiest = weight.size > people.length ? `${people.length} busiest of ${weight.size.toLocaleString("en")}` : "";
+  const ranked = [...weight.keys()].sort((one, other) => weight.get(other) - weight.get(one)).slice(0, MAX_PEOPLE);
+  const shown = ties.filter(([author, addressee]) => ranked.includes(author) && ranked.includes(addressee));
+  const people = seat(ranked, shown);
+  const busiest = weight.size > people.length ? `top ${people.length}` : "";
   $("scope").textContent = busiest || (state.isolated ? "in this one" : "");
   if (!people.length) {
-    $("graph").replaceChildren(svg("text", { x: RING.x, y: RING.y, class: "empty", "text-anchor": "middle" }, "Nobody answers anybody."));
+    $("graph").replaceChildren(
+      svg("text", { x: RING.x, y: RING.y, class: "empty", "text-anchor": "middle" }, "Nobody answers anybody."),
+    );
     return;
   }
 
@@ -29,7 +33,6 @@ function drawGraph(ties, choose) {
       return [person, { x: RING.x + RING.width * across, y: RING.y + RING.height * down, across, down, radius }];
     }),
   );
-  const shown = ties.filter(([author, addressee]) => nodes.has(author) && nodes.has(addressee));
   const strongest = Math.max(3, ...shown.map((tie) => tie[2]));
   $("graph").setAttribute("class", state.isolated ? colourOf(state.isolated) : "");
   $("graph").replaceChildren(
@@ -38,10 +41,23 @@ function drawGraph(ties, choose) {
   );
 }
 
+/** Seat each person beside their strongest tie that has no seat yet, so that few arrows cross. */
+function seat(people, ties) {
+  const seated = new Set();
+  const visit = (person) => {
+    if (seated.has(person)) return;
+    seated.add(person);
+    for (const [author, addressee] of ties)
+      if (author === person || addressee === person) visit(author === person ? addressee : author);
+  };
+  people.forEach(visit);
+  return [...seated];
+}
+
 function arrow([author, addressee, replies], nodes, strongest) {
   const [from, to] = [nodes.get(author), nodes.get(addressee)];
   // Bow to one side, so that the two directions between a pair stay apart.
-  const bow = { x: (from.x + to.x) / 2 + (to.y - from.y) * 0.14, y: (from.y + to.y) / 2 - (to.x - from.x) * 0.14 };
+  const bow = { x: (from.x + to.x) / 2 + (to.y - from.y) * 0.2, y: (from.y + to.y) / 2 - (to.x - from.x) * 0.2 };
   const angle = Math.atan2(to.y - bow.y, to.x - bow.x);
   const width = 0.8 + (3 * replies) / strongest;
   const head = 4.5 + width;

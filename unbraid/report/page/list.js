@@ -56,12 +56,15 @@ class List {
     if (!element.clientHeight || !chunks.length) return;
     const bottomOf = (holder) => holder.offsetTop + holder.offsetHeight;
     // Real rows differ from their estimate, so hold still whatever the reader is looking at.
-    const inView = (holder) => bottomOf(holder) > element.scrollTop && holder.offsetTop < element.scrollTop + element.clientHeight;
+    const inView = (holder) =>
+      bottomOf(holder) > element.scrollTop && holder.offsetTop < element.scrollTop + element.clientHeight;
     const anchor = chunks.find((holder) => holder.firstChild && inView(holder)) ?? chunks.find(inView) ?? chunks[0];
     const offset = element.scrollTop - anchor.offsetTop;
-    for (let missing = true; missing; ) {
+    for (let missing = true; missing;) {
       const top = anchor.offsetTop + offset;
-      const near = chunks.map((holder) => bottomOf(holder) > top - MARGIN && holder.offsetTop < top + element.clientHeight + MARGIN);
+      const near = chunks.map(
+        (holder) => bottomOf(holder) > top - MARGIN && holder.offsetTop < top + element.clientHeight + MARGIN,
+      );
       chunks.forEach((holder, chunk) => !near[chunk] && holder.firstChild && this.release(chunk));
       const unfilled = [...chunks.keys()].filter((chunk) => near[chunk] && !chunks[chunk].firstChild);
       unfilled.forEach((chunk) => this.fill(chunk));
@@ -99,8 +102,12 @@ class List {
   /** The positions of the rows in view, in order. */
   visible() {
     const { scrollTop, clientHeight } = this.element;
-    const seen = ([, row]) => row.offsetTop + row.offsetHeight > scrollTop + 2 && row.offsetTop < scrollTop + clientHeight - 2;
-    return [...this.rows].filter(seen).map(([index]) => index).sort((one, other) => one - other);
+    const seen = ([, row]) =>
+      row.offsetTop + row.offsetHeight > scrollTop + 2 && row.offsetTop < scrollTop + clientHeight - 2;
+    return [...this.rows]
+      .filter(seen)
+      .map(([index]) => index)
+      .sort((one, other) => one - other);
   }
 
   /** Scroll to a row that is out of view: just far enough, or to put it `share` of the way down. */
@@ -109,11 +116,13 @@ class List {
     this.wanted = index >= 0 && !element.clientHeight ? [index, share] : null;
     if (index < 0 || this.wanted) return;
     const chunk = Math.floor(index / CHUNK);
-    for (const near of [chunk - 1, chunk, chunk + 1]) if (this.chunks[near] && !this.chunks[near].firstChild) this.fill(near);
+    for (const near of [chunk - 1, chunk, chunk + 1])
+      if (this.chunks[near] && !this.chunks[near].firstChild) this.fill(near);
     const { offsetTop, offsetHeight } = this.rows.get(index);
     const lowest = Math.min(offsetTop, offsetTop + offsetHeight - element.clientHeight);
     const nearest = Math.max(lowest, Math.min(offsetTop, element.scrollTop));
-    element.scrollTop = share === undefined || nearest === element.scrollTop ? nearest : offsetTop - share * element.clientHeight;
+    element.scrollTop =
+      share === undefined || nearest === element.scrollTop ? nearest : offsetTop - share * element.clientHeight;
     this.update();
   }
 

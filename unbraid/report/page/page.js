@@ -14,7 +14,12 @@ const untangled = new List($("untangled"), {
   row: untangledRow,
   choose: ({ conversation, message }) => isolate(message?.conversation ?? conversation, message),
 });
-const timeline = new List($("timeline"), { rowHeight: 22, row: laneRow, choose: isolate, drawn: () => drawLanes(timeline) });
+const timeline = new List($("timeline"), {
+  rowHeight: 22,
+  row: laneRow,
+  choose: isolate,
+  drawn: () => drawLanes(timeline),
+});
 const questions = new List($("questions"), { rowHeight: 62, row: questionRow, choose: isolate });
 
 function isFiltered() {
@@ -47,13 +52,20 @@ function nothing(things) {
 }
 
 function card(conversation, messages) {
-  const rows = messages.map((message, at) => ({ message, before: messages[at - 1] ?? message, closes: at === messages.length - 1 }));
+  const rows = messages.map((message, at) => ({
+    message,
+    before: messages[at - 1] ?? message,
+    closes: at === messages.length - 1,
+  }));
   return [{ conversation, closes: !messages.length }].concat(rows);
 }
 
 function cards() {
   if (state.isolated) return card(state.isolated, state.isolated.messages);
-  if (state.brief) return [...timeline.items].sort((one, other) => other.importance - one.importance).flatMap((each) => card(each, []));
+  if (state.brief)
+    return [...timeline.items]
+      .sort((one, other) => other.importance - one.importance)
+      .flatMap((each) => card(each, []));
   const chatter = matching.filter((message) => !isListed(message.conversation) && message.kind !== "notice");
   const whole = timeline.items.flatMap((conversation) => card(conversation, conversation.messages));
   return chatter.length ? whole.concat(card(chatter[0].conversation, chatter)) : whole;
@@ -77,7 +89,11 @@ function isolate(conversation, message) {
   }
   const target = message ?? matching.find((each) => each.conversation === conversation);
   tangled.goTo(matching.indexOf(target), 0.15);
-  if (message) untangled.goTo(untangled.items.findIndex((item) => item.message === message), 0.3);
+  if (message)
+    untangled.goTo(
+      untangled.items.findIndex((item) => item.message === message),
+      0.3,
+    );
   timeline.goTo(timeline.items.indexOf(conversation), 0.3);
   questions.goTo(questions.items.indexOf(conversation));
   view("untangled");
@@ -88,7 +104,10 @@ function showAll() {
   state.isolated = null;
   showConversations();
   for (const list of [tangled, timeline, questions]) list.repaint();
-  untangled.goTo(untangled.items.findIndex((item) => item.conversation === conversation), 0);
+  untangled.goTo(
+    untangled.items.findIndex((item) => item.conversation === conversation),
+    0,
+  );
 }
 
 function choosePerson(person) {
@@ -108,7 +127,8 @@ function unfilter() {
 function view(name) {
   const focused = document.activeElement;
   document.body.dataset.view = name;
-  for (const button of document.querySelectorAll("nav button")) button.setAttribute("aria-pressed", button.dataset.view === name);
+  for (const button of document.querySelectorAll("nav button"))
+    button.setAttribute("aria-pressed", button.dataset.view === name);
   if (!focused.getClientRects().length) $(name)?.focus();
 }
 
@@ -134,14 +154,18 @@ for (const id of ["whole", "brief"]) {
     showConversations();
   });
 }
-for (const [id, action, next] of [["all", showAll, "untangled"], ["unfilter", unfilter, "tangled"]]) {
+for (const [id, action, next] of [
+  ["all", showAll, "untangled"],
+  ["unfilter", unfilter, "tangled"],
+]) {
   $(id).addEventListener("click", () => {
     action();
     $(next).focus();
   });
 }
 $("theme").addEventListener("click", switchTheme);
-for (const button of document.querySelectorAll("nav button")) button.addEventListener("click", () => view(button.dataset.view));
+for (const button of document.querySelectorAll("nav button"))
+  button.addEventListener("click", () => view(button.dataset.view));
 document.addEventListener("keydown", (event) => {
   if (event.key === "/" && event.target !== $("search")) $("search").focus();
   else if (event.key === "Escape" && state.isolated) showAll();

@@ -7,7 +7,9 @@ const STYLED = /(```[^]*?```|`[^`\n]+`|(?<!\S)@[\p{L}\p{N}_.-]*[\p{L}\p{N}_])/u;
 function marked(text) {
   if (!state.terms.length) return [text];
   const terms = state.terms.map((term) => term.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
-  return text.split(new RegExp(`(${terms.join("|")})`, "i")).map((part, at) => (at % 2 ? html("mark", "", part) : part));
+  return text
+    .split(new RegExp(`(${terms.join("|")})`, "i"))
+    .map((part, at) => (at % 2 ? html("mark", "", part) : part));
 }
 
 /** Text with every character kept, and its code and mentions set apart. */
@@ -33,6 +35,8 @@ function messageBody(message, withDay) {
     const named = message.text.startsWith("@") ? "" : `${chat.people[author]} `;
     return html("div", "body notice", prose("text", named + message.text));
   }
+  const evident =
+    !parent || parent.author === author || message.text.replace(/^@/, "").startsWith(chat.people[parent.author]);
   return html(
     "div",
     "body",
@@ -41,7 +45,7 @@ function messageBody(message, withDay) {
       "meta",
       nameOf(author),
       message.kind === "bot" && html("span", "tag", "bot"),
-      parent && parent.author !== author && html("span", "to", "→ ", html("bdi", "", chat.people[parent.author])),
+      !evident && html("span", "to", "→ ", html("bdi", "", chat.people[parent.author])),
       html("time", "", withDay ? `${dayOf(time)}, ${clockOf(time)}` : clockOf(time)),
     ),
     message.text ? prose("text", message.text) : html("div", "text notice", "No text"),
@@ -59,12 +63,16 @@ function channelRow(message, before) {
 
 function byline(conversation) {
   const { people, messages } = conversation;
-  const names = people.slice(0, 3).map((person) => chat.people[person]).join(", ");
+  const names = people
+    .slice(0, 3)
+    .map((person) => chat.people[person])
+    .join(", ");
   const began = `${chat.dated ? `${dayOf(messages[0].time)}, ` : ""}${clockOf(messages[0].time)}`;
   return `${names}${people.length > 3 ? ` +${people.length - 3}` : ""} · ${counted(messages.length, "message")} · ${began}`;
 }
 
-const quote = (label, { author, text }) => html("div", "quote", html("div", "meta", label, nameOf(author)), prose("text", text));
+const quote = (label, { author, text }) =>
+  html("div", "quote", html("div", "meta", label, nameOf(author)), prose("text", text));
 
 function summaryRow({ conversation, closes }) {
   const row = html("div", `card head ${colourOf(conversation)} ${closes ? "last" : ""}`);
@@ -80,7 +88,9 @@ function summaryRow({ conversation, closes }) {
     prose("title", title),
     html("div", "byline", byline(conversation)),
     closes && opening.text.length > title.length + 20 && quote("Opened by ", opening),
-    outcome && (closes || conversation.messages.length > LONG_CONVERSATION) && quote(status === "discussion" ? "Outcome from " : "Answer from ", outcome),
+    outcome &&
+      (closes || conversation.messages.length > LONG_CONVERSATION) &&
+      quote(status === "discussion" ? "Outcome from " : "Answer from ", outcome),
   );
   row.append(body);
   return row;
@@ -96,6 +106,11 @@ function untangledRow(item) {
 function questionRow(conversation) {
   const { time } = conversation.messages[0];
   const when = html("time", "", `${chat.dated ? `${dayOf(time)}, ` : ""}${clockOf(time)}`);
-  const body = html("div", "body", prose("text", conversation.title), html("div", "meta", nameOf(conversation.opening.author), when));
+  const body = html(
+    "div",
+    "body",
+    prose("text", conversation.title),
+    html("div", "meta", nameOf(conversation.opening.author), when),
+  );
   return html("div", `question ${colourOf(conversation)} ${fadeOf(conversation)}`, body);
 }

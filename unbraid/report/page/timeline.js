@@ -7,7 +7,7 @@ const TICK_WIDTH = 84;
 const INSET = 10;
 
 function laneRow(conversation) {
-  const label = prose("label", conversation.title);
+  const label = html("div", "label", conversation.title);
   label.title = conversation.title;
   const chosen = state.isolated === conversation ? "chosen" : "";
   return html("div", `lane ${colourOf(conversation)} ${fadeOf(conversation)} ${chosen}`, label, html("div", "track"));
