@@ -76,7 +76,7 @@ def elbow(vectors: Tensor, mask: Tensor) -> Tensor:
     distances, most = squared_distances(vectors), mask.shape[1]
     inertia = torch.stack([_inertia(distances, labels, k) for k, labels in enumerate(_sweep(distances, mask, most), 1)])
     last = (mask.sum(1) - 1).clamp_min(1)
-    along = (torch.arange(most, device=mask.device)[:, None] / last).clamp_max(1)  # [most, windows]
+    along = (torch.arange(most).to(inertia)[:, None] / last).clamp_max(1)  # [most, windows]
     below = torch.lerp(inertia[0], inertia[-1], along) - inertia
     return (below - _TIE_BREAK * along).argmax(0) + 1
 

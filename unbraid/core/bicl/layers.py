@@ -1,5 +1,8 @@
 """The layers of Bi-CL (sections 3.2 and 3.4). None of them lets padding reach a real position."""
 
+from collections.abc import Mapping
+from typing import ClassVar
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -53,7 +56,21 @@ class LearnedMentions(nn.Module):
     where eight steps from i end, so that messages tied through others come out alike too.
     """
 
-    _RELATIONS = 11
+    # Each relation, and the tie that it makes before training. The walk so starts from the paper's ones and zeros:
+    # from even ties it mixes completely, which leaves no gradient to learn from.
+    _RELATIONS: ClassVar[Mapping[str, float]] = {
+        "itself": 0.0,
+        "same speaker": 1.5,
+        "names its author": 1.5,
+        "is named by it": 0.0,
+        "name the same person": 0.0,
+        "authors name each other": 0.0,
+        "messages apart": 0.0,
+        "time apart": 0.0,
+        "contexts match": 0.0,
+        "later one's role": 0.0,
+        "earlier one's role": 0.0,
+    }
     _HIDDEN = 12
     _MATCH_DIM = 8
     _SQUARINGS = 3
@@ -61,9 +78,12 @@ class LearnedMentions(nn.Module):
     def __init__(self, context_dim: int) -> None:
         super().__init__()
         self.roles = nn.Linear(context_dim, 2 * self._MATCH_DIM + 2)
-        self.hidden = nn.Linear(self._RELATIONS, self._HIDDEN)
+        self.hidden = nn.Linear(len(self._RELATIONS), self._HIDDEN)
         self.tie = nn.Linear(self._HIDDEN, 1, bias=False)
         self.scale = nn.Parameter(torch.tensor(2.0))
+        with torch.no_grad():
+            self.hidden.weight[0] = torch.tensor(list(self._RELATIONS.values()))
+            self.hidden.bias[0], self.tie.weight[0, 0] = 0.0, 1.0
 
     def forward(self, context: Tensor, windows: Windows) -> Tensor:
         """`[windows, messages, context_dim]` to `[windows, messages, messages]`."""
@@ -102,7 +122,7 @@ class LearnedMentions(nn.Module):
             "later one's role": (as_later + names.amax(2, keepdim=True)).expand(-1, -1, size),
             "earlier one's role": as_earlier.mT.expand(-1, size, -1),
         }
-        return torch.stack(list(relations.values()), 1).flatten(2)
+        return torch.stack([relations[name] for name in self._RELATIONS], 1).flatten(2)
 
 
 class CountPredictor(nn.Module):
