@@ -1,0 +1,43 @@
+import math
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+from tests.made_up import tangle
+from unbraid.trainer.corpus import LabelledChat, with_linked_conversations
+from unbraid.trainer.linker.examples import Truth
+from unbraid.trainer.linker.train import linker_loss
+from unbraid.trainer.linker.variations import hide_names, variations
+
+
+def test_the_loss_equals_one_worked_out_by_hand():
+    logits = torch.tensor([[0.1, 0.2, 0.7], [0.5, 0.25, 0.25]]).log()
+    truth = Truth(torch.tensor([[0, 1, 0], [0, 0, 0]]).bool(), torch.tensor([[0, 1, 1], [0, 1, 1]]).bool())
+    expected = (-math.log(0.2) - 0.5 * math.log(0.9) - math.log(0.5)) / 2
+    assert linker_loss(logits, truth).item() == pytest.approx(expected)
+
+
+def labelled(stretch):
+    messages, parents = tangle(200)
+    start = messages[0].time
+    slowed = tuple(replace(each, time=start + (each.time - start) * stretch) for each in messages)
+    return with_linked_conversations(LabelledChat("chat", slowed, parents={k: (v,) for k, v in parents.items()}))
+
+
+@pytest.mark.parametrize("stretch", [1, 100])
+def test_every_variation_keeps_each_parent_before_its_reply(stretch):
+    chat = labelled(stretch)
+    made = list(variations(chat, np.random.default_rng(0)))
+    assert made
+    for varied in made:
+        assert varied.messages != chat.messages
+        position = {each.id: at for at, each in enumerate(varied.messages)}
+        assert all(position[chat.parents[key][0]] <= at for key, at in position.items())
+        assert sorted(each.time for each in varied.messages) == [each.time for each in varied.messages]
+
+
+def test_hidden_names_are_gone_from_the_text():
+    hidden = hide_names(labelled(1), 1, np.random.default_rng(0))
+    assert not any(other.author in each.text for each in hidden.messages for other in hidden.messages)
