@@ -7,11 +7,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from unbraid.core.lds.model import Dialogues, LDSSettings, Posterior
+from unbraid.core.lds.model import Dialogues, Posterior
 
 Reading = Literal["weight", "row cosine"]
-
-_SAMPLES = 256
 
 
 def parent_scores(weights: Tensor, reading: Reading) -> Tensor:
@@ -41,16 +39,13 @@ def rank_parents(scores: Tensor, count: int) -> Tensor:
     return (size - 1 - ordered.indices).masked_fill(ordered.values == -torch.inf, -1)[..., :count]
 
 
-def forecast(seen: Dialogues, posterior: Posterior, settings: LDSSettings) -> Tensor:
-    """`[dialogues, topics]`: the expected topic shares of a message that is yet to come.
+def forecast(seen: Dialogues, posterior: Posterior) -> Tensor:
+    """`[dialogues, topics]`: the topic shares of a message that is yet to come.
 
     The Laplace prior is symmetric, so it says nothing of which topics come next. The coming message is instead
-    taken to answer one of those seen, any of them alike: equation 1 with one weight of 1, averaged by sampling.
+    taken to carry on one of those seen, any of them alike.
     """
-    generator = torch.Generator().manual_seed(0)
-    draws = torch.randn(_SAMPLES, 1, 1, settings.topics, generator=generator).to(posterior.means)
-    shares = torch.softmax(posterior.means + draws * (posterior.variances + settings.noise**2).sqrt(), 3).mean(0)
-    return (shares * seen.mask[:, :, None]).sum(1) / seen.mask.sum(1, keepdim=True)
+    return (posterior.means.softmax(2) * seen.mask[:, :, None]).sum(1) / seen.mask.sum(1, keepdim=True)
 
 
 def log_likelihood(unseen: Dialogues, shares: Tensor, topics: Tensor) -> float:
