@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+from collections.abc import AsyncIterator
 from contextlib import suppress
 from functools import cache
 from importlib.resources import files
@@ -47,8 +48,22 @@ class Store:
 
     async def call(self, *command: Argument) -> Any:
         """Run one command."""
+        task = asyncio.current_task()
+        cancellations = task.cancelling() if task else 0
         async with self._slots:
-            return await self.client.execute_command(*command)
+            answer = await self.client.execute_command(*command)
+        # On Python 3.11 the client's `wait_for` swallows a cancellation that comes just as a write ends.
+        if task and task.cancelling() > cancellations:
+            raise asyncio.CancelledError
+        return answer
+
+    async def scan(self, name: str) -> AsyncIterator[bytes]:
+        """A hash's values, a few at a time."""
+        cursor = None
+        while cursor != 0:
+            cursor, found = await self.call("HSCAN", name, cursor or 0, "COUNT", 500)
+            for value in found.values():
+                yield value
 
     async def run(self, script: str, owner: Channel | Space | str, *arguments: Argument) -> Any:
         """Run one of the scripts in `lua/` on an owner's keys."""

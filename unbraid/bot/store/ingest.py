@@ -81,7 +81,7 @@ async def register(store: Store, channel: Channel) -> None:
 
 async def _erase(store: Store, channel: Channel, author: str, cutoff: datetime) -> None:
     ids = []
-    async for _, record in store.client.hscan_iter(key(channel, "messages"), count=1000):
+    async for record in store.scan(key(channel, "messages")):
         message = unpack_message(json.loads(record))
         if message.author == author and message.time <= cutoff:
             ids.append(message.id)

@@ -91,6 +91,6 @@ async def enqueue(store: Store, source: Channel, post: Post) -> bool:
 
 async def drop_posts_before(store: Store, source: Channel, cutoff: datetime) -> None:
     """Forget old posts, which are then no longer corrected."""
-    async for _, record in store.client.hscan_iter(key(source, "posts"), count=500):
+    async for record in store.scan(key(source, "posts")):
         if (post := Post.unpack(record)).created < cutoff:
             await swap(store, source, post, None)

@@ -1,7 +1,7 @@
 """The workers' queue: two streams of channel ids, so that someone who waits for an answer need not wait in line."""
 
 import asyncio
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -73,8 +73,10 @@ async def settle(store: Store, channel: Channel) -> None:
 
 async def take(store: Store, worker: str, count: int) -> list[Job]:
     """Up to `count` new jobs from each stream, waiting a moment for the first."""
-    streams = {key(_OWNER, name): ">" for name in _STREAMS}
-    found = await store.client.xreadgroup(_GROUP, worker, streams, count=count, block=_BLOCK_MS)
+    streams = (*(key(_OWNER, name) for name in _STREAMS), *(">" for _ in _STREAMS))
+    found = await store.call(
+        "XREADGROUP", "GROUP", _GROUP, worker, "COUNT", count, "BLOCK", _BLOCK_MS, "STREAMS", *streams
+    )
     jobs = [
         Job(stream.decode().rpartition(":")[2], entry.decode(), Channel.parse(fields[b"channel"].decode()))
         for stream, entries in found or ()
@@ -110,7 +112,6 @@ async def lag(store: Store) -> tuple[int, float]:
     length, age = 0, 0.0
     for name in _STREAMS:
         length += await store.call("XLEN", key(_OWNER, name))
-        oldest: Sequence[tuple[bytes, object]] = await store.client.xrange(key(_OWNER, name), count=1)
-        for entry, _ in oldest:
+        for entry, _ in await store.call("XRANGE", key(_OWNER, name), "-", "+", "COUNT", 1):
             age = max(age, (now() - _entry_time(entry.decode())).total_seconds())
     return length, age

@@ -78,14 +78,14 @@ async def locate(store: Store, channel: Channel, message_id: str) -> tuple[Messa
 
 async def time_beside(store: Store, channel: Channel, time: datetime, steps: int) -> datetime | None:
     """The time of the message that many after a time, or before it if negative. None if there are fewer."""
-    read, end = (store.client.zrangebyscore, "+inf") if steps > 0 else (store.client.zrevrangebyscore, "-inf")
-    found = await read(key(channel, "order"), stamp(time), end, start=abs(steps) - 1, num=1, withscores=True)
-    return moment(found[0][1]) if found else None
+    read, end = ("ZRANGEBYSCORE", "+inf") if steps > 0 else ("ZREVRANGEBYSCORE", "-inf")
+    found = await store.call(read, key(channel, "order"), stamp(time), end, "WITHSCORES", "LIMIT", abs(steps) - 1, 1)
+    return moment(found[1]) if found else None
 
 
 async def threads_since(store: Store, channel: Channel, since: datetime) -> dict[str, str | None]:
     """The thread, if any, of each message after a time."""
-    ids = await store.client.zrangebyscore(key(channel, "order"), f"({stamp(since)}", "+inf")
+    ids = await store.call("ZRANGEBYSCORE", key(channel, "order"), f"({stamp(since)}", "+inf")
     threads: dict[str, str | None] = {}
     for chunk in chunks([each.decode() for each in ids]):
         threads |= {each: message.thread for each, message in (await read_messages(store, channel, chunk)).items()}

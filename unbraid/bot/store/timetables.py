@@ -25,8 +25,11 @@ class Timetable:
 
     async def due(self, store: Store, present: datetime) -> list[tuple[Channel, datetime]]:
         """The channels whose time has come, earliest first."""
-        found = await store.client.zrangebyscore(key(_OWNER, self.name), "-inf", stamp(present), withscores=True)
-        return [(Channel.parse(member.decode()), moment(score)) for member, score in found]
+        found = await store.call("ZRANGEBYSCORE", key(_OWNER, self.name), "-inf", stamp(present), "WITHSCORES")
+        return [
+            (Channel.parse(member.decode()), moment(score))
+            for member, score in zip(found[::2], found[1::2], strict=True)
+        ]
 
     async def move(self, store: Store, channel: Channel, seen: datetime, time: datetime | None) -> bool:
         """Set or clear a channel's time, unless someone changed it since it was seen."""

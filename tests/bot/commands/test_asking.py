@@ -1,0 +1,197 @@
+import re
+from datetime import timedelta
+
+import pytest
+
+from tests.bot.memory import GENERAL, OTHER, SECRET, SPACE, action, body_of, made_up_messages, text_of
+from unbraid.bot.catalogue import SUBCOMMANDS
+from unbraid.bot.events import Channel, Revision, Space
+from unbraid.bot.platform import RefusedError
+from unbraid.bot.view import Quote
+
+
+async def test_the_list_gives_each_conversations_title_people_size_summary_and_start(bot):
+    await bot.say("dan", "hi all", ago=1200)
+    question, answer, _, _ = await bot.two_talks()
+    text = await bot.read("")
+    assert "2 conversations" in text
+    assert f"How do I rotate the deploy key on staging? [https://chat.example/GENERAL/{question.id}]" in text
+    assert "Solved · 3 messages · ann, bob" in text
+    assert f"bob: {answer.text}" in text
+    assert "Not listed: 1 message" in text
+    assert "hi all" not in text
+
+
+@pytest.mark.parametrize(("since", "holds_old"), [("2h", False), ("1", False), ("2", True), ("list 11 hours", True)])
+async def test_a_period_limits_the_list(bot, since, holds_old):
+    await bot.two_talks()
+    text = await bot.read(since)
+    assert "invoice export" in text
+    assert ("deploy key" in text) == holds_old
+
+
+async def test_an_empty_channel_and_a_message_without_text_get_clear_answers(bot):
+    assert "No messages in #GENERAL" in await bot.read("")
+    assert "No messages" in await bot.read("200")
+    assert "Nobody has replied" in await bot.read("people")
+    assert "Nothing new" in await bot.read("catchup")
+    blank = await bot.say("ann", "")
+    assert "Not listed: 1 message" in await bot.read("")
+    assert "ann: (no text)" in text_of(await bot.show(blank))
+
+
+async def test_pages_show_every_conversation_once_within_the_platforms_size(bot):
+    bot.platform.size_limit = 900
+    for at in range(9):
+        question = await bot.say(
+            f"asker{at}", f"How do I restore backup number{at} from the vault?", ago=4000 - 400 * at
+        )
+        await bot.say("bob", "Use the restore tool with this flag. " + "word " * 800, ago=3999 - 400 * at, to=question)
+    view, seen = await bot.ask("3d"), []
+    total = int(re.search(r"of (\d+)\.", text_of(view))[1])
+    while True:
+        assert bot.platform.fits(view)
+        seen += [option.label for option in view.menus[0].options]
+        if "Next" not in [button.label for button in view.buttons]:
+            break
+        view = await bot.click(action(view, "Next"))
+    assert [int(label.partition(".")[0]) for label in seen] == list(range(1, total + 1))
+    assert len({label.partition(".")[2] for label in seen}) == total
+
+
+async def test_a_conversation_is_shown_alone_with_links_and_parents(bot):
+    question, answer, thanks, _ = await bot.two_talks()
+    view = await bot.click(action(await bot.ask(""), "deploy key"))
+    assert "invoice" not in body_of(view)
+    assert f"2. bob (↩ 1, ann): {answer.text} [https://chat.example/GENERAL/{answer.id}]" in text_of(view)
+    assert "invoice" in body_of(await bot.click(action(view, "Back")))
+    assert "Message 3 answers bob: Run `vault rotate" in text_of(await bot.show(thanks))
+    assert "Message 1 opens this conversation" in text_of(await bot.show(question))
+
+
+async def test_a_long_conversation_pages_and_opens_at_the_message_asked_about(bot):
+    root = await bot.say("ann", "Who can review the release notes?", ago=50)
+    replies = [await bot.say("bob", f"note number{at}.", ago=40 - at, thread=root.id) for at in range(24)]
+    view = await bot.show(replies[14])
+    assert "👉 16. bob" in text_of(view)
+    assert "Showing messages 1–10 of 25" in text_of(await bot.click(action(view, "From message 1", "More")))
+    assert "number23" in body_of(await bot.click(action(view, "From message 21", "More")))
+
+
+async def test_a_button_still_opens_its_conversation_after_the_opener_is_deleted(bot):
+    question, *_ = await bot.two_talks()
+    button = action(await bot.ask(""), "deploy key")
+    await bot.delete(question)
+    text = text_of(await bot.click(button))
+    assert "vault rotate" in text
+    assert "How do I rotate" not in text
+
+
+async def test_unanswered_lists_open_questions_oldest_first(bot):
+    await bot.say("dan", "Where can I download last year's security audit report?", ago=3000)
+    await bot.two_talks()
+    text = await bot.read("unanswered")
+    assert "deploy key" not in text
+    assert text.index("security audit") < text.index("invoice export")
+
+
+async def test_people_counts_who_answers_whom(bot):
+    await bot.two_talks()
+    text = await bot.read("people")
+    assert "bob: 1 reply to 1 person in 1 conversation" in text
+    assert "bob → ann: 1 reply" in text
+
+
+async def test_catchup_puts_what_needs_me_first_and_leaves_out_what_i_cannot_read(bot):
+    await bot.two_talks()
+    await bot.say("cat", "@dan can you approve the travel budget today?", channel=OTHER, ago=5, mentions=("dan",))
+    await bot.say("ann", "@dan should we announce the merger on Friday?", channel=SECRET, ago=5, mentions=("dan",))
+    text = await bot.read("catchup", user="dan")
+    assert text.index("travel budget") < text.index("Waiting on you") < text.index("deploy key")
+    assert "merger" not in text
+    assert "SECRET" not in text
+    assert "Nothing new" in await bot.read("catchup", user="dan")
+    assert "travel budget" in await bot.read("catchup 1d", user="dan")
+
+
+async def test_catchup_starts_where_i_last_spoke_in_each_channel(bot):
+    await bot.two_talks()
+    await bot.say("cat", "Which hotel did we book for the offsite in May?", channel=OTHER, ago=900)
+    text = await bot.read("catchup", user="ann")
+    assert "deploy key" not in text
+    assert "invoice export" in text
+    assert "Which hotel" in text
+
+
+async def test_no_command_or_old_button_shows_a_channel_to_someone_who_left_it(bot):
+    question, *_ = await bot.two_talks(SECRET)
+    as_ann = {"user": "ann", "channel": SECRET}
+    views = [await bot.ask(text, **as_ann) for text in ("", "unanswered", "people", "digest preview")]
+    views += [await bot.show(question, **as_ann), await bot.ask("catchup 1d", user="ann")]
+    bot.platform.readers[SECRET].remove("ann")
+    buttons = {each.action for view in views for each in (*view.buttons, *(o for m in view.menus for o in m.options))}
+    answers = [await bot.click(each, "A title", user="ann") for each in buttons]
+    answers += [await bot.ask(text, **as_ann) for text in ("", "unanswered", "people", "digest preview", "status")]
+    answers += [await bot.show(question, **as_ann), await bot.ask("catchup 1d", user="ann")]
+    assert len(buttons) > 12
+    assert not re.search("deploy|invoice|bob|Holding", "\n".join(map(text_of, answers)))
+    assert not bot.platform.posts
+
+
+async def test_a_button_never_reaches_into_another_workspace(bot):
+    await bot.two_talks()
+    button, elsewhere = action(await bot.ask(""), "deploy key"), Channel(Space("memory", "T2"), GENERAL.id)
+    bot.platform.messages[elsewhere] = {}
+    assert "does not hold that message" in text_of(await bot.click(button, channel=elsewhere))
+
+
+async def test_peoples_words_are_only_ever_in_quote_spans(bot):
+    question = await bot.say(
+        "ann", "Why does @everyone <!channel> ping\nthe whole server?", author_name="<!here>", ago=2
+    )
+    await bot.say("bob", "See [this](https://everyone.example) \x1b[31m for @everyone", to=question)
+    for view in (await bot.ask(""), await bot.ask("people"), await bot.ask("digest preview"), await bot.show(question)):
+        spans = [span for section in view.sections for line in section.lines for span in line]
+        assert not re.search("everyone|<!", repr([span for span in spans if not isinstance(span, Quote)]))
+        assert not re.search("[\n\x1b]", "".join(span.text for span in spans if isinstance(span, Quote)))
+
+
+async def test_the_first_command_reads_history_in_pages_and_says_so(bot):
+    bot.platform.messages[GENERAL] = {each.id: Revision(each) for each in made_up_messages(0, 70)}
+    assert "(70 messages)" in await bot.read("")
+    assert "Reading the history" in text_of(bot.screen.views[0])
+
+
+async def test_a_longer_period_reads_further_back_and_admits_what_is_not_kept(bot):
+    await bot.say(
+        "ann", "Where is the old wiki hosted these days?", ago=timedelta(days=20) / timedelta(minutes=1), live=False
+    )
+    assert "old wiki" not in await bot.read("")
+    text = await bot.read("25d")
+    assert "old wiki" in text
+    assert "missing or incomplete" not in text
+    assert "missing or incomplete before" in await bot.read("60d")
+
+
+async def test_a_missing_permission_is_told_to_whoever_asked(bot):
+    await bot.two_talks()
+    bot.platform.faults["history"].append(RefusedError("Grant Read Message History."))
+    text = await bot.read("")
+    assert "Grant Read Message History." in text
+    assert "deploy key" in text
+    assert "Invite the bot" in await bot.read("", channel=Channel(SPACE, "NEW"))
+
+
+async def test_help_names_every_command_and_status_says_what_is_held(bot):
+    text = await bot.read("help")
+    assert all(each.usage in text for each in SUBCOMMANDS)
+    await bot.two_talks()
+    assert "Holding 4 messages of this channel, each for 30 days" in await bot.read("status")
+    assert "no longer works" in text_of(await bot.click("page|GENERAL|||z.z.z.z"))
+
+
+@pytest.mark.parametrize("settings", [{"commands_per_minute": 3}], indirect=True)
+async def test_one_person_cannot_flood_the_bot(bot):
+    answers = [await bot.read("help", user="dan") for _ in range(4)]
+    assert ["too many requests" in each for each in answers] == [False, False, False, True]
+    assert "too many" not in await bot.read("help", user="ann")

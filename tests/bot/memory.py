@@ -1,0 +1,295 @@
+"""An in-memory platform, and a whole service on it with real Redis and the real engine."""
+
+import asyncio
+import random
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+from datetime import timedelta
+
+from unbraid.bot import view as views
+from unbraid.bot.events import Channel, Deleted, Posted, Revision, Space
+from unbraid.bot.platform import GoneError, Request
+from unbraid.bot.store import reading
+from unbraid.bot.store.records import EPOCH, NEVER, now
+from unbraid.core.message import Message
+
+SPACE = Space("memory", "T1")
+GENERAL, OTHER, SECRET = (Channel(SPACE, name) for name in ("GENERAL", "OTHER", "SECRET"))
+
+
+def text_of(view):
+    """All that a reader sees, menus included."""
+
+    def word(span):
+        match span:
+            case views.Link():
+                return f"[{span.url}]"
+            case views.When():
+                return span.time.isoformat(timespec="minutes")
+            case views.ChannelName():
+                return f"#{span.id}"
+        return span.text
+
+    return "\n".join([body_of(view, word), *(each.label for each in controls(view))])
+
+
+def body_of(view, word=lambda span: getattr(span, "text", "")):
+    """What a reader sees without opening a menu."""
+    return "\n".join([view.title, *("".join(map(word, line)) for section in view.sections for line in section.lines)])
+
+
+def controls(view):
+    return [*view.buttons, *(option for menu in view.menus for option in menu.options)]
+
+
+def action(view, label, menu=""):
+    """The action of the button or option whose label holds `label`."""
+    options = [each for one in view.menus if one.placeholder.startswith(menu) for each in one.options]
+    found = [each.action for each in (options if menu else controls(view)) if label in each.label]
+    assert found, f"no {label!r} in {text_of(view)}"
+    return found[0]
+
+
+def check_limits(view):
+    actions = [each.action for each in controls(view)]
+    assert len(set(actions)) == len(actions)
+    assert all(
+        len(each.action) <= views.MAX_ACTION and 0 < len(each.label) <= views.MAX_LABEL for each in controls(view)
+    )
+    assert all(0 < len(menu.options) <= views.MAX_OPTIONS for menu in view.menus)
+    assert len(view.buttons) <= views.MAX_BUTTONS
+    assert len(view.menus) <= views.MAX_MENUS
+    assert 0 < len(view.sections) <= views.MAX_SECTIONS
+
+
+async def eventually(condition, seconds=40):
+    """The condition's first true value. It may be a coroutine function."""
+    async with asyncio.timeout(seconds):
+        while True:
+            value = condition()
+            if value := await value if asyncio.iscoroutine(value) else value:
+                return value
+            await asyncio.sleep(0.02)
+
+
+@dataclass
+class PublicPost:
+    channel: Channel
+    key: str
+    view: views.View
+    thread: str | None
+    reply_to: str | None
+
+
+@dataclass
+class MemoryPlatform:
+    """`faults` maps a method's name to errors that its next calls raise; "posted" ones come after the post is made."""
+
+    name: str = "memory"
+    size_limit: int = 4000
+    messages: dict = field(default_factory=lambda: {GENERAL: {}, OTHER: {}, SECRET: {}})
+    readers: dict = field(default_factory=lambda: {SECRET: {"ann", "boss"}})
+    muted: set = field(default_factory=set)
+    posts: dict = field(default_factory=dict)
+    threads: dict = field(default_factory=dict)
+    faults: dict = field(default_factory=lambda: defaultdict(list))
+    made: int = 0
+
+    def _fail(self, call):
+        if self.faults[call]:
+            raise self.faults[call].pop(0)
+
+    async def run(self, service):
+        await asyncio.Future()
+
+    def serves(self, space):
+        return True
+
+    def permalink(self, channel, message):
+        return f"https://chat.example/{channel.id}/{message.id}"
+
+    def fits(self, view):
+        return len(body_of(view)) <= self.size_limit
+
+    async def channels(self, space):
+        self._fail("channels")
+        return [channel for channel in self.messages if channel.space == space]
+
+    async def history(self, channel, after, threads=()):
+        if channel not in self.messages:
+            raise GoneError("Invite the bot to the channel.")
+        found = [each for each in self.messages[channel].values() if each.message.time > after]
+        found.sort(key=lambda each: each.message.time, reverse=True)
+        self._fail("history")
+        for start in range(0, len(found), 20):
+            yield found[start : start + 20]
+            self._fail("history page")
+
+    async def can_read(self, channel, user):
+        return user in self.readers.get(channel, {user})
+
+    async def can_post(self, channel, user):
+        return await self.can_read(channel, user) and user not in self.muted
+
+    async def can_manage(self, channel, user):
+        return user == "boss"
+
+    async def audience_within(self, target, source):
+        return source not in self.readers or (target in self.readers and self.readers[target] <= self.readers[source])
+
+    async def post(self, channel, view, *, key, thread=None, reply_to=None):
+        self._fail("post")
+        check_limits(view)
+        assert self.fits(view)
+        self.made += 1
+        self.posts[f"P{self.made}"] = PublicPost(channel, key, view, thread, reply_to)
+        self._fail("posted")
+        return f"P{self.made}"
+
+    async def find_post(self, channel, *, key, after, thread=None):
+        return next((each for each, post in self.posts.items() if (post.key, post.channel) == (key, channel)), None)
+
+    async def edit(self, channel, post, view, *, key, thread=None):
+        self._fail("edit")
+        if post not in self.posts:
+            raise GoneError("no such post")
+        self.posts[post].view = view
+
+    async def delete(self, channel, post, *, thread=None):
+        if self.posts.pop(post, None) is None:
+            raise GoneError("no such post")
+
+    async def start_thread(self, channel, message_id, name):
+        self.threads.setdefault(message_id, name)
+        return message_id
+
+    async def rename_thread(self, channel, thread, name):
+        self.threads[thread] = name
+
+
+class Screen:
+    def __init__(self):
+        self.views = []
+
+    async def show(self, view):
+        check_limits(view)
+        self.views.append(view)
+
+
+class Bot:
+    """People's side of a running service."""
+
+    def __init__(self, store, platform, gateway):
+        self.store, self.platform, self.gateway = store, platform, gateway
+        self.ahead = timedelta()
+        self.screen = Screen()
+        self._count = 0
+
+    def clock(self):
+        return now() + self.ahead
+
+    async def say(self, author, text, *, channel=GENERAL, ago=0, to=None, live=True, **fields):
+        """Post `ago` minutes back, as a native reply `to` a message if one is given."""
+        self._count += 1
+        time = now() - timedelta(minutes=ago)
+        message = Message(f"{self._count:019}", time, author, text, reply_to=to and to.id, **fields)
+        await self._change(channel, Revision(message), live)
+        return message
+
+    async def edit(self, message, text, *, channel=GENERAL, live=True):
+        await self._change(channel, Revision(replace(message, text=text), now()), live)
+
+    async def _change(self, channel, revision, live):
+        self.platform.messages[channel][revision.message.id] = revision
+        if live:
+            await self.gateway.receive(Posted(channel, revision))
+
+    async def delete(self, message, *, channel=GENERAL, live=True):
+        del self.platform.messages[channel][message.id]
+        if live:
+            await self.gateway.receive(Deleted(channel, (message.id,)))
+
+    async def two_talks(self, channel=GENERAL):
+        """A solved question, and hours later an open one. Native replies and the pause settle the grouping."""
+        question = await self.say("ann", "How do I rotate the deploy key on staging?", channel=channel, ago=600)
+        text = "Run `vault rotate deploy --env staging` and then restart the runner."
+        answer = await self.say("bob", text, channel=channel, ago=599, to=question)
+        thanks = await self.say("ann", "thanks, that worked", channel=channel, ago=598, to=answer)
+        other = await self.say(
+            "cat", "Why does the invoice export time out for large accounts?", channel=channel, ago=9
+        )
+        return question, answer, thanks, other
+
+    async def _request(self, call, user, channel, *arguments):
+        self.screen = screen = Screen()
+        await call(Request(channel, user, screen), *arguments)
+        assert 1 <= len(screen.views) <= 2
+        return screen.views[-1]
+
+    async def ask(self, text, *, user="boss", channel=GENERAL):
+        return await self._request(self.gateway.command, user, channel, text)
+
+    async def read(self, text, **who):
+        return text_of(await self.ask(text, **who))
+
+    async def click(self, action, text="", *, user="boss", channel=GENERAL):
+        return await self._request(self.gateway.act, user, channel, action, text)
+
+    async def show(self, message, *, user="boss", channel=GENERAL):
+        return await self._request(self.gateway.show_conversation, user, channel, message.id)
+
+    def public_text(self):
+        return "\n".join(
+            [*(text_of(post.view) for post in self.platform.posts.values()), *self.platform.threads.values()]
+        )
+
+
+async def stored_conversations(store, channel=GENERAL):
+    period = await reading.read_period(store, channel, EPOCH, NEVER)
+    assert not period.unplaced
+    return await reading.read_conversations(store, channel, period.conversation_ids, EPOCH, NEVER)
+
+
+async def grouping(store, channel=GENERAL):
+    return {tuple(each.id for each in one.messages) for one in await stored_conversations(store, channel)}
+
+
+async def everything_in(store):
+    """Every key and value in Redis, as text."""
+    reads = {
+        b"string": ["GET"],
+        b"hash": ["HGETALL"],
+        b"set": ["SMEMBERS"],
+        b"zset": ["ZRANGE", 0, -1],
+        b"stream": ["XRANGE", "-", "+"],
+    }
+    parts = []
+    for key in await store.call("KEYS", "*"):
+        read = reads.get(await store.call("TYPE", key), ["EXISTS"])
+        parts.append(f"{key} {await store.call(read[0], key, *read[1:])}")
+    return "\n".join(parts)
+
+
+TOPICS = [
+    ["printer", "driver", "cups", "queue", "paper"],
+    ["invoice", "export", "timeout", "account", "billing"],
+    ["deploy", "staging", "runner", "token", "pipeline"],
+    ["offsite", "venue", "train", "hotel", "budget"],
+    ["backup", "bucket", "restore", "snapshot", "nightly"],
+]
+
+
+def made_up_messages(seed, count):
+    """Interleaved talk with mentions, native replies and threads, ending about now."""
+    chance, messages, time = random.Random(seed), [], now() - timedelta(seconds=60 * count)
+    for at in range(count):
+        time += timedelta(seconds=chance.choice([0, 5, 20, 90]))
+        topic = (at // 40 + chance.randrange(2)) % len(TOPICS)
+        author, other = (f"user{topic * 2 + each}" for each in chance.sample([0, 1], 2))
+        words = " ".join(chance.choices(TOPICS[topic], k=4))
+        text, mentions = chance.choice([(f"how do I fix the {words}?", ()), (f"@{other} try the {words}", (other,))])
+        native = {}
+        if messages and chance.random() < 0.1:
+            native[chance.choice(["reply_to", "thread"])] = chance.choice(messages).id
+        messages.append(Message(f"{at:06}", time, author, text, mentions, **native))
+    return messages
