@@ -15,8 +15,6 @@ from tests.standins.model import Channel, RefusedError, Said
 if TYPE_CHECKING:
     from tests.standins.discord.driver import DiscordStandIn
 
-NONCE_SECONDS = 120
-
 
 class Api:
     def __init__(self, discord: "DiscordStandIn"):
@@ -150,7 +148,7 @@ class Api:
         needs |= (guilds.EMBED if body.get("embeds") else 0) | (guilds.HISTORY if reference else 0)
         found, thread = self._place(channel, needs)
         posted_at, said = self.nonces.get(body.get("nonce"), (0.0, None))
-        if not (said and body.get("enforce_nonce") and time.monotonic() - posted_at < NONCE_SECONDS):
+        if not (said and body.get("enforce_nonce") and time.monotonic() - posted_at < discord.nonce_seconds):
             parent = found.messages.get(str(reference["message_id"])) if reference else None
             if reference and (parent is None or parent.deleted or payloads.place_of(parent) != channel):
                 messages.need(reference.get("fail_if_not_exists") is False, "message_reference: Unknown message")

@@ -29,6 +29,7 @@ class DiscordStandIn(StandIn):
     def __init__(self, permissions: int, **options):
         super().__init__(**options)
         self.content_intent = True
+        self.nonce_seconds = 120
         self.guilds: dict[str, Guild] = {}
         self.threads: dict[str, Thread] = {}
         self.gateway = gateway.Gateway(self)

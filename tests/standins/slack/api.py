@@ -78,7 +78,7 @@ class Api:
         return web.Response(text="ok")
 
     def show_response(self, answer: Answer, message: dict) -> None:
-        self.slack.shown.append(screen := blocks.show(message))
+        screen = self.slack.show(message)
         # A response to a button replaces the message that holds it, for everybody, unless it says otherwise.
         if isinstance(answer.source, Said) and message.get("replace_original") is not False:
             answer.source.screen = screen
@@ -208,7 +208,7 @@ class Api:
 
     def chat_postmessage(self, arguments: dict) -> dict:
         channel = self._channel(arguments, "write")
-        self.slack.shown.append(screen := blocks.show(arguments))
+        screen = self.slack.show(arguments)
         # Slack posts to the channel itself when the parent is gone.
         parent = channel.messages.get(arguments.get("thread_ts"))
         thread = (parent.thread or parent) if parent and (parent.replies or not parent.deleted) else None
@@ -221,9 +221,8 @@ class Api:
             raise RefusedError("msg_too_long")
         before = self.slack._payload(said)
         kept = {key: value for key, value in said.screen.payload.items() if key not in ("parse", "link_names")}
-        said.screen, said.text = blocks.show(kept | arguments), arguments.get("text", "")
+        said.screen, said.text = self.slack.show(kept | arguments), arguments.get("text", "")
         said.edited = datetime.now(UTC)
-        self.slack.shown.append(said.screen)
         self.slack._changed(said, before)
         return {"channel": said.channel.id, "ts": said.id, "text": said.text}
 

@@ -9,7 +9,8 @@ from functools import partial
 from aiohttp import web
 
 from tests.standins.base import StandIn
-from tests.standins.model import Answer, Channel, Control, Person, RefusedError, Said
+from tests.standins.model import Answer, Channel, Control, Person, RefusedError, Said, Screen
+from tests.standins.slack import blocks
 from tests.standins.slack.api import Api
 from tests.standins.slack.sockets import Sockets
 
@@ -50,6 +51,13 @@ class SlackStandIn(StandIn):
     def link(self, said: Said) -> str:
         query = f"?thread_ts={said.thread.id}&cid={said.channel.id}" if said.thread else ""
         return f"{self.WORKSPACE_URL}archives/{said.channel.id}/p{said.id.replace('.', '')}{query}"
+
+    def show(self, message: dict) -> Screen:
+        self.shown.append(screen := blocks.show(message))
+        screen.text = re.sub(
+            r"#(C\d+)", lambda m: f"#{self.channels[m[1]].name}" if m[1] in self.channels else m[0], screen.text
+        )
+        return screen
 
     def drop_sockets(self) -> None:
         self.sockets.drop()

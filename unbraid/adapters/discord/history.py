@@ -68,7 +68,8 @@ class _Nicknames:
         """While the gateway does not answer, people go by the names that they have everywhere."""
         if self._answering:
             with suppress(OSError, aiohttp.ClientError, discord.ConnectionClosed):
-                members = await asyncio.wait_for(self._guild.query_members(user_ids=ids, limit=_PAGE, cache=False), 3)
+                async with asyncio.timeout(3):
+                    members = await self._guild.query_members(user_ids=ids, limit=_PAGE, cache=False)
                 return {member.id: member.display_name for member in members}
         self._answering = False
         return {}

@@ -1,5 +1,6 @@
 """What the service asks of Discord."""
 
+import asyncio
 from collections.abc import AsyncGenerator, Collection, Sequence
 from contextlib import aclosing, suppress
 from datetime import datetime
@@ -42,8 +43,10 @@ class DiscordPlatform:
         async with background(self.name) as start, Client(self._settings, service, start) as client:
             await api.log_in(client, self._token)
             self._running = client
+            # discord.py swallows a cancellation that comes while it reconnects, so it never gets this one.
+            connection = asyncio.create_task(client.connect())
             try:
-                await client.connect()
+                await asyncio.shield(connection)
             except discord.PrivilegedIntentsRequired:
                 raise UnbraidError(f"Discord refused the connection, because {application.INTENT_ADVICE}") from None
             except discord.ConnectionClosed as error:
@@ -51,6 +54,9 @@ class DiscordPlatform:
                 raise UnbraidError(_CLOSED.get(error.code, other)) from None
             finally:
                 self._running = None
+                await client.close()
+                connection.cancel()
+                await asyncio.gather(connection, return_exceptions=True)
 
     def serves(self, space: Space) -> bool:
         """Also true of a server on a ready shard that the bot is no longer in, whose calls raise `GoneError`."""

@@ -39,7 +39,8 @@ async def stay_connected(api: Api, app: AsyncApp, on_connect: Callable[[], None]
         while True:
             try:
                 socket.wss_uri, socket.last_ping_pong_time = await api.socket_url(), None
-                await asyncio.wait_for(socket.connect(), _CONNECT_SECONDS)
+                async with asyncio.timeout(_CONNECT_SECONDS):
+                    await socket.connect()
             except (PlatformError, TimeoutError) as error:
                 log.warning("Cannot connect to Slack (%s); trying again in %d s", str(error) or "timed out", pause)
                 await asyncio.sleep(pause)
