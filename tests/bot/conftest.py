@@ -1,15 +1,10 @@
-import asyncio
 from contextlib import aclosing
 
 import pytest
 
-from tests.bot.memory import Bot, MemoryPlatform
-from unbraid.bot.gateway import Gateway
-from unbraid.bot.scheduler import Scheduler
+from tests.bot.memory import running_bot
 from unbraid.bot.settings import Settings
 from unbraid.bot.store import connect, queue
-from unbraid.bot.tasks import together
-from unbraid.bot.worker import Worker
 
 
 @pytest.fixture(autouse=True)
@@ -32,12 +27,5 @@ async def store(redis_url):
 
 @pytest.fixture
 async def bot(store, engine, settings):
-    """A gateway and a worker at work. Tests tick `bot.scheduler` themselves."""
-    platform = MemoryPlatform()
-    bot = Bot(store, platform, Gateway(store, platform, settings))
-    bot.scheduler = Scheduler(store, settings, bot.clock)
-    running = asyncio.create_task(together(bot.gateway.run(), Worker(store, engine, settings).run()))
-    yield bot
-    running.cancel()
-    with pytest.raises(asyncio.CancelledError):
-        await running
+    async with running_bot(store, engine, settings) as bot:
+        yield bot

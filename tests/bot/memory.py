@@ -3,14 +3,19 @@
 import asyncio
 import random
 from collections import defaultdict
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
 from unbraid.bot import view as views
 from unbraid.bot.events import Channel, Deleted, Posted, Revision, Space
+from unbraid.bot.gateway import Gateway
 from unbraid.bot.platform import GoneError, Request
+from unbraid.bot.scheduler import Scheduler
 from unbraid.bot.store import reading
 from unbraid.bot.store.records import EPOCH, NEVER, now
+from unbraid.bot.tasks import together
+from unbraid.bot.worker import Worker
 from unbraid.core.message import Message
 
 SPACE = Space("memory", "T1")
@@ -242,6 +247,21 @@ class Bot:
         return "\n".join(
             [*(text_of(post.view) for post in self.platform.posts.values()), *self.platform.threads.values()]
         )
+
+
+@asynccontextmanager
+async def running_bot(store, engine, settings):
+    """A gateway and a worker at work. Tests tick `bot.scheduler` themselves."""
+    platform = MemoryPlatform()
+    bot = Bot(store, platform, Gateway(store, platform, settings))
+    bot.scheduler = Scheduler(store, settings, bot.clock)
+    running = asyncio.create_task(together(bot.gateway.run(), Worker(store, engine, settings).run()))
+    try:
+        yield bot
+    finally:
+        running.cancel()
+        with suppress(asyncio.CancelledError):
+            await running
 
 
 async def stored_conversations(store, channel=GENERAL):

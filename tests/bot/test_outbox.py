@@ -42,6 +42,7 @@ async def test_digests_cover_the_time_since_the_last_and_skip_an_empty_one(bot):
     await bot.say("dan", "Production needs the same rotation, with the region flag added.", ago=-180, to=question)
     _, second = await next_digest(bot)
     assert "continues from" in text_of(second.view)
+    assert "dan: Production needs the same" in text_of(second.view)
     assert "invoice" not in text_of(second.view)
     assert len(await next_digest(bot)) == 2
 

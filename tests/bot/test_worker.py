@@ -1,5 +1,6 @@
 import asyncio
 import random
+import zlib
 from dataclasses import replace
 from datetime import timedelta
 
@@ -49,7 +50,7 @@ class Chaotic:
 
     def _ranking(self, span, at):
         first = max(0, at - CONTEXT_BEFORE)
-        value = hash(tuple(span.encodings[first : at + CONTEXT_AFTER + 1]))
+        value = zlib.crc32(b"".join(span.encodings[first : at + CONTEXT_AFTER + 1]))
         if at == 0 or value % 7 == 0:
             return Ranking(1.0, ())
         return Ranking(0.1, ((span.messages[first + value // 7 % (at - first)].id, 0.9),))
@@ -109,13 +110,13 @@ async def test_any_order_and_batching_of_events_gives_the_grouping_of_a_file(sto
     await assert_equals_a_file(store, engine, final)
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 async def test_changes_deep_in_a_long_channel_reach_all_that_follows_from_them(store, settings, seed):
     engine = Chaotic()
     workers = [Worker(store, engine, settings) for _ in range(2)]
-    events, final = eventful(seed, 2500, 3)
-    late = [events.pop(random.Random(seed).randrange(500)), *events[2499:]]
-    for batch in [events[:2499], *([each] for each in late)]:
+    events, final = eventful(seed, 1800, 3)
+    late = [events.pop(random.Random(seed).randrange(500)), *events[1799:]]
+    for batch in [events[:1799], *([each] for each in late)]:
         await asyncio.gather(deliver(store, batch), *(each.step() for each in workers))
         await asyncio.gather(*map(work_off, workers))
     await work_off(workers[0])

@@ -12,6 +12,7 @@ from pydantic import SecretStr
 
 from unbraid.bot.events import Channel, Posted, Revision, Space
 from unbraid.bot.inference import Ranker
+from unbraid.bot.outbox import LAST_EVENTS
 from unbraid.bot.platform import RefusedError, Service
 from unbraid.bot.redis_server import private_redis
 from unbraid.bot.schedule import Rhythm, Schedule
@@ -36,7 +37,7 @@ class Replay:
 
     def __init__(self, messages: Sequence[Message]) -> None:
         spoken = [each for each in messages if not each.system]
-        self.shift = now() - timedelta(seconds=1) - spoken[-1].time if spoken else timedelta()
+        self.shift = now() - LAST_EVENTS - spoken[-1].time if spoken else timedelta()
         self.digest: View | None = None
         self._store: Store
         # The store breaks ties in time by id, so ids count up in the file's order.
@@ -65,9 +66,9 @@ class Replay:
         """Deliver the chat, make a digest due, and return when the outbox has dealt with it."""
         for chunk in chunks(self._messages):
             await asyncio.gather(*(service.receive(Posted(_CHANNEL, Revision(each))) for each in chunk))
-        start = self._messages[0].time - timedelta(microseconds=1)
+        start, end = self._messages[0].time - timedelta(microseconds=1), self._messages[-1].time
         await set_state(self._store, _CHANNEL, read_from=start, read_until=now())
-        await schedules.save_schedule(self._store, _CHANNEL, Schedule(_CHANNEL.id, Rhythm("UTC"), start, now()))
+        await schedules.save_schedule(self._store, _CHANNEL, Schedule(_CHANNEL.id, Rhythm("UTC"), start, end))
         while self.digest is None:
             await asyncio.sleep(0.1)
             (schedule,) = await schedules.read_schedules(self._store, _CHANNEL)

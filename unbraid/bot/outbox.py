@@ -22,6 +22,8 @@ from unbraid.bot.tasks import Tasks, renewing
 from unbraid.bot.views.parts import Page
 
 AUDIENCE_REFUSAL = "Unbraid cannot be sure that everyone in that channel can read this one, so it posts nothing there."
+# How long the messages of a digest's last moments get to arrive.
+LAST_EVENTS = timedelta(seconds=3)
 
 _POLL_SECONDS = 0.2
 _MAX_SENDING = 32
@@ -210,6 +212,8 @@ class Outbox:
 
     async def _is_current(self, delivery: _Delivery) -> bool:
         """Whether a digest's period is read and untangled, or has been waited for long enough."""
+        if timedelta() <= now() - delivery.post.query.until < LAST_EVENTS:
+            return False
         try:
             async with asyncio.timeout(5):
                 with suppress(RefusedError):

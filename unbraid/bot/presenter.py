@@ -19,11 +19,20 @@ from unbraid.bot.views.conversation import PAGE_MESSAGES, Opened, conversation_p
 from unbraid.bot.views.lists import DIGEST_QUESTIONS, PAGE_ENTRIES, Listing, digest_page, list_page, people_page
 from unbraid.bot.views.parts import Entry, Page, Pen, count
 from unbraid.core.network import network
-from unbraid.core.summary import summarize
+from unbraid.core.summary import excerpt, summarize
 
 _NEIGHBOURHOOD = 150
 _THREAD_LINKS = 20
 _GAP_IGNORED = timedelta(minutes=5)
+
+
+def _with_news(entry: Entry, since: datetime) -> Entry:
+    """Readers have seen a continuing conversation's old outcome. Its fullest new message says what changed."""
+    new = [each for each in entry.conversation.messages if each.time > since]
+    if any(each.id in entry.summary.quoted for each in new):
+        return entry
+    fullest = max((each for each in new if each.text and not each.bot), key=lambda each: len(each.text), default=None)
+    return replace(entry, news=excerpt(fullest)) if fullest else entry
 
 
 class Presenter:
@@ -57,6 +66,7 @@ class Presenter:
         """A period's conversations: the open questions oldest first, those that matter by importance, or else all."""
         period = await reading.read_period(self._store, channel, query.since, query.until)
         entries = await self._entries(channel, period.conversation_ids, query.since, query.until)
+        entries = [_with_news(entry, query.since) for entry in entries]
         sizes = [sum(1 for each in entry.conversation.messages if each.time > query.since) for entry in entries]
         chatter = sum(size for entry, size in zip(entries, sizes, strict=True) if entry.summary.noise)
         if query.kind == "unanswered":

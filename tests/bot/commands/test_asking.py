@@ -6,7 +6,7 @@ import pytest
 from tests.bot.memory import GENERAL, OTHER, SECRET, SPACE, action, body_of, made_up_messages, text_of
 from unbraid.bot.catalogue import SUBCOMMANDS
 from unbraid.bot.events import Channel, Revision, Space
-from unbraid.bot.platform import RefusedError
+from unbraid.bot.platform import PlatformError, RefusedError
 from unbraid.bot.view import Quote
 
 
@@ -43,20 +43,19 @@ async def test_an_empty_channel_and_a_message_without_text_get_clear_answers(bot
 async def test_pages_show_every_conversation_once_within_the_platforms_size(bot):
     bot.platform.size_limit = 900
     for at in range(9):
-        question = await bot.say(
-            f"asker{at}", f"How do I restore backup number{at} from the vault?", ago=4000 - 400 * at
-        )
-        await bot.say("bob", "Use the restore tool with this flag. " + "word " * 800, ago=3999 - 400 * at, to=question)
+        where = {"ago": 4000 - 400 * at, "thread": f"thread{at}"}
+        await bot.say(f"asker{at}", f"How do I restore backup number{at} from the vault?", **where)
+        await bot.say("bob", "Use the restore tool with this flag. " + "word " * 800, **where)
     view, seen = await bot.ask("3d"), []
-    total = int(re.search(r"of (\d+)\.", text_of(view))[1])
+    assert "of 9." in text_of(view)
     while True:
         assert bot.platform.fits(view)
         seen += [option.label for option in view.menus[0].options]
         if "Next" not in [button.label for button in view.buttons]:
             break
         view = await bot.click(action(view, "Next"))
-    assert [int(label.partition(".")[0]) for label in seen] == list(range(1, total + 1))
-    assert len({label.partition(".")[2] for label in seen}) == total
+    assert [int(label.partition(".")[0]) for label in seen] == list(range(1, 10))
+    assert len({label.partition(".")[2] for label in seen}) == 9
 
 
 async def test_a_conversation_is_shown_alone_with_links_and_parents(bot):
@@ -112,6 +111,14 @@ async def test_catchup_puts_what_needs_me_first_and_leaves_out_what_i_cannot_rea
     assert "SECRET" not in text
     assert "Nothing new" in await bot.read("catchup", user="dan")
     assert "travel budget" in await bot.read("catchup 1d", user="dan")
+
+
+@pytest.mark.parametrize(("fault", "moves_on"), [(RefusedError("No permission."), True), (PlatformError("500"), False)])
+async def test_catchup_is_offered_again_after_a_passing_fault_but_not_held_up_by_a_lasting_one(bot, fault, moves_on):
+    await bot.two_talks()
+    bot.platform.faults["history"] += [fault] * 3
+    assert "could not be read" in await bot.read("catchup")
+    assert ("Nothing new" in await bot.read("catchup")) == moves_on
 
 
 async def test_catchup_starts_where_i_last_spoke_in_each_channel(bot):

@@ -74,12 +74,16 @@ async def test_messages_expire_after_the_retention_period(bot):
     await bot.say("ann", "An ancient message about dinosaurs", ago=31 * DAY)
     await bot.say("ann", "A middling message about castles", ago=10 * DAY)
     await bot.say("ann", "A recent message about rockets", ago=DAY)
+    await bot.ask("40d")
     assert "dinosaurs" not in await everything_in(bot.store)
     assert "from 1 to 30" in await bot.read("retention 31")
     await bot.ask("retention 5 days")
     held = await everything_in(bot.store)
     assert "castles" not in held
     assert "rockets" in held
+    await bot.ask("retention 30")
+    assert "castles" in await bot.read("20d") + await everything_in(bot.store)
+    await bot.ask("retention 5")
 
     bot.ahead = timedelta(days=5)
     await bot.scheduler.keep_up()

@@ -93,7 +93,7 @@ async def catch_up(visit: Visit, command: Command) -> View:
         raise command.mistake("A catch-up spans channels, so give a time, such as 2h, 3d or yesterday.")
     last = await reading.last_caught_up(visit.store, space, person)
     view = await _catch_up(visit, Query("recap", asked, present) if asked else Query("catchup", last or EPOCH, present))
-    if not visit.caveats and asked is None:
+    if not visit.is_partial and asked is None:
         with suppress(*STORE_ERRORS):
             await reading.mark_caught_up(visit.store, space, person, present)
     return view
@@ -118,9 +118,7 @@ async def _catch_up(visit: Visit, query: Query) -> View:
                 try:
                     return await visit.platform.can_read(channel, person)
                 except PlatformError:
-                    visit.caveats.append(
-                        line("Your access to some channels could not be checked, so they are left out.")
-                    )
+                    visit.admit("Your access to some channels could not be checked, so they are left out.")
             return False
 
     channels = await visit.platform.channels(here.space)

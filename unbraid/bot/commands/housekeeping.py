@@ -82,11 +82,8 @@ async def set_retention(visit: Visit, command: Command) -> View:
     """`retention DAYS`, up to the operator's period."""
     channel, days = visit.request.channel, grammar.amount(command, "days", visit.settings.retention_days)
     await visit.require_manager()
-    state, present = await read_state(visit.store, channel), now()
-    # What a shorter period has already dropped must not count as read once the period is longer.
-    read_from = state.read_from and max(state.read_from, state.oldest_kept(present, visit.settings.retention_days))
-    await set_state(visit.store, channel, retention=days, read_from=read_from)
-    await ingest.expire(visit.store, channel, present - timedelta(days=days))
+    await set_state(visit.store, channel, retention=days)
+    await ingest.expire(visit.store, channel, now() - timedelta(days=days))
     return notice(f"This channel's messages are now kept for {count(days, 'day')}. Older ones are erased.")
 
 

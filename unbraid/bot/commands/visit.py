@@ -16,7 +16,7 @@ from unbraid.bot.settings import Settings
 from unbraid.bot.store import Store, ingest, queue
 from unbraid.bot.store.connection import STORE_ERRORS
 from unbraid.bot.store.state import read_state
-from unbraid.bot.view import ChannelName, Code, Line, line, notice
+from unbraid.bot.view import ChannelName, Code, Line, Span, line, notice
 
 PATIENCE_SECONDS = 120
 _QUICK_SECONDS = 2
@@ -24,7 +24,10 @@ _QUICK_SECONDS = 2
 
 @dataclass(slots=True)
 class Visit:
-    """A request and the parts that answer it. `caveats` gathers what the answer must admit."""
+    """A request and the parts that answer it.
+
+    `caveats` gathers what the answer must admit; `is_partial` says that asking again may give more.
+    """
 
     request: Request
     store: Store
@@ -33,7 +36,13 @@ class Visit:
     backfill: Backfill
     settings: Settings
     caveats: list[Line] = field(default_factory=list)
+    is_partial: bool = False
     _showed_progress: bool = False
+
+    def admit(self, *spans: Span | str, passing: bool = True) -> None:
+        """Add a caveat, whose cause is `passing` unless someone has to mend it."""
+        self.caveats.append(line(*spans))
+        self.is_partial |= passing
 
     async def require_reader(self, channel: Channel) -> None:
         """Nothing of a channel is shown without this check, however old the button."""
@@ -84,7 +93,7 @@ class Visit:
                     await self.show_progress("Untangling…")
                 await work
         except TimeoutError:
-            self.caveats.append(line("Unbraid is still reading, so this is incomplete. Ask again in a few minutes."))
+            self.admit("Unbraid is still reading, so this is incomplete. Ask again in a few minutes.")
         finally:
             work.cancel()
 
@@ -95,9 +104,10 @@ class Visit:
             except PlatformError as error:
                 if alone and isinstance(error, GoneError):
                     raise
-                cause = str(error) if isinstance(error, RefusedError) else "Ask again in a moment."
-                self.caveats.append(line("The history of ", ChannelName(channel.id), f" could not be read. {cause}"))
+                passing = not isinstance(error, RefusedError)
+                cause = "Ask again in a moment." if passing else str(error)
+                self.admit("The history of ", ChannelName(channel.id), f" could not be read. {cause}", passing=passing)
             await queue.settle(self.store, channel)
         except STORE_ERRORS as error:
             metrics.report("commands", error, "answers may be out of date")
-            self.caveats.append(line("The latest messages of ", ChannelName(channel.id), " may be missing."))
+            self.admit("The latest messages of ", ChannelName(channel.id), " may be missing.")

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from unbraid.bot.events import Channel
 from unbraid.bot.prose import Prose
@@ -37,6 +37,7 @@ STATUS = {
 
 _NAMES_SHOWN = 3
 _MAX_NAME = 40
+_MAX_HEADLINE = 130
 _LINE_BREAKS = re.compile(r"\s*[\n\r\u2028\u2029]\s*")
 # Control characters, and those that would turn the rest of the line around.
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -44,7 +45,7 @@ _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 @dataclass(frozen=True, slots=True)
 class Entry:
-    """A conversation as a list shows it."""
+    """A conversation as a list shows it. `news` is from the period, if all that its summary quotes is older."""
 
     channel: Channel
     conversation: Conversation
@@ -52,6 +53,7 @@ class Entry:
     note: Note
     need: Need | None = None
     prose: Prose | None = None
+    news: Excerpt | None = None
 
     @property
     def anchor(self) -> str:
@@ -61,6 +63,14 @@ class Entry:
     @property
     def title(self) -> str:
         return self.note.title or (self.prose.title if self.prose else self.summary.title) or "(no text)"
+
+    @property
+    def headline(self) -> str:
+        """The title or, where that is a part of an opening that is hardly longer, the whole opening."""
+        opening = self.summary.opening
+        is_part = not self.prose and self.summary.title_message == opening.message
+        is_part = is_part and all(piece.strip() in opening.text for piece in self.title.split("…"))
+        return opening.text if is_part and len(opening.text) <= _MAX_HEADLINE else self.title
 
     def message(self, message_id: str | None) -> Message:
         """One of its messages, or else the first."""
@@ -133,11 +143,14 @@ class Pen:
 
     def title(self, entry: Entry) -> str:
         """A conversation's title."""
+        self._cite_title(entry)
+        return one_line(entry.title, 100)
+
+    def _cite_title(self, entry: Entry) -> None:
         if entry.note.author:
             self._named.add(entry.note.author)
         for message in entry.conversation.messages if entry.prose else [entry.message(entry.summary.title_message)]:
             self.cite(message)
-        return one_line(entry.title, 100)
 
     def excerpt(self, entry: Entry, excerpt: Excerpt, limit: int, prefix: str = "") -> Line:
         """Someone's own words, attributed and linked."""
@@ -148,7 +161,8 @@ class Pen:
     def heading(self, entry: Entry, *before: Span | str) -> Line:
         """The title, and a link to where the conversation's subject starts."""
         start = self.link(entry.channel, entry.message(entry.summary.opening.message), "start")
-        return line(*before, Quote(self.title(entry), bold=True), " ", start)
+        self._cite_title(entry)
+        return line(*before, Quote(one_line(entry.headline, 2 * _MAX_HEADLINE), bold=True), " ", start)
 
     def facts(self, entry: Entry) -> Line:
         """Where it stands, its size, who took part and when it began."""
@@ -169,13 +183,19 @@ class Pen:
                 span for at, each in enumerate(cited, 1) for span in (" ", self.link(entry.channel, each, str(at)))
             ]
             return [line(Quote(one_line(entry.prose.text, 500)), *links, " (written by a language model)")]
-        if not _says_the_same(entry.title, summary.opening.text):
-            lines.append(self.excerpt(entry, summary.opening, limit))
-        if summary.outcome:
+        if (rest := _beyond(entry.headline, summary.opening.text)) is not None:
+            lines.append(self.excerpt(entry, replace(summary.opening, text=rest), limit))
+        if entry.news:
+            lines.append(self.excerpt(entry, entry.news, limit, "↳ New: "))
+        elif summary.outcome:
             lines.append(self.excerpt(entry, summary.outcome, limit, "↳ "))
         return lines
 
 
-def _says_the_same(title: str, opening: str) -> bool:
-    stem = " ".join(title.strip("… ").split()).casefold()
-    return stem in " ".join(opening.split()).casefold() and len(opening) <= len(title) + 30
+def _beyond(headline: str, opening: str) -> str | None:
+    """The opening without the start that the headline already shows, or None if that leaves nothing."""
+    stem = headline.rstrip("… ")
+    if not opening.startswith(stem):
+        return opening
+    rest = opening[len(stem) :].lstrip(" \n.,;:!。、")
+    return f"… {rest}" if rest.strip("… ") else None

@@ -8,4 +8,7 @@ for _, id in ipairs(tombstones) do
   call('HDEL', K.heirs, (id:gsub('^?', '')))
 end
 call('ZREMRANGEBYSCORE', K.spoke, '-inf', ARGV[1])
+if call('HEXISTS', K.state, 'read_from') == 1 and number(K.state, 'read_from') < tonumber(ARGV[1]) then
+  call('HSET', K.state, 'read_from', ARGV[1])
+end
 return {math.max(#ids, #tombstones) == 500 and 1 or 0, unpack(backlog())}
