@@ -68,7 +68,8 @@ async def compare(platform: str, path: Path, engine: Engine, folder: Path, optio
     same = sum(map(len, found & expected))
     print(
         f"{path.name} on {platform}: {same} of {len(messages)} messages in identical conversations "
-        f"({len(found)} in the bot, {len(expected)} in the file); {len(chat.refusals)} refusals, {len(chat.pings)} pings",
+        f"({len(found)} in the bot, {len(expected)} in the file); "
+        f"{len(chat.refusals)} refusals, {len(chat.pings)} pings",
         flush=True,
     )
     return found == expected and not chat.refusals and not chat.pings

@@ -4,7 +4,7 @@ from contextlib import AsyncExitStack, aclosing
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
-from tests.standins import until
+from tests.standins import ago, until
 from tests.standins.running import platform_for, running, settings_for
 from unbraid.bot.events import Channel, Space
 from unbraid.bot.service import serve
@@ -13,10 +13,6 @@ from unbraid.bot.store.records import EPOCH, NEVER
 
 _READERS = {b"string": ("GET",), b"hash": ("HGETALL",), b"set": ("SMEMBERS",), b"zset": ("ZRANGE", 0, -1)}
 _READERS |= {b"list": ("LRANGE", 0, -1), b"stream": ("XRANGE", "-", "+"), b"none": ("EXISTS",)}
-
-
-def ago(**span) -> datetime:
-    return datetime.now(UTC) - timedelta(**span)
 
 
 def in_an_hour(zone: str = "Europe/Berlin") -> str:

@@ -2,7 +2,8 @@
 
 import re
 
-from tests.scenarios.stage import addresses, ago, in_an_hour
+from tests.scenarios.stage import addresses, in_an_hour
+from tests.standins import ago
 
 SUBJECTS = ("printer driver", "vacation calendar", "payment webhook", "search index", "login captcha", "kernel upgrade")
 QUESTIONS = (
@@ -31,14 +32,16 @@ async def test_a_period_is_a_time_or_a_count_and_a_gap_is_admitted(chat, bot, te
 async def test_open_questions_are_listed_oldest_first_in_pages_and_shared_once(chat, bot):
     room = chat.channel("help")
     for n, text in enumerate(QUESTIONS):
-        reader = chat.say(room, chat.person(f"Asker{n}"), text, at=ago(hours=13 * (12 - n))).author
+        # Each in an old thread of its own, so that they stay apart whatever the weights.
+        reader = chat.person(f"Asker{n}")
+        chat.say(room, reader, text, at=ago(hours=13 * (12 - n)), thread=chat.say(room, reader, "", at=ago(days=40)))
     await bot.caught_up()
 
     first = await chat.command(room, reader, "unanswered")
     second = await chat.click(first, "Next")
     askers = [int(n) for n in re.findall(r"· Asker(\d+)", first.text + second.text)]
-    assert askers == sorted(set(askers))
-    assert f"Showing 1–6 of {len(askers)}" in first.text
+    assert askers == list(range(12))
+    assert "Showing 1–6 of 12" in first.text
     assert (await chat.click(second, "Previous")).text == first.text
     assert chat.posts(room) == []
 

@@ -1,6 +1,6 @@
 """People overrule the engine, and it stays so."""
 
-from tests.scenarios.stage import ago
+from tests.standins import ago
 
 
 def ids(*several):

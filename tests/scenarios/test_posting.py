@@ -2,8 +2,8 @@
 
 from datetime import UTC, datetime
 
-from tests.scenarios.stage import addresses, ago, in_an_hour
-from tests.standins import until
+from tests.scenarios.stage import addresses, in_an_hour
+from tests.standins import ago, until
 from tests.standins.discord.guilds import EMBED
 
 
@@ -33,7 +33,7 @@ async def test_each_rhythm_can_be_set_listed_and_stopped(chat, bot, team):
     async def ask(text):
         return (await chat.command(team.room, team.admin, text)).text
 
-    rhythms = {"every 6h": "every 6 h", "weekdays 09:00 Asia/Tokyo": "Asia/Tokyo", "weekly fri 17:30 UTC": "Friday"}
+    rhythms = {"every 6h": "every 6 h", "weekdays 09:00 Asia/Tokyo": "Asia/Tokyo", "weekly fri 17:30 UTC": "every Fri"}
     for rhythm, words in rhythms.items():
         await ask(f"digest {rhythm}")
         assert words in await ask("digest list")

@@ -1,7 +1,7 @@
 """Who may see and change what, and what is erased."""
 
-from tests.scenarios.stage import Team, ago, in_an_hour
-from tests.standins import until
+from tests.scenarios.stage import Team, in_an_hour
+from tests.standins import ago, until
 
 SECRETS = ("deploy", "invoice", "Cyrus")
 

@@ -4,8 +4,8 @@ import asyncio
 
 import pytest
 
-from tests.scenarios.stage import Team, addresses, ago, in_an_hour
-from tests.standins import until
+from tests.scenarios.stage import Team, addresses, in_an_hour
+from tests.standins import ago, until
 from tests.standins.replaying import grouping_of, replay
 from tests.standins.running import platform_for, settings_for
 from unbraid.adapters.files import read_chat

@@ -1,13 +1,13 @@
 """Slack and Discord on loopback, for the real SDKs to connect to. `base.StandIn` describes the driver."""
 
-from tests.standins.base import StandIn, until
+from tests.standins.base import StandIn, ago, until
 from tests.standins.discord.driver import DiscordStandIn
 from tests.standins.faults import Faults
 from tests.standins.slack.driver import SlackStandIn
 from unbraid.adapters.discord.application import PERMISSIONS
 from unbraid.adapters.slack.manifest import MANIFEST
 
-__all__ = ["PLATFORMS", "DiscordStandIn", "Faults", "SlackStandIn", "StandIn", "stand_in", "until"]
+__all__ = ["PLATFORMS", "DiscordStandIn", "Faults", "SlackStandIn", "StandIn", "ago", "stand_in", "until"]
 
 PLATFORMS = ("slack", "discord")
 

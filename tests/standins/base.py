@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import partial
 from typing import Self
 
@@ -17,6 +17,10 @@ from tests.standins.faults import Faults, RateLimits
 from tests.standins.model import Answer, Channel, Control, Person, Said, Screen
 
 PATIENCE = 60.0
+
+
+def ago(**span) -> datetime:
+    return datetime.now(UTC) - timedelta(**span)
 
 
 async def until(condition: Callable, what: str = "", patience: float = PATIENCE):

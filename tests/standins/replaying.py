@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
-from tests.standins.base import StandIn
+from tests.standins.base import StandIn, until
 from tests.standins.model import Channel, Said
 from unbraid.core.message import Message, Placement
 
@@ -37,6 +37,8 @@ async def replay(chat: StandIn, name: str, messages: Sequence[Message]) -> tuple
         links = {"thread": thread.id if thread else None, "reply_to": parent.id if parent else None}
         typed.append(replace(message, id=new.id, time=new.time, bot=new.author.bot, **who, **links))
         await asyncio.sleep(0)
+        if chat.name == "slack":
+            await until(lambda: len(chat.sockets.unacknowledged) < 200)
     return channel, typed
 
 

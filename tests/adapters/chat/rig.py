@@ -2,7 +2,6 @@
 
 import secrets
 from contextlib import asynccontextmanager
-from datetime import UTC, datetime, timedelta
 
 from tests.standins import until
 from tests.standins.running import platform_for, running, settings_for
@@ -16,10 +15,6 @@ CONTROLS = View(
     (Menu("Open", (Button("First", "open|1"), Button("Second", "open|2"))),),
     (Button("Next", "page|2"), Button("Rename", "rename|1")),
 )
-
-
-def ago(**span) -> datetime:
-    return datetime.now(UTC) - timedelta(**span)
 
 
 def new_key() -> str:

@@ -4,8 +4,8 @@ import asyncio
 
 import pytest
 
-from tests.adapters.chat.rig import CONTROLS, Rig, ago, new_key
-from tests.standins import until
+from tests.adapters.chat.rig import CONTROLS, Rig, new_key
+from tests.standins import ago, until
 from tests.standins.running import platform_for, settings_for
 from unbraid.bot.events import ChannelJoined, ChannelRemoved, Deleted, Posted, SpaceRemoved
 from unbraid.bot.platform import GoneError, PlatformError
@@ -174,6 +174,6 @@ async def test_no_message_is_lost_when_the_connection_is_cut(chat, rig):
 @pytest.mark.parametrize("token", ["wrong", "tökén"])
 async def test_a_bad_token_is_one_clear_error(chat, token):
     for name in [name for name in chat.environment if name.endswith("TOKEN")]:
-        with pytest.raises(UnbraidError, match=f"{name}.*unbraid setup {chat.name}") as raised:
+        with pytest.raises(UnbraidError, match=rf"{name}.*unbraid setup {chat.name}") as raised:
             await asyncio.wait_for(platform_for(chat, settings_for(chat, **{name.lower(): token})).run(Rig(chat)), 30)
         assert token not in str(raised.value)

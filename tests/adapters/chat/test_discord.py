@@ -1,13 +1,15 @@
+import asyncio
 import itertools
 import random
 
 import pytest
 
-from tests.adapters.chat.rig import Rig, ago, new_key
-from tests.standins import stand_in, until
+from tests.adapters.chat.rig import Rig, new_key
+from tests.standins import ago, stand_in, until
 from tests.standins.discord.guilds import ADMINISTRATOR, EMBED, HISTORY, VIEW
 from tests.standins.running import running
 from unbraid.adapters.discord.application import command_text, invite_url
+from unbraid.adapters.discord.client import Client
 from unbraid.bot.events import ChannelJoined, Deleted, Posted, Space, SpaceConnected, ThreadDeleted
 from unbraid.bot.platform import RefusedError
 from unbraid.bot.view import notice
@@ -71,6 +73,18 @@ async def test_archived_threads_are_read_and_private_ones_never(chat, rig):
     await until(lambda: Deleted(rig.id(room), (reply.id,)) in rig.events)
 
 
+async def test_a_partial_update_is_read_in_full_and_ends_no_connection(chat, rig):
+    room = chat.channel("help")
+    with chat.held():
+        said = chat.say(room, chat.person("Ada"), "one")
+        chat.edit(said, "two")
+    for change in ({"embeds": []}, {"content": "two"}):
+        where = {"id": said.id, "channel_id": room.id, "guild_id": chat.space}
+        chat.gateway.dispatch(chat.space, "MESSAGE_UPDATE", where | change)
+    assert (await rig.heard(said)).text == "two"
+    assert rig.revisions(said)[0].edited == said.edited
+
+
 async def test_bulk_and_thread_deletions_are_reported(chat, rig):
     room, ada = chat.channel("help"), chat.person("Ada")
     first, *spam = (chat.say(room, ada, text) for text in "abc")
@@ -122,6 +136,8 @@ async def test_the_audience_check_agrees_with_trying_every_set_of_roles(chat, ri
     for person, subset in zip(people, [*subsets, roles[:1]], strict=True):
         guild.granted[person.id] = set(subset)
     channels = [chat.channel(f"c{n}") for n in range(16)]
+    for channel in channels:
+        chat.overwrite(channel, guild.bot_role, allow=VIEW)
     pairs = [(VIEW, 0), (0, VIEW), (0, HISTORY), (VIEW | HISTORY, 0)]
     for channel, who in itertools.product(channels, [chat.space, *roles[:2], people[-1].id]):
         if dice.random() < 0.5:
@@ -149,9 +165,19 @@ async def test_each_shard_hears_and_serves_only_its_own_servers(chat):
         assert not await zero.platform.audience_within(zero.id(rooms[1]), zero.id(rooms[0]))
 
 
-async def test_only_a_session_that_cannot_be_resumed_asks_for_a_backfill(chat, rig):
+async def test_only_a_session_that_cannot_be_resumed_asks_for_a_backfill(chat, rig, monkeypatch):
+    monkeypatch.setattr(Client, "before_identify_hook", lambda *_, **__: asyncio.sleep(0))  # It waits five seconds.
     chat.drop_sockets()
     await rig.settle()
     assert (chat.gateway.resumed, len(rig.of(SpaceConnected))) == (1, 1)
     chat.gateway.expire()
     await until(lambda: len(rig.of(SpaceConnected)) == 2)
+
+
+async def test_it_stops_when_told_to_even_while_it_reconnects(chat):
+    async with asyncio.timeout(60), Rig(chat).connected() as rig:
+        chat.gateway.expire()
+        await until(lambda: chat.gateway.turned_away)
+        await asyncio.sleep(0.1)
+    assert not rig.platform.serves(rig.space)
+    assert chat.gateway.identified == 1

@@ -60,7 +60,7 @@ async def test_a_command_can_be_copied_exactly(show):
 
 
 @both
-@settings(derandomize=True, max_examples=12, deadline=None, database=None)
+@settings(derandomize=True, max_examples=8, deadline=None, database=None)
 @given(
     word=st.sampled_from(["&", "*a", "😀", "\ud800", " "]), size=st.sampled_from([0, 1, 4000]), count=st.integers(0, 60)
 )

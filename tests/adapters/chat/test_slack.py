@@ -4,9 +4,9 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from tests.adapters.chat.rig import Rig, ago
-from tests.standins import stand_in, until
-from unbraid.adapters.slack import history
+from tests.adapters.chat.rig import Rig
+from tests.standins import ago, stand_in, until
+from unbraid.adapters.slack import api, history
 from unbraid.adapters.slack.manifest import MANIFEST, create_app_url
 from unbraid.bot.events import SpaceConnected
 from unbraid.bot.platform import RefusedError
@@ -110,3 +110,11 @@ async def test_a_missing_scope_is_named(chat, rig):
     chat.scopes.remove("groups:history")
     with pytest.raises(RefusedError, match="groups:history"):
         await rig.history(chat.channel("secret", private=True), ago(hours=1))
+
+
+async def test_a_slack_that_is_down_at_the_start_is_one_clear_error(chat, monkeypatch):
+    monkeypatch.setattr(api, "_PAUSES", (0, 0))
+    chat.faults.server_error = 1.0
+    rig = Rig(chat)
+    with pytest.raises(UnbraidError, match=r"cannot reach Slack.*500"):
+        await rig.platform.run(rig)

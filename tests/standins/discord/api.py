@@ -34,6 +34,7 @@ class Api:
             "GET /channels/{channel}": self.get_channel,
             "GET /channels/{channel}/messages": self.list_messages,
             "POST /channels/{channel}/messages": self.post,
+            "GET /channels/{channel}/messages/{message}": self.get_message,
             "PATCH /channels/{channel}/messages/{message}": self.edit,
             "DELETE /channels/{channel}/messages/{message}": self.delete,
             "POST /channels/{channel}/messages/{message}/threads": self.start_thread,
@@ -141,6 +142,10 @@ class Api:
         within = sorted((s for s in here if not s.deleted and after < int(s.id) < before), key=lambda s: int(s.id))
         page = [self.discord._payload(said) for said in (within[:limit] if "after" in query else within[-limit:])]
         return [payload if self.discord.content_intent else payloads.without_content(payload) for payload in page[::-1]]
+
+    def get_message(self, _, channel: str, message: str) -> dict:
+        self._place(channel, guilds.HISTORY)
+        return self.discord._payload(self._message(channel, message))
 
     def post(self, body: dict, channel: str) -> dict:
         discord, reference = self.discord, body.get("message_reference")

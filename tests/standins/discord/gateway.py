@@ -42,7 +42,7 @@ class Gateway:
     def __init__(self, discord: "DiscordStandIn"):
         self.discord = discord
         self.sessions: dict[str, Session] = {}
-        self.identified = self.resumed = 0
+        self.identified = self.resumed = self.turned_away = 0
         self._numbers = itertools.count()
 
     async def serve(self, request: web.Request) -> web.StreamResponse:
@@ -127,6 +127,7 @@ class Gateway:
         session, seen = self.sessions.get(data["session_id"]), data["seq"] or 0
         if session is None or session.recent[0]["s"] > seen + 1:
             self.sessions.pop(data["session_id"], None)
+            self.turned_away += 1
             outlet.send({"op": 9, "d": False})
             return None
         self.resumed += 1

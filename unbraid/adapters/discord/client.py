@@ -3,8 +3,9 @@
 import asyncio
 import logging
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
+from functools import partial
 from typing import Any, cast
 
 import discord
@@ -63,6 +64,8 @@ class Client(discord.AutoShardedClient):
         self._service, self._start = service, start
         self._threads: Recent[int, object] = Recent(size=1000, seconds=600)
         self._visible: dict[int, set[int]] = {}
+        parsers = self._connection.parsers
+        parsers["MESSAGE_UPDATE"] = partial(self._parse_update, parsers["MESSAGE_UPDATE"])
 
     async def setup_hook(self) -> None:
         if self.shard_ids and 0 in self.shard_ids:
@@ -145,6 +148,19 @@ class Client(discord.AutoShardedClient):
 
     async def on_raw_message_edit(self, event: discord.RawMessageUpdateEvent) -> None:
         await self.on_message(event.message)
+
+    def _parse_update(self, parse: Callable[[Any], None], data: Any) -> None:
+        """An update may hold only what changed, which would end discord.py's connection for good."""
+        if data.keys() >= {"type", "author", "content", "mentions"}:
+            parse(data)
+        elif "content" in data:
+            self._start(self._read_again(int(data["channel_id"]), int(data["id"])))
+
+    async def _read_again(self, place: int, id_: int) -> None:
+        found = await self._place(place)
+        if isinstance(found, discord.TextChannel | discord.Thread):
+            with suppress(GoneError), translated_errors():
+                await self.on_message(await found.fetch_message(id_))
 
     async def on_raw_message_delete(self, event: discord.RawMessageDeleteEvent) -> None:
         await self._deleted(event.channel_id, [event.message_id])

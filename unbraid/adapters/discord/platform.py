@@ -99,8 +99,10 @@ class DiscordPlatform:
     async def audience_within(self, target: Channel, source: Channel) -> bool:
         if target == source:
             return True
-        there, here = self._find(target), self._find(source)
-        if target.space != source.space or there is None or here is None or (here.nsfw and not there.nsfw):
+        if target.space != source.space:
+            return False
+        there, here = await self._fetch(target), await self._fetch(source)
+        if there is None or here is None or (here.nsfw and not there.nsfw):
             return False
         audiences = Audiences.of(there, here)
         if (doubtful := audiences.in_doubt()) is None:
@@ -186,6 +188,17 @@ class DiscordPlatform:
         guild = self._client.get_guild(int(channel.space.id)) if self.serves(channel.space) else None
         found = guild.get_channel(int(channel.id)) if guild and channel.id.isdecimal() else None
         return found if isinstance(found, discord.TextChannel) else None
+
+    async def _fetch(self, channel: Channel) -> discord.TextChannel | None:
+        """A channel as it is at this moment. The roles are the gateway's, so that must be connected."""
+        if (found := self._find(channel)) is None:
+            return None
+        if (shard := self._client.get_shard(found.guild.shard_id)) is None or shard.is_closed():
+            raise PlatformError("reconnecting to Discord")
+        with suppress(RefusedError), translated_errors():
+            fetched = await found.guild.fetch_channel(found.id)
+            return fetched if isinstance(fetched, discord.TextChannel) else None
+        return None
 
     def _channel(self, channel: Channel, *needed: str) -> discord.TextChannel:
         """A channel in which the bot has these permissions. Unlike a 403, this names what is missing."""

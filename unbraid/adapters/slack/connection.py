@@ -40,7 +40,7 @@ async def stay_connected(api: Api, app: AsyncApp, on_connect: Callable[[], None]
             try:
                 socket.wss_uri, socket.last_ping_pong_time = await api.socket_url(), None
                 async with asyncio.timeout(_CONNECT_SECONDS):
-                    await socket.connect()
+                    await socket.connect()  # type: ignore[no-untyped-call]
             except (PlatformError, TimeoutError) as error:
                 log.warning("Cannot connect to Slack (%s); trying again in %d s", str(error) or "timed out", pause)
                 await asyncio.sleep(pause)
@@ -51,7 +51,7 @@ async def stay_connected(api: Api, app: AsyncApp, on_connect: Callable[[], None]
             await _wait_until_lost(socket)
             log.info("The connection to Slack ended; opening another")
     finally:
-        await socket.close()
+        await socket.close()  # type: ignore[no-untyped-call]
 
 
 async def _wait_until_lost(socket: _Socket) -> None:
