@@ -28,7 +28,7 @@ THRESHOLDS = sorted({0.5, 0.7, 0.8, 0.9, 0.95, 0.98, MIN_CONFIDENCE})
 class Link:
     confidence: float
     right_conversation: bool
-    right_parent: bool
+    right_parent: bool | None
 
 
 def on_arrival(engine: Engine, spoken: list[Message], first: int) -> list[Placement]:
@@ -51,6 +51,7 @@ def links(chat: ReferenceChat, engine: Engine, *, hindsight: bool) -> Iterator[L
         at = position[placement.parent]
         return deserves_reply_link(message, placement, spoken[at], position[message.id] - at, threshold=0)
 
+    knows_parents = any(chat.parents_of.values())
     first = next(at for at, each in enumerate(spoken) if each.id in chat.conversation_of)
     placements = engine.untangle(spoken) if hindsight else on_arrival(engine, spoken, first)
     for message, placement in zip(spoken, placements, strict=True):
@@ -58,7 +59,7 @@ def links(chat: ReferenceChat, engine: Engine, *, hindsight: bool) -> Iterator[L
             right_parent = placement.parent in chat.parents_of[message.id]
             # A parent from before the labels begin has no conversation; it counts only if it is the labelled parent.
             same = chat.conversation_of.get(placement.parent) == chat.conversation_of[message.id]
-            yield Link(placement.confidence, same or right_parent, right_parent)
+            yield Link(placement.confidence, same or right_parent, right_parent if knows_parents else None)
 
 
 def lower_bound(right: int, total: int, z: float = 1.645) -> float:
@@ -74,8 +75,10 @@ def report(name: str, found: list[Link], messages: int) -> None:
         kept = [each for each in found if each.confidence >= threshold]
         row = f"{'*' if threshold == MIN_CONFIDENCE else ' '}{threshold:8.2f}  {len(kept):5}"
         if kept:
-            right, parents = sum(each.right_conversation for each in kept), sum(each.right_parent for each in kept)
-            row += f"  {right / len(kept):18.1%}  {lower_bound(right, len(kept)):8.1%}  {parents / len(kept):12.1%}"
+            right = sum(each.right_conversation for each in kept)
+            row += f"  {right / len(kept):18.1%}  {lower_bound(right, len(kept)):8.1%}"
+        if parents := [each.right_parent for each in kept if each.right_parent is not None]:
+            row += f"  {sum(parents) / len(parents):12.1%}"
         print(row)
 
 

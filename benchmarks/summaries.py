@@ -140,7 +140,7 @@ def main() -> None:
     found = summaries_by_message([chat for chats in sets.values() for chat in chats], engine=options.engine)
     last = max(row["round"] for row in rows)
     for round_ in sorted({row["round"] for row in rows}):
-        print(f"\nround {round_}, model-labelled,", "held out" if round_ == last else "since used for tuning")
+        print(f"\nround {round_}, model-labelled,", "held out" if round_ == last else "no longer held out")
         report([row for row in rows if row["round"] == round_], found, titles=round_ == last and not options.engine)
 
 

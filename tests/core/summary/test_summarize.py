@@ -26,6 +26,10 @@ from unbraid.core.summary import need, summarize
         (["ana: Hej alle! Hvorfor fejler min backup af databasen?"], "Hvorfor fejler min backup af databasen?"),
         (["ana: Hello Elmers: can ports carry Bytes?"], "can ports carry Bytes?"),
         (["ana: hi , my fail2ban jail never bans"], "my fail2ban jail never bans"),
+        (
+            ["ana: Haskell初心者で、Slackも初めてで、すみません。行列の成分を更新したいです。"],
+            "行列の成分を更新したいです",
+        ),
         (["ana: hi-res icons look blurry on Wayland, any ideas?"], "hi-res icons look blurry on Wayland, any ideas?"),
         (["ana: Is https://example.org/docs/tail-calls?x=1 outdated for Elm?"], "Is …/tail-calls outdated for Elm?"),
         (["ana: Why is the image huge after docker build ."], "Why is the image huge after docker build ."),
@@ -134,3 +138,16 @@ def test_a_notice_is_noise_whatever_it_says():
     conversation = chat("ana: set the topic: how do I rotate the deploy key?")
     notice = replace(conversation, messages=(replace(conversation.messages[0], system=True),))
     assert summarize([notice])[0].noise
+
+
+def test_a_sprawling_conversation_is_known_by_its_main_question_and_not_its_opener():
+    chatter = [f"user{n % 9}: remark number{n} about topic{n}" for n in range(50)]
+    found = summary(
+        "di: is the mascot contest open?",
+        *chatter,
+        "ana: How do I stop the Twitter client posting twice?",
+        "bo: You need to disable the Twitter client's retry",
+        *chatter,
+    )
+    assert (found.title, found.outcome.author) == ("How do I stop the Twitter client posting twice?", "bo")
+    assert found.size == 103

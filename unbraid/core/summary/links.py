@@ -4,7 +4,8 @@ from unbraid.core.message import Message, Placement
 from unbraid.core.summary.reading import names_of, read
 
 MIN_DISTANCE = 10
-MIN_CONFIDENCE = 0.9
+# benchmarks/reply_links.py measures it; 0.9 is enough on Ubuntu's IRC, but leaves no margin on other channels.
+MIN_CONFIDENCE = 0.98
 
 
 def deserves_reply_link(

@@ -1,12 +1,36 @@
 """Where a conversation comes to its point, and whether that is a question."""
 
+import math
 from collections.abc import Sequence
 
-from unbraid.core.summary.cues import substance
+from unbraid.core.summary.cues import lexicon, substance
 from unbraid.core.summary.reading import Reading, Sentence
 
 # A question may come this many of its asker's messages into a conversation.
 _OPENING_MESSAGES = 8
+_SPRAWL = 90
+_EXCHANGE = 30
+
+
+def main_exchange(readings: Sequence[Reading]) -> Sequence[Reading]:
+    """The whole conversation, unless it has sprawled far past its opener: then its most worked-on question onwards."""
+    if len(readings) < _SPRAWL or sum(each.author == readings[0].author for each in readings) > len(readings) / 6:
+        return readings
+
+    def attention(at: int) -> float:
+        question = readings[at]
+        telling, following = question.terms - lexicon().vague, readings[at + 1 : at + _EXCHANGE]
+        taken_up = sum(each.author != question.author and bool(each.terms & telling) for each in following)
+        stayed = sum(each.author == question.author for each in following)
+        return (1 + taken_up) * math.sqrt((1 + stayed) / len(telling)) * (2 if "ask" in question.cues else 1)
+
+    asked = [
+        at
+        for at, each in enumerate(readings)
+        if each.human and each.asks and len(each.terms - lexicon().vague) >= 3 and not each.cues & {"you", "follows"}
+    ]
+    start = max(asked, key=attention, default=None)
+    return readings if start is None else readings[start : start + _EXCHANGE]
 
 
 def first_with_subject(readings: Sequence[Reading]) -> Reading:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from unbraid.core.message import Placement
 from unbraid.core.summary.answers import confirmation_of, is_answer, key_answer, last_word, own_finding, solution
-from unbraid.core.summary.questions import best_put, first_with_subject, is_question, lead_of
+from unbraid.core.summary.questions import best_put, first_with_subject, is_question, lead_of, main_exchange
 from unbraid.core.summary.reading import Reading
 from unbraid.core.summary.values import Status
 
@@ -40,6 +40,7 @@ def judge(readings: Sequence[Reading], placements: Mapping[str, Placement], *, m
         placements: Each message's, by its id.
         mid_chat: Whether it may be a stray piece of another conversation.
     """
+    readings = main_exchange(readings)
     first = first_with_subject(readings)
     later = readings[readings.index(first) + 1 :]
     lead = lead_of([first, *later])

@@ -59,7 +59,7 @@ def title(readings: Sequence[Reading], opening: Reading) -> tuple[str, Reading]:
             if standing * phrase.form > best_score:
                 shown = clip(phrase.text, LIMIT)
                 topic = max(_topic(shown, uses), phrase.least if reading is readings[0] else 0.0)
-                score = standing * phrase.form * topic * (0.5 if _is_pasted(shown) else 1.0)
+                score = standing * phrase.form * topic * (0.3 if _is_pasted(shown) else 1.0)
                 if score > best_score:
                     best, best_score, source = phrase, score, reading
     if best is None:
@@ -147,6 +147,8 @@ def _form(sentence: Sentence) -> float:
     if sentence.kind != "prose":
         return 0.55
     cues = sentence.cues
+    if "aside" in cues and not cues & {"question", "ask", "problem"}:
+        return 0.3
     form = 1.3 if "ask" in cues else 1.2 if cues & {"question", "news"} else 1.1 if "problem" in cues else 1.0
     return form * (0.6 if cues & {"thanks", "aside"} else 0.8 if "follows" in cues else 1.0)
 
