@@ -66,6 +66,7 @@ def demo(
 
 
 def _serve(*, gateways: bool = False, worker: bool = False, scheduler: bool = False) -> None:
+    import gc
     import logging
 
     from unbraid.bot.service import serve
@@ -80,7 +81,9 @@ def _serve(*, gateways: bool = False, worker: bool = False, scheduler: bool = Fa
 
     async def start() -> None:
         platforms = _platforms(settings) if gateways else []
-        await serve(settings, platforms=platforms, engine=_engine(settings) if worker else None, scheduler=scheduler)
+        engine = _engine(settings) if worker else None
+        gc.freeze()  # Collections would otherwise walk all that torch and the SDKs imported, every few messages.
+        await serve(settings, platforms=platforms, engine=engine, scheduler=scheduler)
 
     _until_signal(start)
 
