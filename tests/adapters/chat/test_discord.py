@@ -11,7 +11,7 @@ from tests.standins.running import running
 from unbraid.adapters.discord.application import command_text, invite_url
 from unbraid.adapters.discord.client import Client
 from unbraid.bot.events import ChannelJoined, Deleted, Posted, Space, SpaceConnected, ThreadDeleted
-from unbraid.bot.platform import RefusedError
+from unbraid.bot.platform import GoneError, RefusedError
 from unbraid.bot.view import notice
 from unbraid.core.errors import UnbraidError
 
@@ -181,3 +181,12 @@ async def test_it_stops_when_told_to_even_while_it_reconnects(chat):
         await asyncio.sleep(0.1)
     assert not rig.platform.serves(rig.space)
     assert chat.gateway.identified == 1
+
+
+async def test_a_server_that_removed_the_bot_meanwhile_is_found_gone(chat):
+    other = chat.server("Second")
+    other.installed = False
+    rig = Rig(chat)
+    async with running(rig.platform.run(rig), lambda: rig.platform.serves(Space("discord", other.id))):
+        with pytest.raises(GoneError):
+            await rig.platform.channels(Space("discord", other.id))
