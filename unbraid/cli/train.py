@@ -52,8 +52,8 @@ def train(
 
     from unbraid.bot.settings import Settings
     from unbraid.core.engine import choose_device
-    from unbraid.trainer.linker.train import Run
     from unbraid.trainer.recipe import Plan, TrainingData, train_engine
+    from unbraid.trainer.run import Run
 
     settings = Settings.load()
     encoder, chats = encoder or settings.encoder, TrainingData.read(data)

@@ -10,133 +10,27 @@ from numpy.typing import NDArray
 
 from unbraid.core.message import Message
 
+
+def _any_of(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
 _LONGEST = 6.5
 _QUESTION_MARKS = ("?", "？", "؟", "か。", "吗", "까")
 _FULL_STOPS = (".", "。", "।", "۔")
 _EMOTICON = re.compile(r"[:;=]-?[()DPp/]|:\w+:|\^_?\^|[\U0001f300-\U0001faff]")
 _COMMAND = re.compile(r"[!$.%/]\w")
-_GREETING = frozenset(
-    [
-        "hi",
-        "hello",
-        "hey",
-        "hiya",
-        "folks",
-        "guys",
-        "everyone",
-        "hola",
-        "bonjour",
-        "salut",
-        "hallo",
-        "hej",
-        "ciao",
-        "olá",
-        "привет",
-        "こん",
-        "はじ",
-        "你好",
-        "大家",
-        "안녕",
-    ]
+_GREETING = _any_of(
+    "hi hello hey hiya folks guys everyone hola bonjour salut hallo hej ciao olá привет こん はじ 你好 大家 안녕"
 )
-_THANKS = frozenset(
-    [
-        "thanks",
-        "thank",
-        "thx",
-        "ty",
-        "cheers",
-        "gracias",
-        "merci",
-        "danke",
-        "tak",
-        "tack",
-        "grazie",
-        "obrigado",
-        "спасибо",
-        "がと",
-        "谢谢",
-        "감사",
-    ]
+_THANKS = _any_of("thanks thank thx ty cheers gracias merci danke tak tack grazie obrigado спасибо がと 谢谢 감사")
+_ANYONE = _any_of("anyone anybody someone somebody alguien quelqu jemand nogen alguém кто どな 誰か 有人 혹시")
+_YOU = _any_of("you your u ur yours tú tu vous du din dein você ты вы")
+_REACTION = _any_of(
+    "yes yeah yep yup no nope ok okay oh ah ahh hmm right sure lol haha cool nice great true agreed exactly "
+    "sí oui ja nej nein да нет はい なる あー そう"
 )
-_ANYONE = frozenset(
-    [
-        "anyone",
-        "anybody",
-        "someone",
-        "somebody",
-        "alguien",
-        "quelqu",
-        "jemand",
-        "nogen",
-        "alguém",
-        "кто",
-        "どな",
-        "誰か",
-        "有人",
-        "혹시",
-    ]
-)
-_YOU = frozenset(["you", "your", "u", "ur", "yours", "tú", "tu", "vous", "du", "din", "dein", "você", "ты", "вы"])
-_REACTION = frozenset(
-    [
-        "yes",
-        "yeah",
-        "yep",
-        "yup",
-        "no",
-        "nope",
-        "ok",
-        "okay",
-        "oh",
-        "ah",
-        "ahh",
-        "hmm",
-        "right",
-        "sure",
-        "lol",
-        "haha",
-        "cool",
-        "nice",
-        "great",
-        "true",
-        "agreed",
-        "exactly",
-        "sí",
-        "oui",
-        "ja",
-        "nej",
-        "nein",
-        "да",
-        "нет",
-        "はい",
-        "なる",
-        "あー",
-        "そう",
-    ]
-)
-_CONTINUATION = frozenset(
-    [
-        "and",
-        "but",
-        "or",
-        "so",
-        "also",
-        "because",
-        "then",
-        "which",
-        "that",
-        "it",
-        "this",
-        "pero",
-        "mais",
-        "aber",
-        "men",
-        "und",
-        "og",
-        "но",
-    ]
-)
+_CONTINUATION = _any_of("and but or so also because then which that it this pero mais aber men und og но")
 
 
 class Cues(NamedTuple):

@@ -17,6 +17,7 @@ from unbraid.core.cues import Cues, read_cues
 from unbraid.core.mentions import naming_keys, without_addresses
 from unbraid.core.message import Message
 from unbraid.core.minilm import MiniLM
+from unbraid.core.ranking import EncoderName
 from unbraid.core.vocabulary import Vocabulary
 from unbraid.core.words import words
 
@@ -24,9 +25,9 @@ HEAD_TOKENS = 16
 _MAX_CHARACTERS = 2000
 _MAX_TERMS = 96
 _STEM = 6
-# The tokenizer lists words by frequency, and these are its function words. Other languages' are found by their
-# frequency in the channel.
-_STOP_WORD_IDS = range(1996, 2150)
+# A vocabulary lists its words by frequency from "the" on, and this many are function words. Other languages' are
+# found by their frequency in the channel.
+_STOP_WORDS = 154
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,8 @@ class Encoder:
     def __init__(self, vocabulary: Vocabulary, bicl: BiCL, device: torch.device, minilm: MiniLM | None = None) -> None:
         self.vocabulary, self.bicl, self.device, self.minilm = vocabulary, bicl.to(device), device, minilm
         self._vectors = vocabulary.vectors.to(device)
-        self._stop_words = frozenset(map(vocabulary.tokenizer.id_to_token, _STOP_WORD_IDS))
+        commonest = vocabulary.tokenizer.token_to_id("the") or 0
+        self._stop_words = frozenset(map(vocabulary.tokenizer.id_to_token, range(commonest, commonest + _STOP_WORDS)))
         self._layout = np.dtype(
             [
                 ("text_hash", "<u4"),
@@ -61,6 +63,10 @@ class Encoder:
                 ("head", "<u2" if len(vocabulary.vectors) <= 2**16 else "<u4", HEAD_TOKENS),
             ]
         )
+
+    @property
+    def name(self) -> EncoderName:
+        return "minilm" if self.minilm else "static"
 
     @torch.no_grad()
     def meanings(self, tokens: Sequence[list[int]]) -> Tensor:

@@ -12,7 +12,7 @@ from unbraid.core.bicl import BiCL
 from unbraid.core.encoder import Encoder
 from unbraid.core.errors import UnbraidError
 from unbraid.core.evidence import BICL_FEATURES, LDS_FEATURES, gather_evidence
-from unbraid.core.grouping import place_all
+from unbraid.core.grouping import place_in_turn
 from unbraid.core.linker.network import Linker
 from unbraid.core.linker.passes import Piece, join_sheets, join_shortlists
 from unbraid.core.message import Message, Placement
@@ -56,7 +56,7 @@ class Engine:
     @cached_property
     def fingerprint(self) -> str:
         """Stored encodings and rankings are valid only under the fingerprint that they were made with."""
-        digest = hashlib.sha256(f"{_REVISION} {self.method} {bool(self.encoder.minilm)}".encode())
+        digest = hashlib.sha256(f"{_REVISION} {self.method} {self.encoder.name}".encode())
         models = (*self.bicl.state_dict().values(), *self.linker.state_dict().values())
         for tensor in (self.encoder.vocabulary.vectors, *models):
             digest.update(tensor.cpu().numpy().tobytes())
@@ -84,7 +84,7 @@ class Engine:
         """Write a model folder that `load` reads."""
         self.encoder.vocabulary.save(folder)
         self.bicl.save(folder)
-        self.linker.save(linker_file(folder, "minilm" if self.encoder.minilm else "static"))
+        self.linker.save(linker_file(folder, self.encoder.name))
 
     def encode(self, messages: Sequence[Message]) -> list[bytes]:
         """Work out, once, all that `rank` needs from each message's text and mentions."""
@@ -103,18 +103,21 @@ class Engine:
 
     def untangle(self, messages: Sequence[Message], progress: Callable[[int], None] | None = None) -> list[Placement]:
         """Place every message of a chat, given oldest first. `progress` is told how many are done so far."""
+        rankings = self._rank_chat(messages, progress)
+        return place_in_turn((each, None if each.system else next(rankings)) for each in messages)
+
+    def _rank_chat(self, messages: Sequence[Message], progress: Callable[[int], None] | None) -> Iterator[Ranking]:
+        """The spoken messages' rankings. Few are held at once: many would cost memory and garbage collections."""
         spoken = [each for each in messages if not each.system]
         encodings: list[bytes] = []
-        rankings: dict[str, Ranking] = {}
-        step = 4 * _BATCH_ROWS[self.device.type]
+        step = _BATCH_ROWS[self.device.type]
         for start in range(0, len(spoken), step):
             stop = min(start + step, len(spoken))
             encodings += self.encode(spoken[len(encodings) : stop + CONTEXT_AFTER])
             (found,) = self.rank([Span(spoken, encodings, start, stop)])
-            rankings |= zip((each.id for each in spoken[start:stop]), found, strict=True)
             if progress:
                 progress(len(messages) * stop // len(spoken))
-        return place_all(messages, rankings)
+            yield from found
 
     @torch.inference_mode()
     def _rank_together(self, spans: Sequence[Span]) -> list[list[Ranking]]:

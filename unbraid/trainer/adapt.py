@@ -14,9 +14,10 @@ from unbraid.trainer.bicl import train_bicl
 from unbraid.trainer.corpus import LabelledChat
 from unbraid.trainer.figures import figures
 from unbraid.trainer.fit import FitSettings
-from unbraid.trainer.linker.train import LinkerRecipe, Run
+from unbraid.trainer.linker.train import LinkerRecipe
 from unbraid.trainer.linker.variations import hide_names
 from unbraid.trainer.recipe import TrainingData, fit_linker
+from unbraid.trainer.run import Run
 
 _FEWEST_MESSAGES = 100
 _DEV_FROM, _HELD_OUT_FROM = 0.7, 0.8

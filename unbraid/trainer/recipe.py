@@ -24,11 +24,13 @@ from unbraid.trainer.bicl import PRESETS, read_glove, train_bicl
 from unbraid.trainer.corpus import LabelledChat, read_labelled
 from unbraid.trainer.distil import distil, refine
 from unbraid.trainer.linker.examples import Lesson, all_features, lessons
-from unbraid.trainer.linker.train import LinkerRecipe, Run, train_linker
+from unbraid.trainer.linker.train import LinkerRecipe, train_linker
 from unbraid.trainer.linker.variations import variations
+from unbraid.trainer.run import Run
 
 CONTEXT = 128  # unlabelled messages kept before a chat's labelled ones
-MEMBERS = 3
+# The second pass is an ensemble where the encoder's own cost hides it.
+_MEMBERS = {"static": 1, "minilm": 3}
 _DEV_SEED = 2**31  # the dev variations are the same for every run
 
 
@@ -96,7 +98,9 @@ def distil_vocabulary(data: TrainingData, teacher: MiniLM, run: Run) -> Vocabula
     start = distil(teacher)
     texts = sorted({tuple(each) for chat in data.train for each in start.tokenize(bodies(_for_linker(chat).messages))})
     tokens = [list(each) for each in texts]
-    vocabulary = refine(start, tokens, teacher.embed(tokens), seed=run.seed)
+    with run.reduced_precision():
+        targets = teacher.embed(tokens)
+    vocabulary = refine(start, tokens, targets, seed=run.seed)
     if not run.checkpoints:
         return vocabulary
     vocabulary.save(run.checkpoints)
@@ -111,20 +115,19 @@ def fit_linker(
     start: Linker | None = None,
     recipe: LinkerRecipe = LinkerRecipe(),  # noqa: B008
     without: Sequence[str] = (),
-    members: int = MEMBERS,
 ) -> Linker:
     """Train a linker on the chats and their variations. `without` names pair features to do without."""
     train = _lessons(data.train, encoder, run)
     dev = _lessons(data.dev, encoder, replace(run, seed=_DEV_SEED))
     if not train:
         raise UnbraidError("No spoken message has a label. Label some, or give longer chats.")
-    return train_linker(train, dev, start or _settings(train[0], encoder, without, members), recipe, run)
+    return train_linker(train, dev, start or _settings(train[0], encoder, without), recipe, run)
 
 
-def _settings(lesson: Lesson, encoder: Encoder, without: Sequence[str], members: int) -> LinkerSettings:
+def _settings(lesson: Lesson, encoder: Encoder, without: Sequence[str]) -> LinkerSettings:
     settings = all_features(lesson, len(encoder.vocabulary.vectors))
     kept = tuple(name for name in settings.pair_features if name not in without)
-    return replace(settings, pair_features=kept, members=members)
+    return replace(settings, pair_features=kept, members=_MEMBERS[encoder.name])
 
 
 def _for_linker(chat: LabelledChat) -> LabelledChat:
@@ -140,7 +143,7 @@ def _lessons(chats: Sequence[LabelledChat], encoder: Encoder, run: Run) -> list[
         if not chat.messages:
             continue
         # A variation differs by little but names, so its messages keep their originals' meanings.
-        meanings = _meanings(chat, encoder, run.checkpoints) if encoder.minilm else None
+        meanings = _meanings(chat, encoder, run) if encoder.minilm else None
         position = {each.id: at for at, each in enumerate(chat.messages)}
         for varied in (chat, *variations(chat, random)):
             own = None if meanings is None else meanings[[position[each.id] for each in varied.messages]]
@@ -148,15 +151,16 @@ def _lessons(chats: Sequence[LabelledChat], encoder: Encoder, run: Run) -> list[
     return found
 
 
-def _meanings(chat: LabelledChat, encoder: Encoder, cache: Path | None) -> Tensor:
+def _meanings(chat: LabelledChat, encoder: Encoder, run: Run) -> Tensor:
     """The transformer's vectors are the slow part of training, so they are kept with the checkpoints."""
-    tokens = encoder.vocabulary.tokenize(bodies(chat.messages))
+    tokens, cache = encoder.vocabulary.tokenize(bodies(chat.messages)), run.checkpoints
     path = (
         cache / "meanings" / f"{hashlib.sha256(repr(tokens).encode()).hexdigest()[:24]}.safetensors" if cache else None
     )
     if path and path.is_file():
         return read_weights(path)[0]["meanings"].float()
-    meanings = encoder.meanings(tokens).to(torch.float16)
+    with run.reduced_precision():
+        meanings = encoder.meanings(tokens).to(torch.float16)
     if path:
         write_weights(path, {"meanings": meanings}, {})
     return meanings.float()

@@ -138,6 +138,7 @@ class History:
             ),
             "addresses": self.naming == Naming.ADDRESSED,
             "names": self.naming >= Naming.NEAR,
+            "in_thread": ~self.top_level,
             "may_name": self.naming == Naming.GUESSED,
         }
 
@@ -154,6 +155,7 @@ class History:
             "monologue_rate": trailing_mean(since_own == 1, RECENT),
             "crowd": trailing_mean(since_own > 12, RECENT),
             "crowd_now": trailing_mean(since_own > 12, 12),
+            "thread_rate": trailing_mean(~self.top_level, RECENT),
             "has_seconds": self.has_seconds.astype(np.float32),
             "history": np.minimum(self.position, 32).astype(np.float32) / 32,
         }

@@ -13,6 +13,7 @@ from unbraid.core.weights import read_weights, write_weights
 
 FINALISTS = 20
 IMPOSSIBLE = -1e4
+_TEXT_DROPOUT = 0.3
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Sheet:
 
 @dataclass(frozen=True)
 class Shortlist:
-    """A sheet of each row's finalists, with what the first pass made of them."""
+    """A sheet of each row's finalists, nearest first, with what the first pass made of them."""
 
     sheet: Sheet
     log_probability: Tensor  # [rows, 1 + finalists]
@@ -47,13 +48,11 @@ class LinkerSettings:
     pair_features: tuple[str, ...]
     conversation_features: tuple[str, ...]
     tokens: int
-    meaning_dim: int = 0
-    topic_dim: int = 0
-    dropout: float = 0.0
-    known_tokens: int = 1500
-    token_dim: int = 24
+    meaning_dim: int
+    known_tokens: int = 300
+    text_dim: int = 24
     first_width: int = 48
-    second_width: int = 96
+    second_width: int = 128
     members: int = 1
 
 
@@ -82,21 +81,21 @@ class Refiner(nn.Module):
 
     def __init__(self, settings: LinkerSettings) -> None:
         super().__init__()
-        width, dim = settings.second_width, settings.token_dim
+        width, dim = settings.second_width, settings.text_dim
         message = len(settings.message_features) + dim
-        self.topic = nn.Linear(settings.meaning_dim, dim, bias=False) if settings.topic_dim else None
-        self.drop = nn.Dropout(settings.dropout)
         self.tokens = nn.Embedding(2 * settings.known_tokens, dim, padding_idx=0)
         nn.init.normal_(self.tokens.weight[1:], std=0.05)
-        self.own = nn.Sequential(nn.Linear(message + len(settings.channel_features) + 2, width), nn.ReLU())
-        self.ask = nn.Linear(width, width)
-        self.gate = nn.Linear(width, width)
+        self.meaning = nn.Linear(settings.meaning_dim, dim, bias=False)
+        self.dropout = nn.Dropout(_TEXT_DROPOUT)
+        self.own = nn.Linear(message + len(settings.channel_features) + 2, width)
+        self.gate = nn.Linear(width, 2 * width)
         self.pair = nn.Linear(len(settings.pair_features) + len(settings.conversation_features) + message + 2, width)
         self.hidden = nn.Linear(width, width)
+        self.tell = nn.Linear(width, width // 2)
         self.context = nn.Linear(2 * width, width)
-        self.mix = nn.Linear(2 * width, width // 2, bias=False)
-        self.mix_context = nn.Linear(width, width // 2)
-        self.link = nn.Linear(width // 2, 1)
+        self.mix = nn.Linear(2 * width, width, bias=False)
+        self.mix_context = nn.Linear(width, width)
+        self.link = nn.Linear(width, 1)
         self.opens = nn.Linear(width, 1)
         self._known = settings.known_tokens
 
@@ -105,21 +104,21 @@ class Refiner(nn.Module):
         sheet, first = shortlist.sheet, shortlist.log_probability
         opening_token = tokens[:, :1] + self._known * (tokens[:, :1] > 0)
         words = F.embedding_bag(torch.cat([tokens, opening_token], 1), self.tokens.weight, mode="sum", padding_idx=0)
-        if self.topic:
-            words = words + self.topic(sheet.meaning)
-        message = torch.cat([sheet.message, self.drop(words)], 1)
+        message = torch.cat([sheet.message, self.dropout(words + self.meaning(sheet.meaning))], 1)
         belief = torch.stack([first.exp(), first.clamp_min(-12) / 4 + 1], 2)  # [rows, 1 + finalists, 2]
 
-        own = self.own(torch.cat([message[sheet.row], sheet.channel, belief[:, 0]], 1))
+        own = self.own(torch.cat([message[sheet.row], sheet.channel, belief[:, 0]], 1)).relu_()
+        gain, shift = self.gate(own)[:, None].chunk(2, 2)
         hidden = self.pair(torch.cat([sheet.pair, F.embedding(sheet.candidate, message), belief[:, 1:]], 2))
-        hidden = F.relu(hidden * (1 + self.gate(own)[:, None]) + self.ask(own)[:, None])
-        hidden = self.hidden(hidden).relu_()  # [rows, finalists, width]
+        hidden = torch.addcmul(shift, hidden, 1 + gain).relu_()
+        hidden = hidden + self.hidden(hidden).relu_()  # [rows, finalists, width]
 
+        # Each finalist hears apart from the later and from the earlier finalists of its conversation.
         weight = (first[:, 1:] / 2).softmax(1) * sheet.allowed
-        fellows = shortlist.together * weight[:, None]
-        conversation = (fellows / (fellows.sum(2, keepdim=True) + 1e-3)) @ hidden
+        fellows, told = shortlist.together * weight[:, None], self.tell(hidden)
+        heard = [(side / (side.sum(2, keepdim=True) + 0.03)) @ told for side in (fellows.tril(-1), fellows.triu())]
         context = self.context(torch.cat([(weight[:, None] @ hidden)[:, 0], own], 1)).relu_()
-        mixed = self.mix(torch.cat([hidden, conversation], 2)) + self.mix_context(context)[:, None]
+        mixed = self.mix(torch.cat([hidden, *heard], 2)).add_(self.mix_context(context)[:, None])
         change = torch.cat([self.opens(context), self.link(mixed.relu_())[..., 0]], 1)
         return first + change.float()
 
@@ -128,7 +127,6 @@ class Linker(nn.Module):
     """Both passes. The second is an ensemble, whose members' logits are averaged."""
 
     token_numbers: Tensor  # [tokens]: 0 for a token too rare to learn
-    temperature: Tensor
 
     def __init__(self, settings: LinkerSettings) -> None:
         super().__init__()
@@ -136,13 +134,12 @@ class Linker(nn.Module):
         self.sketcher = Sketcher(settings)
         self.refiners = nn.ModuleList(Refiner(settings) for _ in range(settings.members))
         self.register_buffer("token_numbers", torch.zeros(settings.tokens, dtype=torch.int16))
-        self.register_buffer("temperature", torch.ones(()))
 
     def refine(self, shortlist: Shortlist) -> Tensor:
         """Probabilities, `[rows, 1 + finalists]`."""
         tokens = self.token_numbers[shortlist.sheet.head].long()
         logits = torch.stack([each(shortlist, tokens) for each in self.refiners]).mean(0)
-        return (logits / self.temperature).softmax(1)
+        return logits.softmax(1)
 
     def save(self, path: Path) -> None:
         write_weights(path, self.state_dict(), asdict(self.settings))

@@ -73,6 +73,7 @@ class Piece:
         log_probability = logits.log_softmax(1)
         skipped = self.ranked_blocks[0].start - int(self.rows[0])
         best = log_probability[skipped:, 1:].sort(dim=1, descending=True, stable=True).indices[:, :FINALISTS]
+        best = best.sort(dim=1).values
         finalists = sheet.candidate[skipped:].gather(1, best)
         features, together = self.conversation_features(log_probability.exp().numpy(), finalists.numpy())
 

@@ -96,6 +96,7 @@ def all_features(lesson: Lesson, tokens: int) -> LinkerSettings:
         pair_features=tuple(piece.pair_features(lesson.evidence)),
         conversation_features=tuple(piece.conversation_features(chance, finalists)[0]),
         tokens=tokens,
+        meaning_dim=piece.history.meaning.shape[1],
     )
 
 
@@ -116,7 +117,7 @@ def second_examples(some: Sequence[Lesson], their_sheets: Sequence[Sheet], linke
     shortlists, truths = [], []
     for lesson, stored in zip(some, their_sheets, strict=True):
         sheet = replace(stored, pair=stored.pair.float())
-        logits = linker.sketcher(join_sheets([sheet], linker.temperature.device)).cpu()
+        logits = linker.sketcher(join_sheets([sheet], linker.token_numbers.device)).cpu()
         shortlist = lesson.piece.shortlist(sheet, logits, linker.settings)
         shortlists.append(replace(shortlist, sheet=_halved(shortlist.sheet), together=shortlist.together.half()))
         truths.append(lesson.truth(shortlist.sheet))

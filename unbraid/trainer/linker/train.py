@@ -5,7 +5,6 @@ import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 
 import torch
 from numpy.random import Generator
@@ -23,6 +22,7 @@ from unbraid.trainer.linker.examples import (
     sheets,
     shortlist_rows,
 )
+from unbraid.trainer.run import Run
 
 _CONVERSATION_WEIGHT = 0.5
 _WORDLESS_RATE = 0.25  # of rows that are shown no known token, as in a language that the model has not met
@@ -33,19 +33,9 @@ _TOKEN_DROPOUT = 0.15
 class LinkerRecipe:
     """How long and how fast each pass trains."""
 
-    first: FitSettings = FitSettings(epochs=3, learning_rate=6e-3, schedule="cosine", weight_decay=0.01)
-    second: FitSettings = FitSettings(epochs=4, learning_rate=3e-3, schedule="cosine", weight_decay=0.05, patience=2)
+    first: FitSettings = FitSettings(epochs=2, learning_rate=6e-3, schedule="cosine", weight_decay=0.01)
+    second: FitSettings = FitSettings(epochs=5, learning_rate=3e-3, schedule="cosine", weight_decay=0.1, patience=2)
     batch_rows: int = 256
-
-
-@dataclass(frozen=True)
-class Run:
-    """Where and with what seed a model trains."""
-
-    seed: int = 0
-    device: torch.device = torch.device("cpu")  # noqa: RUF009
-    checkpoints: Path | None = None
-    quiet: bool = False
 
 
 def linker_loss(logits: Tensor, truth: Truth) -> Tensor:
@@ -99,12 +89,12 @@ def _choose_tokens(linker: Linker, their_sheets: Sequence[Sheet]) -> None:
 
 
 def _sketch(linker: Linker, sheet: Sheet, rows: Tensor) -> Tensor:
-    logits: Tensor = linker.sketcher(sheet_rows(sheet, rows, linker.temperature.device))
+    logits: Tensor = linker.sketcher(sheet_rows(sheet, rows, linker.token_numbers.device))
     return logits
 
 
 def _refine(linker: Linker, refiner: nn.Module, shortlist: Shortlist, rows: Tensor) -> Tensor:
-    batch = shortlist_rows(shortlist, rows, linker.temperature.device)
+    batch = shortlist_rows(shortlist, rows, linker.token_numbers.device)
     tokens = linker.token_numbers.take(batch.sheet.head).long()
     if refiner.training:
         reads = torch.rand(len(rows)) > _WORDLESS_RATE
@@ -131,7 +121,7 @@ def _fit_pass(
         return labelled[random.permutation(len(labelled))].split(recipe.batch_rows)
 
     def loss(rows: Tensor) -> Tensor:
-        with torch.autocast(run.device.type, torch.bfloat16, enabled=_has_bfloat16(run.device)):
+        with run.reduced_precision():
             return linker_loss(predict(rows), truth[rows])
 
     def score() -> float:
@@ -150,10 +140,3 @@ def _fit_pass(
         title=f"Linker, {name}",
         quiet=run.quiet,
     )
-
-
-def _has_bfloat16(device: torch.device) -> bool:
-    """Whether the device computes in bfloat16 itself; emulated, it is slower than float32."""
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return bool(getattr(torch.cpu, "_is_avx512_bf16_supported", bool)())

@@ -13,7 +13,6 @@ from itertools import pairwise
 
 import numpy as np
 from numpy.random import Generator
-
 from numpy.typing import NDArray
 
 from unbraid.core.cues import length_cue, typing_seconds
@@ -24,6 +23,7 @@ from unbraid.trainer.corpus import LabelledChat
 _WORD_AND_PUNCTUATION = re.compile(r"([^\s,:;.!?]+)[,:;]?")
 _QUICK_SECONDS = 120  # a channel whose median pause is shorter is a quick one
 _SLOW_VARIATIONS = 4
+_THREADED_CHANNELS = 0.15
 
 
 def variations(chat: LabelledChat, random: Generator) -> Iterator[LabelledChat]:
@@ -34,12 +34,13 @@ def variations(chat: LabelledChat, random: Generator) -> Iterator[LabelledChat]:
     elif np.median(pauses) < _QUICK_SECONDS:
         yield hide_names(give_seconds(chat, random), random.uniform(0.5, 1), random)
         slowed = interleave(chat, random, stretch=_between(1, 12, random), spacing=_between(0.3, 8, random))
-        yield hide_names(slowed, random.uniform(0.6, 1), random)
+        yield into_threads(hide_names(slowed, random.uniform(0.6, 1), random), random)
     else:
         for _ in range(_SLOW_VARIATIONS):
             for part in _parts(chat, 150):
                 busy = interleave(part, random, stretch=_between(0.2, 1.5, random), spacing=_between(0.1, 2, random))
-                yield change_crowd(hide_names(busy, random.uniform(0.2, 1), random), random.uniform(0, 0.5), random)
+                unnamed = hide_names(busy, random.uniform(0.2, 1), random)
+                yield into_threads(change_crowd(unnamed, random.uniform(0, 0.5), random), random)
 
 
 def hide_names(chat: LabelledChat, rate: float, random: Generator) -> LabelledChat:
@@ -106,6 +107,18 @@ def change_crowd(chat: LabelledChat, rate: float, random: Generator) -> Labelled
                 stand_in = members[random.integers(len(members))] if random.random() < rate else None
             if stand_in:
                 changed[message.id] = replace(message, author=stand_in, author_name=None)
+    return replace(chat, messages=tuple(changed.get(each.id, each) for each in chat.messages))
+
+
+def into_threads(chat: LabelledChat, random: Generator) -> LabelledChat:
+    """Now and then, make it a channel where many conversations go on in native threads once someone answers."""
+    if random.random() > _THREADED_CHANNELS:
+        return chat
+    share, changed = random.uniform(0.3, 1), {}
+    for group in _conversations(chat):
+        if random.random() < share:
+            answered = next((at for at, each in enumerate(group) if each.author != group[0].author), len(group))
+            changed |= {each.id: replace(each, thread=group[0].id) for each in group[answered:]}
     return replace(chat, messages=tuple(changed.get(each.id, each) for each in chat.messages))
 
 
