@@ -1,14 +1,18 @@
 import asyncio
+import json
 from datetime import timedelta
 
 import pytest
+from aiohttp import test_utils, web
 
-from tests.bot.memory import GENERAL, OTHER, SECRET, action, eventually, everything_in, text_of
+from tests.bot.memory import GENERAL, OTHER, SECRET, action, eventually, everything_in, running_bot, text_of
 from unbraid.bot.events import ChannelRemoved
 from unbraid.bot.gateway import Gateway
 from unbraid.bot.platform import PlatformError, RateLimitedError, RefusedError
+from unbraid.bot.schedule import Rhythm, Schedule
 from unbraid.bot.scheduler import Scheduler
 from unbraid.bot.store import posts, schedules
+from unbraid.bot.store.connection import key
 from unbraid.bot.store.records import now
 
 
@@ -63,6 +67,13 @@ async def test_many_schedulers_and_gateways_post_one_digest_after_days_of_downti
     assert (await schedules.read_schedules(bot.store, GENERAL))[0].due > bot.clock()
 
 
+async def test_a_schedule_that_cannot_be_worked_out_holds_up_no_other(bot):
+    await bot.two_talks()
+    await schedules.save_schedule(bot.store, OTHER, Schedule(OTHER.id, Rhythm("Mars/Olympus"), now(), now()))
+    await start_digests(bot)
+    assert len(await next_digest(bot)) == 1
+
+
 async def test_digests_that_no_gateway_took_become_one(bot, monkeypatch):
     monkeypatch.setattr("unbraid.bot.scheduler._STUCK", timedelta())
     await bot.two_talks()
@@ -86,6 +97,51 @@ async def test_a_post_appears_once_through_a_rate_limit_and_a_connection_dropped
     assert "Shared" in text_of(await bot.click(share))
     assert "already posted" in text_of(await bot.click(share))
     assert bot.platform.made == 1
+
+
+async def test_a_gateway_that_stalls_in_mid_post_removes_its_copy(bot, settings):
+    await bot.two_talks()
+    send = bot.platform.post
+
+    async def stalled_post(*arguments, **options):
+        bot.platform.post = send
+        await bot.store.call("DEL", key(GENERAL, "sending"))
+        second = asyncio.create_task(Gateway(bot.store, bot.platform, settings).run())
+        await flushed(bot)
+        second.cancel()
+        await asyncio.wait([second])
+        return await send(*arguments, **options)
+
+    bot.platform.post = stalled_post
+    await bot.click(action(await bot.ask(""), "Share"))
+    await eventually(lambda: bot.platform.made == 2 and list(bot.platform.posts) == ["P1"])
+
+
+async def test_a_language_models_prose_is_marked_and_redone_when_any_of_its_messages_goes(store, engine, settings):
+    async def complete(request):
+        thanked = "that worked" in await request.text()
+        answer = {
+            "title": "Deploy key",
+            "summary": "ann rotated the deploy key and that worked."
+            if thanked
+            else "ann asks how to rotate the deploy key.",
+            "citations": [1],
+        }
+        return web.json_response({"choices": [{"message": {"content": json.dumps(answer)}}]})
+
+    application = web.Application()
+    application.router.add_post("/v1/chat/completions", complete)
+    async with test_utils.TestServer(application) as server:
+        with_model = settings.model_copy(update={"llm_url": str(server.make_url("/v1")), "llm_model": "any"})
+        async with running_bot(store, engine, with_model) as bot:
+            question, _, thanks, other = await bot.two_talks()
+            await bot.delete(other)
+            await bot.click(action(await bot.ask(""), "Share"))
+            link = bot.platform.permalink(GENERAL, question)
+            assert f"that worked. [{link}] (written by a language model)" in bot.public_text()
+            await bot.delete(thanks)
+            await flushed(bot)
+            assert "ann asks how" in bot.public_text()
 
 
 async def test_a_refused_post_is_explained_and_can_be_tried_again(bot):

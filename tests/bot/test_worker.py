@@ -60,6 +60,13 @@ class Chaotic:
         return place_all(messages, {each.id: ranking for each, ranking in zip(messages, rankings, strict=True)})
 
 
+class Aloof(Chaotic):
+    """An engine to which every message opens a conversation."""
+
+    def _ranking(self, span, at):
+        return Ranking(1.0, ())
+
+
 async def deliver(store, events):
     intake = Intake(store, 30, lambda channel: None)
     await asyncio.gather(*map(intake.write, events))
@@ -127,9 +134,20 @@ async def test_changes_deep_in_a_long_channel_reach_all_that_follows_from_them(s
     await assert_equals_a_file(store, engine, [each for each in final if each.time > final[30].time])
 
 
+async def test_a_native_reply_far_beyond_the_context_follows_its_parent_to_another_conversation(store, settings):
+    engine, messages = Aloof(), [replace(each, reply_to=None, thread=None) for each in made_up_messages(0, 1300)]
+    first, second, last = messages[0], messages[1], messages[-1]
+    messages[1], messages[-1] = replace(second, reply_to=first.id), replace(last, reply_to=second.id)
+    worker = Worker(store, engine, settings)
+    await post(store, messages)
+    await work_off(worker)
+    await reading.correct(store, GENERAL, {first.id: "~moved"}, {})
+    await work_off(worker)
+    assert (first.id, second.id, last.id) in await grouping(store)
+
+
 async def test_a_live_message_is_encoded_once_and_costs_the_same_in_any_channel(store, settings):
-    engine, messages = Watched(Chaotic()), made_up_messages(0, 1500)
-    engine.engine.rank = lambda spans: [[Ranking(1.0, ())] * (span.stop - span.start) for span in spans]
+    engine, messages = Watched(Aloof()), made_up_messages(0, 1500)
     worker = Worker(store, engine, settings)
     for batch in (messages[:-1], messages[-1:], messages):
         await post(store, batch)

@@ -1,3 +1,4 @@
+import asyncio
 import os
 import signal
 import subprocess
@@ -6,6 +7,7 @@ import sys
 import pytest
 from typer.testing import CliRunner
 
+from tests.standins import stand_in
 from unbraid.cli.main import app
 from unbraid.core.errors import UnbraidError
 
@@ -43,12 +45,28 @@ def test_a_missing_setting_is_named_with_the_way_out(command, way_out):
         unbraid(command)
 
 
-def test_a_scheduler_process_needs_no_torch_and_ends_cleanly_on_sigterm(redis_url):
-    script = "import sys; sys.modules['torch'] = None; from unbraid.cli.main import main; main()"
-    environment = os.environ | {"REDIS_URL": redis_url, "UNBRAID_HTTP_PORT": "0"}
-    command = [sys.executable, "-c", script, "scheduler"]
-    with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as process:
-        assert "running: scheduler" in process.stderr.readline()
-        process.send_signal(signal.SIGTERM)
-        assert process.stderr.read() == ""
+@pytest.mark.parametrize("command", ["run", "gateway"])
+async def test_a_process_serves_both_platforms_and_ends_cleanly_on_sigterm(command, redis_url, tmp_path):
+    """`run` leaves no private Redis behind, and `gateway` does without torch."""
+    script = "import sys; from unbraid.cli.main import main; main()"
+    own = {"UNBRAID_DATA_DIR": str(tmp_path), "UNBRAID_HTTP_PORT": "0"}
+    if command == "gateway":
+        script, own["REDIS_URL"] = script.replace(";", "; sys.modules['torch'] = None;", 1), redis_url
+    async with stand_in("slack") as slack, stand_in("discord") as discord:
+        environment = os.environ | slack.environment | discord.environment | own
+        process = await asyncio.create_subprocess_exec(
+            sys.executable, "-c", script, command, env=environment, stderr=subprocess.PIPE
+        )
+        log = ""
+        try:
+            while log.count("connected to") < 2:
+                line = await process.stderr.readline()
+                assert line, log
+                log += line.decode()
+        finally:
+            process.send_signal(signal.SIGTERM)
+            log += (await process.communicate())[1].decode()
     assert process.returncode == 0
+    assert "ERROR" not in log
+    assert "Traceback" not in log
+    assert not list(tmp_path.glob("*.sock"))

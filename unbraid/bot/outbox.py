@@ -87,14 +87,18 @@ class _Delivery:
         reply_to = query.message if query.kind == "link" else None
         sent = await self._platform.post(self.target, page.view, key=self.post.key, thread=thread, reply_to=reply_to)
         metrics.POSTS.labels("posted").inc()
-        try:
-            await self.save(replace(self.post, id=sent))
-        except _OvertakenError:
-            # This process stalled past its lease in mid-call. If another posted meanwhile, this copy goes.
-            current = await posts.read_post(self._store, self.source, self.post.key)
-            if current and current.id not in (None, sent):
-                await self._platform.delete(self.target, sent, thread=thread)
-            raise
+        await self._record(sent)
+
+    async def _record(self, sent: str) -> None:
+        """Had this process stalled past its lease, another may have posted too. The first id recorded stays."""
+        while current := await posts.read_post(self._store, self.source, self.post.key):
+            if current.id not in (None, sent):
+                await self._platform.delete(self.target, sent, thread=self.post.thread)
+                break
+            if await posts.swap(self._store, self.source, current, replace(current, id=sent)):
+                self.post = replace(self.post, id=sent)
+                return
+        raise _OvertakenError
 
     async def take_down(self) -> None:
         """Delete a post that has nothing left to show."""

@@ -123,7 +123,7 @@ class Presenter:
                 [e for e in listing.entries if e.summary.status != "unanswered"][:PAGE_ENTRIES]
             )
             questions = [entry for entry in listing.entries if entry.summary.status == "unanswered"]
-            questions = sorted(questions, key=lambda entry: entry.summary.started)[:DIGEST_QUESTIONS]
+            questions = sorted(questions[:DIGEST_QUESTIONS], key=lambda entry: entry.summary.started)
             return self._fitted(
                 PAGE_ENTRIES, lambda pen, size: digest_page(pen, listing, talks[:size], questions[:size])
             )

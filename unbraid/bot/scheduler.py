@@ -69,9 +69,14 @@ class Scheduler:
         """Queue every digest that is due."""
         present = self._clock()
         for channel, _ in await DIGESTS.due(self._store, present):
-            for schedule in await schedules.read_schedules(self._store, channel):
-                if schedule.due <= present:
-                    await self._fire(channel, schedule, present)
+            try:
+                for schedule in await schedules.read_schedules(self._store, channel):
+                    if schedule.due <= present:
+                        await self._fire(channel, schedule, present)
+            except (LookupError, ValueError) as error:  # Such as a time zone that this machine does not know.
+                metrics.report("scheduler", error, f"the digests of {channel} wait")
+                await DIGESTS.put(self._store, channel, present + _STUCK)
+                continue
             await queue.announce_backlog(self._store, channel)
             await schedules.index_schedules(self._store, channel)
 

@@ -12,6 +12,7 @@ from unbraid.core.network import Network
 PAGE_ENTRIES = 6
 DIGEST_QUESTIONS = 5
 _PEOPLE_SHOWN = 8
+_QUESTION_LENGTH = 180
 
 _TITLES = {"list": "Conversations", "unanswered": "Unanswered questions", "catchup": "Catch-up", "recap": "Catch-up"}
 _NEEDS = {"waiting": "⏳ Waiting on you", "answer": "💡 An answer for you", "mention": "👋 You were mentioned"}
@@ -85,7 +86,7 @@ def _overview(listing: Listing) -> Line:
 
 
 def _entry(pen: Pen, listing: Listing, entry: Entry, number: int) -> Section:
-    place = (ChannelName(entry.channel.id), Text(" ")) if listing.is_personal else ()
+    place = (ChannelName(entry.channel.id), Text(" ")) if entry.channel != listing.channel else ()
     lines = [pen.heading(entry, f"{number}. ", *place), pen.facts(entry)]
     if entry.need:
         lines.append(pen.excerpt(entry, entry.need.excerpt, 200, f"{_NEEDS[entry.need.kind]} · "))
@@ -120,7 +121,7 @@ def digest_page(pen: Pen, listing: Listing, talks: Sequence[Entry], questions: S
     if questions:
         lines = [line(Text("Still unanswered", bold=True))]
         for number, entry in enumerate(questions, len(talks) + 1):
-            lines.append(pen.excerpt(entry, entry.summary.opening, 160, f"{number}. "))
+            lines.append(_question(pen, entry, f"{number}. "))
         sections.append(Section(tuple(lines)))
 
     more = {"conversation": total - open_questions - len(talks), "unanswered question": open_questions - len(questions)}
@@ -133,6 +134,16 @@ def digest_page(pen: Pen, listing: Listing, talks: Sequence[Entry], questions: S
         buttons.append(Button("Unanswered questions", str(Action("page", channel.id, origin=unanswered))))
     menus = _opener(pen, [*talks, *questions], everything, 1)
     return pen.page(View("Digest", tuple(sections), menus, tuple(buttons)))
+
+
+def _question(pen: Pen, entry: Entry, prefix: str) -> Line:
+    """A long opening, cut short, may end before it asks anything. The title is then the better part of it."""
+    opening = entry.summary.opening
+    if entry.note.title:
+        return pen.heading(entry, prefix)
+    if len(opening.text) > _QUESTION_LENGTH and entry.summary.title_message == opening.message:
+        opening = replace(opening, text=entry.summary.title)
+    return pen.excerpt(entry, opening, _QUESTION_LENGTH, prefix)
 
 
 def people_page(pen: Pen, listing: Listing, network: Network, names: Mapping[str, str], *, public: bool) -> Page:
