@@ -9,6 +9,7 @@ from unbraid.bot.view import (
     MAX_BUTTONS,
     MAX_MENUS,
     MAX_OPTIONS,
+    MAX_SECTIONS,
     Code,
     Line,
     Quote,
@@ -91,6 +92,7 @@ def shrink(view: View, fits: Callable[[View], bool]) -> View:
     sections = [replace(section, lines=tuple(map(_clipped, section.lines))) for section in view.sections]
     view = View(view.title, tuple(sections), menus, view.buttons[:MAX_BUTTONS])
     cut = Section(((Text("The rest did not fit."),),), minor=True)
+    del sections[MAX_SECTIONS:]
     while not fits(view) and sections:
         last = sections.pop()
         if len(last.lines) > 1:

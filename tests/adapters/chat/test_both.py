@@ -1,6 +1,7 @@
 """What the service relies on from every adapter."""
 
 import asyncio
+import logging
 
 import pytest
 
@@ -177,3 +178,16 @@ async def test_a_bad_token_is_one_clear_error(chat, token):
         with pytest.raises(UnbraidError, match=rf"{name}.*unbraid setup {chat.name}") as raised:
             await asyncio.wait_for(platform_for(chat, settings_for(chat, **{name.lower(): token})).run(Rig(chat)), 30)
         assert token not in str(raised.value)
+
+
+async def test_the_log_holds_no_words_or_tokens_and_no_sdk_silences_it(chat, caplog):
+    caplog.set_level(logging.DEBUG)
+    async with Rig(chat).connected() as rig:
+        room, ada = chat.channel("help"), chat.person("Ada")
+        await rig.heard(chat.say(room, ada, "confidential"))
+        await chat.command(room, ada, "list confidential")
+        logging.getLogger("unbraid.anything").warning("still heard")
+
+    assert "still heard" in caplog.text
+    tokens = [value for name, value in chat.environment.items() if name.endswith("TOKEN")]
+    assert not any(secret in caplog.text for secret in ("confidential", *tokens))

@@ -64,7 +64,7 @@ class Listeners:
 
         # `process_before_response` holds back an event's acknowledgement until its listener has returned.
         self.app = AsyncApp(
-            name="unbraid",
+            name=SILENT.name,  # Bolt sets the level of the logger that has the app's name.
             logger=SILENT,
             client=api.web,
             authorize=authorize,
