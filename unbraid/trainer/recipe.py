@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Self
 
@@ -31,6 +32,7 @@ from unbraid.trainer.run import Run
 CONTEXT = 128  # unlabelled messages kept before a chat's labelled ones
 # The second pass is an ensemble where the encoder's own cost hides it.
 _MEMBERS = {"static": 1, "minilm": 3}
+_LONGEST_SILENCE = timedelta(days=7)
 _DEV_SEED = 2**31  # the dev variations are the same for every run
 
 
@@ -131,7 +133,21 @@ def _settings(lesson: Lesson, encoder: Encoder, without: Sequence[str]) -> Linke
 
 
 def _for_linker(chat: LabelledChat) -> LabelledChat:
-    return chat.spoken().trimmed(CONTEXT)
+    return _without_revivals(chat.spoken().trimmed(CONTEXT))
+
+
+def _without_revivals(chat: LabelledChat) -> LabelledChat:
+    """People reuse a topic's name for a new question weeks later. Where no link says otherwise, that is a new one."""
+    if chat.parents:
+        return chat
+    latest: dict[str, tuple[datetime, str]] = {}
+    conversation = {}
+    for message in chat.messages:
+        if (label := chat.conversation.get(message.id)) is not None:
+            time, opener = latest.get(label, (message.time, message.id))
+            conversation[message.id] = opener if message.time - time < _LONGEST_SILENCE else message.id
+            latest[label] = (message.time, conversation[message.id])
+    return replace(chat, conversation=conversation)
 
 
 def _lessons(chats: Sequence[LabelledChat], encoder: Encoder, run: Run) -> list[Lesson]:

@@ -34,13 +34,44 @@ def variations(chat: LabelledChat, random: Generator) -> Iterator[LabelledChat]:
     elif np.median(pauses) < _QUICK_SECONDS:
         yield hide_names(give_seconds(chat, random), random.uniform(0.5, 1), random)
         slowed = interleave(chat, random, stretch=_between(1, 12, random), spacing=_between(0.3, 8, random))
+        slowed = few_regulars(slowed, random) if random.random() < 0.5 else slowed
         yield into_threads(hide_names(slowed, random.uniform(0.6, 1), random), random)
+        yield sleepy(chat, random)
     else:
         for _ in range(_SLOW_VARIATIONS):
             for part in _parts(chat, 150):
                 busy = interleave(part, random, stretch=_between(0.2, 1.5, random), spacing=_between(0.1, 2, random))
                 unnamed = hide_names(busy, random.uniform(0.2, 1), random)
                 yield into_threads(change_crowd(unnamed, random.uniform(0, 0.5), random), random)
+        for part in _parts(chat, 40):
+            yield sleepy(part, random)
+
+
+def sleepy(chat: LabelledChat, random: Generator) -> LabelledChat:
+    """A young, quiet help channel: conversations come hours apart and end early, and many get no answer at all."""
+    unanswered = random.uniform(0.1, 0.9)
+    kept: list[Message] = []
+    for group in _conversations(chat):
+        if len(group) > 1 or "?" in group[0].text:
+            kept += group[: 1 if random.random() < unanswered else 1 + random.geometric(0.3)]
+    short = replace(chat, messages=tuple(kept))
+    quiet = interleave(short, random, stretch=_between(1, 20, random), apart=3600 * _between(0.5, 48, random))
+    return hide_names(few_regulars(quiet, random) if random.random() < 0.5 else quiet, random.uniform(0.7, 1), random)
+
+
+def few_regulars(chat: LabelledChat, random: Generator) -> LabelledChat:
+    """Have a few regulars play everyone's part, as in a team: who speaks then says less about the subject."""
+    weights = 1 / np.arange(2, 2 + int(_between(6, 40, random)))
+    changed = {}
+    for group in _conversations(chat):
+        regulars = random.choice(len(weights), len(weights), replace=False, p=weights / weights.sum())
+        cast = dict(zip(dict.fromkeys(each.author for each in group), map(str, regulars), strict=False))
+        for each in group:
+            mentions = tuple(cast.get(other, other) for other in each.mentions)
+            changed[each.id] = replace(
+                each, author=cast.get(each.author, each.author), author_name=each.name, mentions=mentions
+            )
+    return replace(chat, messages=tuple(changed.get(each.id, each) for each in chat.messages))
 
 
 def hide_names(chat: LabelledChat, rate: float, random: Generator) -> LabelledChat:
@@ -73,13 +104,15 @@ def give_seconds(chat: LabelledChat, random: Generator) -> LabelledChat:
     )
 
 
-def interleave(chat: LabelledChat, random: Generator, *, stretch: float, spacing: float) -> LabelledChat:
+def interleave(
+    chat: LabelledChat, random: Generator, *, stretch: float, spacing: float = 0, apart: float = 0
+) -> LabelledChat:
     """Lay the labelled conversations out afresh.
 
     Pauses within one are `stretch` times as long, give or take. The pause between two starts is on average `spacing`
-    times a usual conversation's length.
+    times a usual conversation's length, plus `apart` seconds.
     """
-    keep_alone = random.uniform(0.2, 1)
+    keep_alone = 1 if apart else random.uniform(0.2, 1)
     groups = [each for each in _conversations(chat) if len(each) > 1 or random.random() < keep_alone]
     offsets = []
     for group in groups:
@@ -87,7 +120,7 @@ def interleave(chat: LabelledChat, random: Generator, *, stretch: float, spacing
         pauses *= stretch * random.lognormal(-0.3, 0.8, len(pauses))
         offsets.append(np.append(0, np.cumsum(pauses + _typing(group, random)[1:])))
     usual = float(np.median([each[-1] for each in offsets if len(each) > 1] or [600]))
-    starts = np.cumsum(random.exponential(spacing * usual, len(groups)))
+    starts = np.cumsum(random.exponential(spacing * usual + apart, len(groups)))
     moved = [
         replace(message, time=chat.messages[0].time + timedelta(seconds=start + offset))
         for group, start, own in zip(groups, starts, offsets, strict=True)
