@@ -61,7 +61,7 @@ class Cues(NamedTuple):
 def typing_seconds(length: NDArray[np.float32]) -> NDArray[np.float32]:
     """About the least time in which someone reads a message and types an answer with this `length` cue."""
     size = 4 * np.expm1(length * _LONGEST)
-    return (3 + np.minimum(size, 240) / 6).astype(np.float32)
+    return np.asarray(3 + np.minimum(size, 240) / 6, np.float32)
 
 
 def length_cue(text: str) -> float:

@@ -129,10 +129,11 @@ class Engine:
             return [rank_alone(self.method, *each) for each in zip(pieces, evidence, strict=True)]
 
         sheets = [piece.sheet(each, settings) for piece, each in zip(pieces, evidence, strict=True)]
-        logits = self.linker.sketcher(join_sheets(sheets, self.device)).cpu().split([len(each.row) for each in sheets])
-        shortlists = [piece.shortlist(*each, settings) for piece, *each in zip(pieces, sheets, logits, strict=True)]
+        sketched = self.linker.sketcher(join_sheets(sheets, self.device)).cpu()
+        logits = torch.split(sketched, [len(each.row) for each in sheets])
+        shortlists = [piece.shortlist(sheets[at], logits[at], settings) for at, piece in enumerate(pieces)]
         refined = self.linker.refine(join_shortlists(shortlists, self.device)).cpu()
-        probabilities = refined.split([len(each.sheet.row) for each in shortlists])
+        probabilities = torch.split(refined, [len(each.sheet.row) for each in shortlists])
         return [
             piece.rankings(probability, each.sheet.candidate, each.sheet.allowed)
             for piece, probability, each in zip(pieces, probabilities, shortlists, strict=True)

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from unbraid.core.bicl import BiCL, Windows
 from unbraid.core.lds import infer_windows
-from unbraid.core.linker.history import Floats, History, Indices
+from unbraid.core.linker.history import Features, Floats, History, Indices
 from unbraid.core.mentions import Naming
 from unbraid.core.windows import WINDOW, Block
 
@@ -26,7 +26,7 @@ class Evidence:
     window_start: Indices  # [rows]
     values: dict[str, Floats]  # each [rows, WINDOW]
 
-    def of(self, candidates: Indices) -> dict[str, NDArray[np.generic]]:
+    def of(self, candidates: Indices) -> Features:
         """The values of `[rows, candidates]` positions, zero for those before the window."""
         slots = candidates - self.window_start[:, None]
         inside = slots >= 0

@@ -8,7 +8,7 @@ from functools import lru_cache
 from zlib import crc32
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from unbraid.core.message import Message
 
@@ -96,7 +96,7 @@ class Mentions:
     levels: NDArray[np.uint8]  # [messages, speakers]
 
 
-def find_mentions(messages: Sequence[Message], keys: Iterable[Sequence[int]] | None = None) -> Mentions:
+def find_mentions(messages: Sequence[Message], keys: Iterable[ArrayLike] | None = None) -> Mentions:
     """Match a run of messages, a few thousand at most, against its authors. `keys` are their `naming_keys`."""
     authors: dict[str, int] = {}
     speakers: dict[tuple[str, str], int] = {}
@@ -119,7 +119,7 @@ def find_mentions(messages: Sequence[Message], keys: Iterable[Sequence[int]] | N
     return Mentions(author, speaker, levels)
 
 
-def _flatten(lists: Iterable[Sequence[int]]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+def _flatten(lists: Iterable[ArrayLike]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """Every value, and the index of the list that it came from."""
     arrays = [np.asarray(each, np.int64) for each in lists]
     return np.concatenate(arrays), np.repeat(np.arange(len(arrays)), [len(each) for each in arrays])

@@ -47,10 +47,17 @@ def adapt(engine: Engine, chats: Sequence[LabelledChat], run: Run, *, unsupervis
 
     encoder = engine.encoder
     if unsupervised_bicl or any(chat.conversation or chat.parents for chat in chats):
-        options = {"seed": run.seed, "device": run.device, "checkpoints": run.checkpoints, "quiet": run.quiet}
         bicl = train_bicl(
-            train, dev, encoder.vocabulary, supervised=not unsupervised_bicl, start=engine.bicl, **options
-        )  # type: ignore[arg-type]
+            train,
+            dev,
+            encoder.vocabulary,
+            supervised=not unsupervised_bicl,
+            start=engine.bicl,
+            seed=run.seed,
+            device=run.device,
+            checkpoints=run.checkpoints,
+            quiet=run.quiet,
+        )
         encoder = Encoder(encoder.vocabulary, bicl, encoder.device, encoder.minilm)
     adapted = Engine(encoder, fit_linker(TrainingData(train, dev), encoder, run, start=engine.linker, recipe=_RECIPE))
     before, after = (figures([(chat, each.untangle(chat.messages)) for chat in held_out]) for each in (engine, adapted))

@@ -54,7 +54,7 @@ def refine(
     optimiser = torch.optim.Adagrad([vectors], lr=0.12, initial_accumulator_value=0.1)
     generator = torch.Generator().manual_seed(seed)
     for _ in track(range(epochs), "Refining token vectors", console=Console(stderr=True)):
-        for batch in torch.randperm(len(texts), generator=generator).split(1024):
+        for batch in torch.split(torch.randperm(len(texts), generator=generator), 1024):
             sums = _sums(vectors, [texts[at] for at in batch.tolist()])
             optimiser.zero_grad()
             torch.autograd.backward(-F.cosine_similarity(sums, targets[batch]).sum())

@@ -14,6 +14,7 @@ from unbraid.core.message import Message
 
 Floats = NDArray[np.float32]
 Indices = NDArray[np.int64]
+Features = dict[str, NDArray[np.generic]]
 
 RECENT = 120  # how far back a message's own features look
 _ADDRESSEE_MEMORY = 16
@@ -22,12 +23,12 @@ _DAY = 86_400
 
 def scaled_seconds(seconds: NDArray[np.floating]) -> Floats:
     """Time on a log scale. It is nearly flat within a minute, since many logs are stamped no finer."""
-    return np.log1p(np.clip(seconds, 0, 30 * _DAY).astype(np.float32) / 45) / 4
+    return np.asarray(np.log1p(np.clip(seconds, 0, 30 * _DAY).astype(np.float32) / 45) / 4, np.float32)
 
 
 def scaled_count(count: NDArray[np.number]) -> Floats:
     """A count on a log scale."""
-    return np.log1p(count.astype(np.float32)) / 3
+    return np.asarray(np.log1p(count.astype(np.float32)) / 3, np.float32)
 
 
 def product(left: Floats, right: Floats) -> Floats:
@@ -35,12 +36,12 @@ def product(left: Floats, right: Floats) -> Floats:
     return (torch.from_numpy(left) @ torch.from_numpy(right)).numpy()
 
 
-def trailing_mean(values: NDArray[np.number], length: int, prior: float = 1e-6) -> Floats:
+def trailing_mean(values: NDArray[np.number | np.bool_], length: int, prior: float = 1e-6) -> Floats:
     """The mean over each message and those just before it, shrunk as if `prior` zeros were among them."""
     sums = values.cumsum(0, dtype=np.int32 if values.dtype == np.int8 else np.float64)
     sums[length:] -= sums[:-length].copy()
     counts = np.minimum(np.arange(1, len(values) + 1), length) + prior
-    return (sums.T.astype(np.float32) / counts.astype(np.float32)).T
+    return np.asarray(sums.T.astype(np.float32) / counts.astype(np.float32), np.float32).T
 
 
 class History:
@@ -122,7 +123,7 @@ class History:
         off_the_minute = np.abs((np.diff(self.seconds, prepend=self.seconds[0]) + 30) % 60 - 30) > 2.5
         return trailing_mean(off_the_minute, 32) > 0.5
 
-    def message_features(self) -> dict[str, NDArray[np.generic]]:
+    def message_features(self) -> Features:
         """What the linker knows of a message, as a reply and as a candidate alike: each `[messages]`."""
         known = self.previous_own >= 0
         return {
@@ -142,7 +143,7 @@ class History:
             "may_name": self.naming == Naming.GUESSED,
         }
 
-    def channel_features(self) -> dict[str, Floats]:
+    def channel_features(self) -> Features:
         """What kind of channel this is just now, so that one model serves quick and slow ones: each `[messages]`."""
         since_own = np.where(self.previous_own >= 0, self.position - self.previous_own, RECENT)
         cues = Cues(*self.encoded.cues.T)

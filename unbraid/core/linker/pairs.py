@@ -1,14 +1,11 @@
 """The features of a message and a candidate parent that come from the chat's structure and words."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from unbraid.core.cues import Cues, typing_seconds
 from unbraid.core.linker.candidates import HORIZON, Horizon
-from unbraid.core.linker.history import History, Indices, scaled_count, scaled_seconds
+from unbraid.core.linker.history import Features, History, Indices, scaled_count, scaled_seconds
 from unbraid.core.mentions import Naming
-
-Features = dict[str, NDArray[np.generic]]
 
 
 def pair_features(history: History, horizon: Horizon, columns: Indices) -> Features:

@@ -12,9 +12,9 @@ from unbraid.core.encoder import Encoded
 from unbraid.core.errors import UnbraidError
 from unbraid.core.evidence import Evidence
 from unbraid.core.linker.candidates import HORIZON, Horizon, choose, look_back
-from unbraid.core.linker.history import Floats, History, Indices
+from unbraid.core.linker.history import Features, Floats, History, Indices
 from unbraid.core.linker.network import FINALISTS, LinkerSettings, Sheet, Shortlist
-from unbraid.core.linker.pairs import Features, pair_features
+from unbraid.core.linker.pairs import pair_features
 from unbraid.core.linker.refinement import MEMORY, FirstPass, conversation_features
 from unbraid.core.ranking import Ranking, Span
 from unbraid.core.windows import Block, blocks_between, cut_blocks

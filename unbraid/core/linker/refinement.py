@@ -8,8 +8,7 @@ import torch
 
 from unbraid.core.cues import Cues
 from unbraid.core.linker.candidates import Horizon
-from unbraid.core.linker.history import Floats, History, Indices, product, scaled_count
-from unbraid.core.linker.pairs import Features
+from unbraid.core.linker.history import Features, Floats, History, Indices, product, scaled_count
 from unbraid.core.mentions import Naming
 from unbraid.core.windows import Block
 

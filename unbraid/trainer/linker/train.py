@@ -82,7 +82,7 @@ def train_linker(
 
 def _choose_tokens(linker: Linker, their_sheets: Sequence[Sheet]) -> None:
     """Learn vectors for the tokens that occur in most pieces: these mark a message's role, not its subject."""
-    seen = torch.cat([each.head.unique() for each in their_sheets])
+    seen = torch.cat([torch.unique(each.head) for each in their_sheets])
     counts = torch.bincount(seen[seen > 0], minlength=linker.settings.tokens)
     known = counts.argsort(descending=True, stable=True)[: linker.settings.known_tokens - 1]
     linker.token_numbers[known] = torch.arange(1, len(known) + 1, dtype=torch.int16)
@@ -118,7 +118,7 @@ def _fit_pass(
     labelled = truth.labelled
 
     def batches(random: Generator) -> Sequence[Tensor]:
-        return labelled[random.permutation(len(labelled))].split(recipe.batch_rows)
+        return torch.split(labelled[random.permutation(len(labelled))], recipe.batch_rows)
 
     def loss(rows: Tensor) -> Tensor:
         with run.reduced_precision():
@@ -126,7 +126,7 @@ def _fit_pass(
 
     def score() -> float:
         ((predict, truth),) = dev
-        losses = [len(rows) * linker_loss(predict(rows), truth[rows]) for rows in truth.labelled.split(1024)]
+        losses = [len(rows) * linker_loss(predict(rows), truth[rows]) for rows in torch.split(truth.labelled, 1024)]
         return -float(sum(losses)) / len(truth.labelled)
 
     fit(

@@ -147,7 +147,8 @@ def into_threads(chat: LabelledChat, random: Generator) -> LabelledChat:
     """Now and then, make it a channel where many conversations go on in native threads once someone answers."""
     if random.random() > _THREADED_CHANNELS:
         return chat
-    share, changed = random.uniform(0.3, 1), {}
+    share = random.uniform(0.3, 1)
+    changed: dict[str, Message] = {}
     for group in _conversations(chat):
         if random.random() < share:
             answered = next((at for at, each in enumerate(group) if each.author != group[0].author), len(group))
