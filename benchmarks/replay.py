@@ -52,8 +52,7 @@ async def show_answers(chat, bot: Bot, channel) -> None:
 async def compare(platform: str, path: Path, engine: Engine, folder: Path, options: argparse.Namespace) -> bool:
     with private_redis(folder, durable=False) as url:
         async with stand_in(platform, rate_limits=False) as chat, Bot(chat, url, engine, folder) as bot:
-            whole = {"retention_days": LONGEST_DAYS, "backfill_days": LONGEST_DAYS, "backfill_messages": 10**6}
-            bot.settings = bot.settings.model_copy(update=whole)
+            bot.configure(retention_days=LONGEST_DAYS, backfill_days=LONGEST_DAYS, backfill_messages=10**6)
             if not options.history:
                 await bot.start()
             with chat.held() if options.history else nullcontext():

@@ -42,6 +42,9 @@ class Bot:
     async def __aexit__(self, *_):
         await self._stack.aclose()
 
+    def configure(self, **settings):
+        self.settings = self.settings.model_copy(update=settings)
+
     async def start(self):
         platform, space = platform_for(self.chat, self.settings), Space(self.chat.name, self.chat.space)
         work = serve(self.settings, platforms=[platform], engine=self.engine, clock=self.clock)

@@ -1,8 +1,12 @@
 """The private answers."""
 
+import json
 import re
 
-from tests.scenarios.stage import addresses, in_an_hour
+from aiohttp import web
+from aiohttp.test_utils import TestServer
+
+from tests.scenarios.stage import Team, addresses, in_an_hour
 from tests.standins import ago
 
 SUBJECTS = ("printer driver", "vacation calendar", "payment webhook", "search index", "login captcha", "kernel upgrade")
@@ -120,3 +124,35 @@ async def test_a_day_of_5000_messages_and_one_of_4000_characters_fit_the_limits(
     assert len(chat.posts(room)) == 2
     assert "Not shown" in chat.posts(room)[1].screen.text
     assert not any("did not fit" in screen.text for screen in chat.shown)
+
+
+async def test_a_language_model_writes_the_summary_and_its_failure_leaves_peoples_own_words(chat, idle_bot):
+    async def complete(request):
+        if failing or "deployctl" not in await request.text():
+            raise web.HTTPInternalServerError
+        prose = {"title": "Rotating the deploy key", "summary": "Bo says to run deployctl.", "citations": [2]}
+        return web.json_response({"choices": [{"message": {"content": json.dumps(prose)}}]})
+
+    failing, app, team = False, web.Application(), Team(chat)
+    app.router.add_post("/v1/chat/completions", complete)
+    async with TestServer(app, host="127.0.0.1") as server:
+        idle_bot.configure(llm_url=str(server.make_url("/v1")), llm_model="tiny")
+        await idle_bot.start()
+        await idle_bot.caught_up()
+        shown = await chat.shortcut(team.answer, team.ada)
+        await chat.click(shown, "Make a thread")
+        written = chat.posts(team.room)[0].screen
+        assert "Bo says to run deployctl. 1 (written by a language model)" in written.text
+        assert ("1", chat.link(team.answer)) in written.links
+
+        failing = True
+        assert "Bo: run deployctl rotate --env staging" in (await chat.command(team.room, team.ada)).text
+
+
+async def test_one_person_cannot_flood_the_bot(chat, idle_bot):
+    idle_bot.configure(commands_per_minute=2)
+    room, ada, bo = chat.channel("help"), chat.person("Ada"), chat.person("Bo")
+    await idle_bot.start()
+    answers = [(await chat.command(room, person, "help")).text for person in (*[ada] * 5, bo)]
+    assert any("too many requests" in text for text in answers[:5])
+    assert "too many requests" not in answers[5]

@@ -1,5 +1,7 @@
 """Who may see and change what, and what is erased."""
 
+import pytest
+
 from tests.scenarios.stage import Team, in_an_hour
 from tests.standins import ago, until
 
@@ -140,3 +142,17 @@ async def test_deleting_a_channel_or_removing_the_bot_purges_what_was_stored(cha
     chat.uninstall()
     await bot.erases("deploy key")
     await bot.erases(team.ada.id)
+
+
+@pytest.mark.parametrize("chat", ["discord"], indirect=True)
+async def test_servers_never_mix(chat, bot, team):
+    elsewhere = chat.channel("elsewhere", space=chat.server("Second").id)
+    old = await chat.command(team.room, team.admin)
+    old.channel = elsewhere
+    answers = [await chat.click(old, "deploy key"), await chat.command(elsewhere, team.admin, "catchup 3d")]
+    assert not any(reveals(answer.screen) for answer in answers)
+
+    await chat.command(team.room, team.admin, f"digest daily {in_an_hour()} #elsewhere")
+    assert "No digests" in (await chat.command(team.room, team.admin, "digest list")).text
+    await chat.command(elsewhere, team.bo, "optout")
+    assert await bot.holds("deployctl")

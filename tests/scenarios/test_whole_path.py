@@ -60,11 +60,13 @@ async def test_it_works_right_after_being_added_and_says_that_it_is_reading(chat
     )
     for minute in range(230):
         chat.say(team.room, team.dee, "ok", at=ago(days=3, minutes=minute))
+    chat.stalled.add(chat.history_call)
     chat.join(team.room, chat.bot)
-    chat.faults.force("too_many_requests")
 
-    answer = await chat.command(team.room, team.ada, "list 5d")
-    assert "Reading" in answer.screens[0].text
+    answer = chat.send_command(team.room, team.ada, "list 5d")
+    assert "Reading" in (await until(lambda: answer.screens))[0].text
+    chat.stalled.clear()
+    await chat.answered(answer)
     assert "(236 messages)" in answer.text
     assert "deploy key" in answer.text
     assert "Business plan" in (await chat.shortcut(reply, team.ada)).text

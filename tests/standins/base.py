@@ -67,10 +67,12 @@ class StandIn(ABC):
             not among them.
         shown: Everything that the bot ever showed to anybody.
         calls: How often each method or route was called.
+        stalled: Methods or routes whose calls wait until they are taken out of this set.
         is_progress: Tells a note that work is under way from an answer.
     """
 
     name: str
+    history_call: str
     bot: Person
     space: str
     acknowledge_within = 3.0
@@ -83,6 +85,7 @@ class StandIn(ABC):
         self.refusals: list[str] = []
         self.shown: list[Screen] = []
         self.calls = Counter()
+        self.stalled: set[str] = set()
         self.is_progress: Callable[[Screen], bool] = lambda screen: False
         self.url = ""
         self._held: list[Callable[[], None]] | None = None

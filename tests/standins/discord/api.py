@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from aiohttp import web
 
+from tests.standins.base import until
 from tests.standins.discord import guilds, messages, payloads
 from tests.standins.discord.guilds import Thread
 from tests.standins.model import Channel, RefusedError, Said
@@ -54,6 +55,7 @@ class Api:
             discord = self.discord
             discord.calls[route] += 1
             body = await request.json() if request.body_exists else dict(request.query)
+            await until(lambda: route not in discord.stalled)
             # The first response to an interaction cannot be retried in time, so it is spared.
             if not route.endswith("callback") and (fault := self._fault(route, request)):
                 return fault

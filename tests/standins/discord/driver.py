@@ -24,6 +24,7 @@ class DiscordStandIn(StandIn):
     """
 
     name = "discord"
+    history_call = "GET /channels/{channel}/messages"
     token = "stand-in.discord.token"
 
     def __init__(self, permissions: int, **options):

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from aiohttp import web
 
+from tests.standins.base import until
 from tests.standins.model import Answer, Channel, Person, RefusedError, Said
 from tests.standins.slack import blocks
 
@@ -40,6 +41,7 @@ class Api:
         slack, method = self.slack, request.match_info["method"]
         slack.calls[method] += 1
         arguments = await _arguments(request)
+        await until(lambda: method not in slack.stalled)
         if slack.faults.strikes("server_error"):
             return web.Response(status=500, text="<html>Server Error</html>", content_type="text/html")
         try:

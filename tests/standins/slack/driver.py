@@ -21,6 +21,7 @@ class SlackStandIn(StandIn):
     """Grants only the scopes, events, commands and shortcuts that the manifest asks for."""
 
     name = "slack"
+    history_call = "conversations.history"
     space = "T0001"
     WORKSPACE_URL = "https://example.slack.com/"
     bot_token = "xoxb-stand-in"

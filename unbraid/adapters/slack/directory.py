@@ -8,7 +8,7 @@ from unbraid.adapters.recent import Recent
 from unbraid.adapters.slack import translate
 from unbraid.adapters.slack.api import Api
 from unbraid.adapters.slack_markup import Record
-from unbraid.bot.platform import RefusedError
+from unbraid.bot.platform import PlatformError, RefusedError
 
 # Beyond this many look-ups, one listing is kinder to the rate limits.
 _FEW = 10
@@ -133,7 +133,8 @@ class Directory:
         return str(found.get("name", "")) if _is_public(found := await self._channel(id_)) else ""
 
     async def _list_names(self) -> bool:
-        with suppress(RefusedError):
+        """Whoever this misses is looked up alone."""
+        with suppress(PlatformError):
             async for page in self._api.pages(self._api.web.users_list, "members"):
                 for person in page:
                     self._names.put(person["id"], translate.display_name(person))
