@@ -1,6 +1,7 @@
 """Table 1 and figure 3 of the LDS paper, on a folder of chats whose parents are labelled. A chat is one dialogue.
 
     python benchmarks/lds_tables.py FOLDER parents      # top-1 to top-5
+    python benchmarks/lds_tables.py FOLDER early        # the same, with EM stopped where the engine stops it
     python benchmarks/lds_tables.py FOLDER perplexity   # of unseen messages
     python benchmarks/lds_tables.py FOLDER topics       # each topic's keywords
 
@@ -13,6 +14,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import chain, product
 from pathlib import Path
+from typing import get_args
 
 import torch
 from sklearn.decomposition import LatentDirichletAllocation
@@ -22,7 +24,8 @@ from torch.nn import functional as F
 
 from unbraid.core.lds import LDSSettings
 from unbraid.core.lds.em import dialogue, fit
-from unbraid.core.lds.readings import forecast, keywords, log_likelihood, mix, parent_scores, rank_parents
+from unbraid.core.lds.readings import Reading, forecast, keywords, log_likelihood, mix, parent_scores, rank_parents
+from unbraid.core.lds.windows import WINDOW_ROUNDS, WINDOW_SETTINGS
 from unbraid.core.words import words
 from unbraid.trainer.corpus import LabelledChat, read_labelled
 
@@ -35,9 +38,10 @@ TOPICS = 15
 TOP = 5
 STOP_WORDS = 60
 SHARES = (0.1, 0.2, 0.3, 0.5, 0.7)
-SMOOTHINGS = (0.1, 0.3)
+SMOOTHINGS = (0.1, 0.2, 0.3)
 LDA_PRIORS = (1 / TOPICS, 1.0)
 LDS_PRIORS = ((0.03, 0.5), (0.1, 1.0), (0.02, 2.0))  # b and δ
+RECALL_HEADER = f"| Method | {' | '.join(f'Top {k + 1}' for k in range(TOP))} | Chosen |\n|{'---|' * (TOP + 2)}"
 
 
 def choose_terms(texts: Sequence[Text]) -> Terms:
@@ -99,23 +103,28 @@ def show_recall(name: str, chats: Sequence[LabelledChat], candidates: dict[str, 
     print(f"| {name} | {cells} | {'; '.join(dict.fromkeys(chosen))} |", flush=True)
 
 
+def own_terms(text: Text, terms: Terms) -> Terms:
+    return {word: at for at, word in enumerate(sorted(terms.keys() & set(chain(*text))))}
+
+
+def mixed(candidates: dict[str, Scores], lexical: Scores) -> dict[str, Scores]:
+    return {
+        f"{key}, mix {share}": [mix(*pair, share) for pair in zip(scores, lexical, strict=True)]
+        for (key, scores), share in product(candidates.items(), SHARES)
+    }
+
+
+def read(weights: dict[str, Scores], readings: Sequence[Reading] = get_args(Reading)) -> dict[str, Scores]:
+    return {
+        f"{key}, {reading}": [parent_scores(each, reading) for each in scores]
+        for (key, scores), reading in product(weights.items(), readings)
+    }
+
+
 def parents_table(chats: Sequence[LabelledChat], texts: Sequence[Text]) -> None:
     terms, lexical = choose_terms(texts), [tfidf(text) for text in texts]
-    own_terms = [{word: at for at, word in enumerate(sorted(terms.keys() & set(chain(*text))))} for text in texts]
     # Topics are either shared by all the dialogues, as in the paper, or fitted to each, as in the engine.
-    groups = {"shared": [(texts, terms)], "own": [([text], own) for text, own in zip(texts, own_terms, strict=True)]}
-
-    def mixed(candidates: dict[str, Scores]) -> dict[str, Scores]:
-        return {
-            f"{key}, mix {share}": [mix(*pair, share) for pair in zip(scores, lexical, strict=True)]
-            for (key, scores), share in product(candidates.items(), SHARES)
-        }
-
-    def read(weights: dict[str, Scores], *readings: str) -> dict[str, Scores]:
-        return {
-            f"{key}, {reading}": [parent_scores(each, reading) for each in scores]
-            for (key, scores), reading in product(weights.items(), readings)
-        }
+    groups = {"shared": [(texts, terms)], "own": [([text], own_terms(text, terms)) for text in texts]}
 
     def lds_grid(*, random_start: bool) -> dict[str, Scores]:
         return {
@@ -127,7 +136,7 @@ def parents_table(chats: Sequence[LabelledChat], texts: Sequence[Text]) -> None:
             for (name, group), (b, noise) in product(groups.items(), LDS_PRIORS)
         }
 
-    print(f"| Method | {' | '.join(f'Top {k + 1}' for k in range(TOP))} | Chosen |\n|{'---|' * (TOP + 2)}")
+    print(RECALL_HEADER)
     show_recall("Previous message", chats, {"": [torch.zeros_like(each) for each in lexical]})
     show_recall("TF-IDF", chats, {"": lexical})
     by_lda = {
@@ -137,12 +146,30 @@ def parents_table(chats: Sequence[LabelledChat], texts: Sequence[Text]) -> None:
         for (name, group), prior in product(groups.items(), LDA_PRIORS)
     }
     show_recall("LDA", chats, by_lda)
-    show_recall("LDA + TF-IDF", chats, mixed(by_lda))
+    show_recall("LDA + TF-IDF", chats, mixed(by_lda, lexical))
     weights = lds_grid(random_start=False)
-    show_recall("LDS, by weight", chats, read(weights, "weight"))
-    show_recall("LDS, by row cosine", chats, read(weights, "row cosine"))
-    show_recall("LDS + TF-IDF", chats, mixed(read(weights, "weight", "row cosine")))
-    show_recall("LDS, random start", chats, read(lds_grid(random_start=True), "weight", "row cosine"))
+    for reading in get_args(Reading):
+        show_recall(f"LDS, by {reading}", chats, read(weights, [reading]))
+    show_recall("LDS + TF-IDF", chats, mixed(read(weights), lexical))
+    show_recall("LDS, random start", chats, read(lds_grid(random_start=True)))
+
+
+def early_table(chats: Sequence[LabelledChat], texts: Sequence[Text]) -> None:
+    terms, lexical = choose_terms(texts), [tfidf(text) for text in texts]
+    weights = []
+    for text in texts:
+        own = own_terms(text, terms)
+        found = fit([dialogue(text, own)], len(own), WINDOW_SETTINGS, max_rounds=WINDOW_ROUNDS)
+        weights.append(found.posteriors[0].weights[0])
+    early = read({f"{WINDOW_ROUNDS} rounds": weights})
+    # EM starts from the messages' order, so this row shows what order gives with no model at all.
+    apart = [(torch.arange(len(text))[:, None] - torch.arange(len(text))).abs() for text in texts]
+    nearness = {f"reach {reach}": [torch.exp(-each / reach) for each in apart] for reach in (3, 10, 30)}
+
+    print(RECALL_HEADER)
+    show_recall("LDS, stopped early", chats, early)
+    show_recall("LDS, stopped early, + TF-IDF", chats, mixed(early, lexical))
+    show_recall("Nearness + TF-IDF", chats, mixed(nearness, lexical))
 
 
 def lda_forecast(seen: Sequence[Text], terms: Terms, prior: float, smoothing: float) -> Forecast:
@@ -178,12 +205,14 @@ def perplexity_table(texts: Sequence[Text]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("table", choices=["parents", "perplexity", "topics"])
+    parser.add_argument("table", choices=["parents", "early", "perplexity", "topics"])
     options = parser.parse_args()
     chats = [chat.spoken() for chat in read_labelled(options.folder)]
     texts = [[words(message.text) for message in chat.messages] for chat in chats]
     if options.table == "parents":
         parents_table(chats, texts)
+    elif options.table == "early":
+        early_table(chats, texts)
     elif options.table == "perplexity":
         perplexity_table(texts)
     else:
