@@ -68,6 +68,17 @@ def confirmation_of(later: Sequence[Reading], asker: str) -> Reading | None:
     return found
 
 
+def decision_of(later: Sequence[Reading], asker: str) -> Reading | None:
+    """The asker's word on what they chose, which says more than any one reply's argument."""
+    decided = (
+        reading
+        for reading in reversed(later)
+        if reading.author == asker
+        and any("decides" in each.cues and not each.asks and "hedge" not in each.cues for each in reading.sentences)
+    )
+    return next(decided, None)
+
+
 def solution(answer: Reading | None, confirmation: Reading) -> Reading:
     """The answer that helped, unless the asker found their own way or spelt out the fix."""
     if answer is None or (confirmation.has_code and not answer.has_code):

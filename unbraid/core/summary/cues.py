@@ -14,7 +14,7 @@ from unbraid.core.words import words
 
 Cue = Literal[
     "question", "ask", "problem", "follows", "you", "everyone", "aside", "shares",
-    "advice", "pass", "thanks", "solved", "hedge", "unsolved", "news",
+    "advice", "pass", "thanks", "solved", "hedge", "unsolved", "news", "decides",
 ]  # fmt: skip
 
 UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]")

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from unbraid.core.message import Placement
-from unbraid.core.summary.answers import confirmation_of, is_answer, key_answer, last_word, own_finding, solution
+from unbraid.core.summary.answers import confirmation_of, decision_of, is_answer, key_answer, last_word, own_finding, solution
 from unbraid.core.summary.questions import best_put, first_with_subject, is_question, lead_of, main_exchange
 from unbraid.core.summary.reading import Reading
 from unbraid.core.summary.values import Status
@@ -65,7 +65,9 @@ def judge(readings: Sequence[Reading], placements: Mapping[str, Placement], *, m
     if not answers:
         finding = None if replies else own_finding(readings, opening)
         return Verdict("answered" if finding else "unanswered", first, opening, finding, terms)
-    return Verdict("answered", first, opening, key_answer(answers, readings, placements, opening, terms), terms)
+    decision = decision_of(readings[readings.index(answers[0]) :], first.author)
+    outcome = decision or key_answer(answers, readings, placements, opening, terms)
+    return Verdict("answered", first, opening, outcome, terms)
 
 
 def _thanked(later: Sequence[Reading], asker: str, replies: Sequence[Reading]) -> bool:
