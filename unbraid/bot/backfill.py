@@ -39,6 +39,11 @@ class Backfill:
         self._gaps[place] = now()
         self._enqueue(place)
 
+    def missed_everywhere(self) -> None:
+        """Note that events of any space may have been lost."""
+        for space in {place if isinstance(place, Space) else place.space for place in self._gaps}:
+            self.missed(space)
+
     def forget(self, place: Space | Channel) -> None:
         """Stop reading a place that the bot has left."""
         self._gaps.pop(place, None)
@@ -161,4 +166,7 @@ class Backfill:
         if state.read_from and state.read_until and complete_from <= state.read_until:
             complete_from = min(complete_from, state.read_from)
         await queue.announce_backlog(self._store, channel)
+        if state.read_until:
+            # Whatever caused the gap may have left work half done, under a lease that has yet to end.
+            await UPKEEP.advance(self._store, channel, now() + timedelta(seconds=self._settings.lease_seconds))
         await set_state(self._store, channel, read_from=complete_from, read_until=began)

@@ -1,6 +1,7 @@
 """The gateway: one platform's events into Redis, and its answers and posts out."""
 
 import asyncio
+from contextlib import suppress
 
 from unbraid.bot.backfill import Backfill
 from unbraid.bot.commands import Desk
@@ -12,7 +13,10 @@ from unbraid.bot.platform import Platform
 from unbraid.bot.presenter import Presenter
 from unbraid.bot.settings import Settings
 from unbraid.bot.store import Store
+from unbraid.bot.store.connection import STORE_ERRORS
 from unbraid.bot.tasks import Tasks, together
+
+_WATCH_SECONDS = 1.0
 
 
 class Gateway(Desk):
@@ -20,7 +24,7 @@ class Gateway(Desk):
 
     def __init__(self, store: Store, platform: Platform, settings: Settings) -> None:
         presenter = Presenter(store, platform, settings)
-        self._platform = platform
+        self._store, self._platform = store, platform
         self._backfill = Backfill(store, platform, settings)
         self._intake = Intake(store, settings.retention_days, self._backfill.missed)
         self._outbox = Outbox(store, platform, presenter, self._backfill, settings)
@@ -41,7 +45,9 @@ class Gateway(Desk):
         """Serve until cancelled. The connection closes last, since answers and posts in hand still need it."""
         tasks = Tasks()
         connection = tasks.start(self._platform.run(self))
-        chores = tasks.start(together(self._outbox.run(), self._backfill.run(), self._intake.retry_removals()))
+        chores = tasks.start(
+            together(self._outbox.run(), self._backfill.run(), self._intake.retry_removals(), self._watch_redis())
+        )
         try:
             done, _ = await asyncio.wait([connection, chores], return_when=asyncio.FIRST_COMPLETED)
             done.pop().result()
@@ -51,3 +57,16 @@ class Gateway(Desk):
             await asyncio.wait([chores])
             await tasks.drain(0)
             await self._intake.drain()
+
+    async def _watch_redis(self) -> None:
+        """After a restart or a failover, Redis may lack its last writes, whose events were acknowledged."""
+        known: set[str] = set()
+        while True:
+            with suppress(*STORE_ERRORS):
+                current = await self._store.run_ids()
+                if known and current - known:
+                    log.warning("Redis restarted or failed over; history is read again for what it may lack")
+                    self._intake.repeat_deletions()
+                    self._backfill.missed_everywhere()
+                known = current or known
+            await asyncio.sleep(_WATCH_SECONDS)

@@ -12,6 +12,7 @@ from unbraid.bot.store.queue import Backlog
 from unbraid.bot.tasks import Tasks
 
 MAX_WAITING = 10_000
+_DELETIONS_KEPT = 1000
 
 Change = Posted | Deleted | ThreadDeleted | ChannelRemoved
 Removal = Deleted | ThreadDeleted | ChannelRemoved | SpaceRemoved
@@ -27,6 +28,7 @@ class Intake:
         self._tasks = Tasks()
         # History shows only recent removals, so those that Redis did not take are kept to try again.
         self._unwritten: deque[Removal] = deque(maxlen=MAX_WAITING)
+        self._last_deletions: deque[Deleted | ThreadDeleted] = deque(maxlen=_DELETIONS_KEPT)
 
     async def write(self, event: Change | SpaceRemoved) -> None:
         """Return once Redis holds the event."""
@@ -40,7 +42,14 @@ class Intake:
             if not isinstance(event, Posted):
                 self._unwritten.append(event)
             raise StoreUnavailableError("Redis did not take the event")
+        if isinstance(event, Deleted | ThreadDeleted):
+            self._last_deletions.append(event)
         metrics.EVENTS.inc()
+
+    def repeat_deletions(self) -> None:
+        """Write the latest deletions again. History cannot tell of an old message's, nor stop a late event's."""
+        self._unwritten.extend(self._last_deletions)
+        self._last_deletions.clear()
 
     async def retry_removals(self) -> None:
         """Until cancelled, write the removals that failed."""

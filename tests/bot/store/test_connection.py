@@ -2,23 +2,18 @@ import asyncio
 import shutil
 import socket
 import subprocess
-from contextlib import ExitStack, aclosing, contextmanager
+from contextlib import aclosing, contextmanager
 from datetime import timedelta
 
 import pytest
-import redis
 
 from tests.bot.memory import SPACE, action, eventually, everything_in, running_bot
+from tests.servers import free_ports, servers
 from unbraid.bot.events import SpaceRemoved
 from unbraid.bot.redis_server import find_server
 from unbraid.bot.store import connect, ingest, queue
 from unbraid.bot.store.records import now
 from unbraid.core.errors import UnbraidError
-
-
-def free_ports(count):
-    with ExitStack() as stack:
-        return [stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(count)]
 
 
 @contextmanager
@@ -39,18 +34,8 @@ def listens(port):
 @pytest.fixture
 async def cluster_url(tmp_path):
     """Three nodes with a password."""
-    ports, buses = (found := free_ports(6))[:3], found[3:]
-    with ExitStack() as stack:
-        for port, bus in zip(ports, buses, strict=True):
-            options = ("--cluster-enabled", "yes", "--cluster-config-file", f"{port}.conf", "--cluster-port", bus)
-            stack.enter_context(server(tmp_path, "--port", port, "--requirepass", "secret", *options))
-        await eventually(lambda: all(map(listens, ports)))
-        nodes = [stack.enter_context(redis.Redis("127.0.0.1", port, password="secret")) for port in ports]
-        for at, node in enumerate(nodes):
-            node.execute_command("CLUSTER", "ADDSLOTS", *range(at * 5462, min(16384, (at + 1) * 5462)))
-            node.execute_command("CLUSTER", "MEET", "127.0.0.1", ports[0], buses[0])
-        await eventually(lambda: all("state:ok" in str(each.execute_command("CLUSTER", "INFO")) for each in nodes))
-        yield f"redis://:secret@127.0.0.1:{ports[0]}"
+    async with servers(tmp_path, 3) as nodes:
+        yield nodes[0].url
 
 
 async def test_the_whole_service_runs_on_a_cluster(cluster_url, engine, settings):

@@ -46,12 +46,12 @@ class Store:
         self.client = client
         self._slots = asyncio.Semaphore(_MAX_CALLS)
 
-    async def call(self, *command: Argument) -> Any:
+    async def call(self, *command: Argument, **options: Any) -> Any:
         """Run one command."""
         task = asyncio.current_task()
         cancellations = task.cancelling() if task else 0
         async with self._slots:
-            answer = await self.client.execute_command(*command)
+            answer = await self.client.execute_command(*command, **options)
         # On Python 3.11 the client's `wait_for` swallows a cancellation that comes just as a write ends.
         if task and task.cancelling() > cancellations:
             raise asyncio.CancelledError
@@ -72,6 +72,13 @@ class Store:
             return await self.call("EVALSHA", digest, 1, key(owner, ""), *arguments)
         except NoScriptError:
             return await self.call("EVAL", source, 1, key(owner, ""), *arguments)
+
+    async def run_ids(self) -> set[str]:
+        """The primaries' ids, which change with a restart or a failover."""
+        if not isinstance(self.client, RedisCluster):
+            return {str((await self.call("INFO", "server")).get("run_id"))}
+        answers = [await self.call("INFO", "server", target_nodes=node) for node in self.client.get_primaries()]
+        return {str(answer.get("run_id")) for answer in answers}
 
     async def aclose(self) -> None:
         await self.client.aclose()

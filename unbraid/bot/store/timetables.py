@@ -23,6 +23,10 @@ class Timetable:
         else:
             await store.call("ZADD", key(_OWNER, self.name), stamp(time), str(channel))
 
+    async def advance(self, store: Store, channel: Channel, time: datetime) -> None:
+        """Bring a channel's time forward, if it has one that is later."""
+        await store.call("ZADD", key(_OWNER, self.name), "XX", "LT", stamp(time), str(channel))
+
     async def due(self, store: Store, present: datetime) -> list[tuple[Channel, datetime]]:
         """The channels whose time has come, earliest first."""
         found = await store.call("ZRANGEBYSCORE", key(_OWNER, self.name), "-inf", stamp(present), "WITHSCORES")
