@@ -1,6 +1,7 @@
 """From messages arriving to a digest, and what happens when something is missing."""
 
 import asyncio
+from datetime import UTC, datetime
 
 import pytest
 
@@ -150,3 +151,22 @@ async def test_the_grouping_survives_a_storm_of_faults(chat, bot):
 
     await until(agrees)
     assert min(chat.faults.fired[name] for name in ("repeat_event", "delay_event", "drop_socket")) > 0
+
+
+async def test_the_last_of_two_edits_in_one_second_stands_although_only_history_tells_of_it(chat, bot):
+    await bot.start()
+    said = chat.say(room := chat.channel("help"), chat.person("Ada"), "the original wording")
+    await bot.at_rest(room)
+    await until(lambda: datetime.now(UTC).microsecond < 500_000)
+    with chat.held() as events:
+        chat.edit(said, "the first edit")
+        chat.edit(said, "the second edit")
+    events[0]()
+    await until(lambda: bot.holds("the first edit"))
+    await bot.stop()
+    await until(lambda: ago(seconds=1) > said.edited)
+    await bot.start()
+    await bot.erases("the first edit")
+    events[0]()
+    await bot.at_rest(room)
+    assert await bot.holds("the second edit")

@@ -37,6 +37,8 @@ class Recent(Generic[Key, Value]):
 
     async def fetch(self, key: Key, ask: Callable[[], Awaitable[Value]]) -> Value:
         """The value held, or else the one that `ask` gives. Callers who want the same key share one call."""
+        if (value := self.get(key)) is not None:
+            return value
         async with self._fetching.setdefault(key, Lock()):
             if (value := self.get(key)) is None:
                 self.put(key, value := await ask())

@@ -56,6 +56,13 @@ async def test_a_refreshed_connection_asks_for_a_backfill(chat, rig):
     assert len(chat.sockets.outlets) == 1
 
 
+async def test_a_minute_that_slack_dropped_over_its_cap_asks_for_a_backfill(chat, rig, monkeypatch):
+    monkeypatch.setattr("unbraid.adapters.slack.listeners._CAPPED_SECONDS", 0)
+    notice = {"type": "app_rate_limited", "team_id": chat.space, "minute_rate_limited": 1_800_000_000}
+    chat.sockets.send("events_api", notice, lambda _: None)
+    await until(lambda: len(rig.of(SpaceConnected)) == 2)
+
+
 async def test_an_app_token_revoked_while_running_ends_the_run_clearly(chat):
     async def revoke_and_wait():
         async with Rig(chat).connected() as rig:

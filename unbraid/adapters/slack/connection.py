@@ -6,11 +6,11 @@ from collections.abc import Callable
 from typing import Any
 
 from slack_bolt.adapter.socket_mode.async_internals import run_async_bolt_app, send_async_response
-from slack_bolt.async_app import AsyncApp
 from slack_sdk.socket_mode.aiohttp import SocketModeClient
 from slack_sdk.socket_mode.request import SocketModeRequest
 
 from unbraid.adapters.slack.api import SILENT, Api
+from unbraid.adapters.slack.listeners import Listeners
 from unbraid.bot.platform import PlatformError
 
 log = logging.getLogger(__name__)
@@ -26,11 +26,14 @@ class _Socket(SocketModeClient):
         self.stale = self.stale or force
 
 
-async def stay_connected(api: Api, app: AsyncApp, on_connect: Callable[[], None]) -> None:
-    """Feed the app until cancelled. Raises `UnbraidError` once Slack refuses the app token."""
+async def stay_connected(api: Api, listeners: Listeners, on_connect: Callable[[], None]) -> None:
+    """Feed the listeners until cancelled. Raises `UnbraidError` once Slack refuses the app token."""
 
     async def dispatch(client: Any, request: SocketModeRequest) -> None:
-        await send_async_response(client, request, await run_async_bolt_app(app, request), 0.0)
+        if request.type != "events_api":
+            await send_async_response(client, request, await run_async_bolt_app(listeners.app, request), 0.0)
+        elif await listeners.take_event(request.payload):
+            await client.send_socket_mode_response({"envelope_id": request.envelope_id})
 
     socket = _Socket(api.app_token, logger=SILENT, web_client=api.web, ping_interval=10)
     socket.socket_mode_request_listeners.append(dispatch)

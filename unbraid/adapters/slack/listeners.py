@@ -1,4 +1,4 @@
-"""Bolt's listeners: each hands an event or a request to the service."""
+"""The listeners: each hands an event or a request to the service."""
 
 import asyncio
 import json
@@ -25,6 +25,7 @@ from unbraid.bot.view import View, notice
 log = logging.getLogger(__name__)
 
 _ANYTHING = re.compile(".+")
+_CAPPED_SECONDS = 60
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +50,7 @@ class _Responder:
 
 
 class Listeners:
-    """The Bolt app of one workspace."""
+    """The events of one workspace, and the Bolt app for its requests."""
 
     def __init__(
         self, api: Api, identity: translate.Identity, directory: Directory, service: Service, start: Start
@@ -59,10 +60,10 @@ class Listeners:
         self.installed = True
 
         async def authorize() -> AuthorizeResult:
-            # Bolt's own would call `auth.test` on the first event, and acknowledge the event if that call failed.
+            # Bolt's own would call `auth.test` on the first request, and drop the request if that call failed.
             return AuthorizeResult(enterprise_id=None, team_id=identity.space.id, bot_token=api.web.token)
 
-        # `process_before_response` holds back an event's acknowledgement until its listener has returned.
+        # `process_before_response` spares each request Bolt's polling for its acknowledgement.
         self.app = AsyncApp(
             name=SILENT.name,  # Bolt sets the level of the logger that has the app's name.
             logger=SILENT,
@@ -72,7 +73,6 @@ class Listeners:
             ignoring_self_events_enabled=False,
             request_verification_enabled=False,
         )
-        self.app.event(_ANYTHING)(self._on_event)
         self.app.command(_ANYTHING)(self._on_command)
         self.app.shortcut(SHORTCUT)(self._on_shortcut)
         self.app.action(_ANYTHING)(self._on_click)
@@ -83,6 +83,15 @@ class Listeners:
         """Tell the service that events may have been missed."""
         if self.installed:
             self._start(self._service.receive(SpaceConnected(self._identity.space)))
+
+    async def take_event(self, payload: Record) -> bool:
+        """Whether the event may be acknowledged. Events skip Bolt's routing, which costs more than storing them."""
+        try:
+            await self._on_event(payload.get("event") or payload)  # `app_rate_limited` comes without a wrapper.
+        except Exception as error:
+            report(translate.PLATFORM, error, "Slack will send the event again")
+            return False
+        return True
 
     async def _on_event(self, event: Record) -> None:
         record = translate.record_in(event)
@@ -102,7 +111,7 @@ class Listeners:
 
     async def _backfill_dropped_minute(self) -> None:
         log.warning("Slack is dropping events, over its cap of 30,000 an hour; they will be read from history")
-        await asyncio.sleep(60)
+        await asyncio.sleep(_CAPPED_SECONDS)
         self.connected()
 
     async def _on_command(self, ack: AsyncAck, body: Record) -> None:
@@ -157,5 +166,4 @@ class Listeners:
         self._start(ask())
 
     async def _on_error(self, error: Exception) -> None:
-        """Bolt sends no acknowledgement after an error, so Slack delivers the event again."""
-        report(translate.PLATFORM, error, "Slack will send the event again")
+        report(translate.PLATFORM, error, "a request was not answered")

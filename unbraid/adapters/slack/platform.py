@@ -3,7 +3,7 @@
 import logging
 from collections.abc import AsyncGenerator, Collection, Sequence
 from contextlib import aclosing
-from datetime import datetime
+from datetime import UTC, datetime
 
 from unbraid.adapters.slack import history, render, translate
 from unbraid.adapters.slack.api import Api
@@ -44,7 +44,7 @@ class SlackPlatform:
                 listeners.connected()
 
             try:
-                await stay_connected(api, listeners.app, on_connect)
+                await stay_connected(api, listeners, on_connect)
             finally:
                 self._listeners = None
 
@@ -63,11 +63,12 @@ class SlackPlatform:
     async def history(
         self, channel: Channel, after: datetime, threads: Collection[str] = ()
     ) -> AsyncGenerator[Sequence[Revision], None]:
+        asked = datetime.now(UTC)
         async with aclosing(history.records_after(self._api, channel.id, after, threads)) as pages:
             async for page in pages:
                 if records := [record for record in page if translate.is_chat(record, self._identity)]:
                     names = await self._directory.names(id_ for record in records for id_ in translate.named_in(record))
-                    yield [translate.revision(record, names) for record in records]
+                    yield [translate.past_revision(record, names, asked) for record in records]
 
     async def can_read(self, channel: Channel, user: str) -> bool:
         return self.serves(channel.space) and await self._directory.can_read(channel.id, user)

@@ -93,6 +93,13 @@ def revision(record: Record, names: Mapping[str, str], edited: datetime | None =
     return Revision(message, edited or _last_edit(record))
 
 
+def past_revision(record: Record, names: Mapping[str, str], asked: datetime) -> Revision:
+    """A record from history. Slack stamps edits in whole seconds: once that second is over, none of it is later."""
+    stamped = _last_edit(record)
+    is_last = stamped and not stamped.microsecond and stamped + timedelta(seconds=1) <= asked
+    return revision(record, names, stamped.replace(microsecond=999_999) if stamped and is_last else None)
+
+
 def record_in(event: Record) -> Record:
     """The message that a `message` event is about. For an edit, the outer `ts` is not the message's."""
     record: Record = event.get("message", {}) if event.get("subtype") == "message_changed" else event

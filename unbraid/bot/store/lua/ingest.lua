@@ -20,6 +20,11 @@ local function supersedes(message, old)
   return from_history and message.text ~= old.text
 end
 
+-- All of a record that follows its time of editing.
+local function content(record)
+  return record:match('",%-?%d+,%-?%d+,(.*)')
+end
+
 local function put(message, record)
   call('HSET', K.messages, message.id, record)
   call('ZADD', K.order, message.time, message.id)
@@ -40,9 +45,13 @@ for at = 4, #ARGV do
       added = added + 1
       if state[5] and not from_history then call('ZADD', K.fresh, message.time, message.id) end
     elseif supersedes(message, decode(stored)) then
-      drop_derived(decode(stored))
-      put(message, ARGV[at])
-      correct_posts(message.id)
+      if content(ARGV[at]) == content(stored) then
+        call('HSET', K.messages, message.id, ARGV[at])
+      else
+        drop_derived(decode(stored))
+        put(message, ARGV[at])
+        correct_posts(message.id)
+      end
     end
   end
 end
