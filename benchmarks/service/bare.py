@@ -1,0 +1,46 @@
+"""The bare engine: the least work that keeps conversations current, with all else in memory and no I/O."""
+
+import gc
+import time
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Mapping, Sequence
+
+from unbraid.core.engine import Engine
+from unbraid.core.grouping import place
+from unbraid.core.message import Message, Placement
+from unbraid.core.ranking import Span, stale_range
+
+
+class Bare:
+    def __init__(self, engine: Engine):
+        self._engine = engine
+        self.messages: dict[Hashable, list[Message]] = defaultdict(list)
+        self.placements: dict[Hashable, dict[str, Placement]] = defaultdict(dict)
+        self._encodings: dict[Hashable, list[bytes]] = defaultdict(list)
+        self._conversations: dict[Hashable, dict[str, str]] = defaultdict(dict)
+
+    def take(self, wave: Mapping[Hashable, Sequence[Message]]) -> None:
+        """Encode a wave's messages in one call, rank each channel's stale ones once in another, and place them."""
+        encoded = iter(self._engine.encode([message for new in wave.values() for message in new]))
+        spans = []
+        for channel, new in wave.items():
+            messages = self.messages[channel]
+            messages += new
+            self._encodings[channel] += [next(encoded) for _ in new]
+            stale = stale_range(len(messages) - len(new), len(messages) - 1, len(messages))
+            spans.append(Span(messages, self._encodings[channel], stale.start, stale.stop))
+        for channel, span, rankings in zip(wave, spans, self._engine.rank(spans), strict=True):
+            for message, ranking in zip(span.messages[span.start :], rankings, strict=True):
+                placed = self.placements[channel][message.id] = place(message, ranking, self._conversations[channel])
+                self._conversations[channel][message.id] = placed.conversation
+
+
+def cpu_seconds_of(work: Callable[[], object]) -> float:
+    """Without collections, which would charge the engine for walking the stand-in's objects."""
+    gc.disable()
+    try:
+        start = time.process_time()
+        work()
+        return time.process_time() - start
+    finally:
+        gc.enable()
