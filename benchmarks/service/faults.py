@@ -155,7 +155,7 @@ async def _come_to_rest(
     """Wait until the service has put all right by itself, or patience ends, and give what is still amiss."""
     deadline, store = time.monotonic() + plan.patience, installation.store
     while True:
-        await asyncio.sleep(1)
+        await asyncio.sleep(2)
         is_late = time.monotonic() > deadline
         with suppress(*(() if is_late else STORE_ERRORS)):
             if await verdict.unfinished(store, rooms) and not is_late:
@@ -163,6 +163,7 @@ async def _come_to_rest(
             amiss = await verdict.stored_faults(store, rooms) + verdict.post_faults(digests)
             amiss["work unfinished"] = await verdict.unfinished(store, rooms)
             if is_late or set(+amiss) <= {"posts doubled"}:
+                await verdict.log_unfinished(store, rooms)
                 return amiss
 
 

@@ -4,7 +4,6 @@ import asyncio
 import logging
 import random
 import signal
-import time
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
@@ -19,6 +18,7 @@ log = logging.getLogger(__name__)
 
 LEASE_SECONDS = 3
 KINDS = ("kill worker", "kill gateway", "kill scheduler", "pause worker", "restart redis", "drop sockets")
+_OUTLIVED = "ended during its turn"
 
 
 class Mishaps:
@@ -54,26 +54,24 @@ class Mishaps:
         process.kill()
 
     async def _pause(self, worker: Process) -> None:
-        """Stop a worker in mid-turn, which shows in a lease that runs down, until well after that lease has ended."""
-        deadline = time.monotonic() + 5 * LEASE_SECONDS
-        while time.monotonic() < deadline:
-            await asyncio.sleep(0.05)
+        """Stop a worker for twice its lease, until it is caught in mid-turn and says so afterwards."""
+        before = worker.output.count(_OUTLIVED)
+        for _ in range(3):
+            with suppress(TimeoutError):
+                await until(self._is_a_lease_held, patience=LEASE_SECONDS)
             worker.process.send_signal(signal.SIGSTOP)
-            try:
-                if await self._has_lease_ending(LEASE_SECONDS):
-                    await asyncio.sleep(0.6 * LEASE_SECONDS)
-                    if await self._has_lease_ending(0.5 * LEASE_SECONDS):
-                        await asyncio.sleep(1.4 * LEASE_SECONDS)
-                        self.struck["lease outlived"] += 1
-                        return
-            finally:
-                worker.process.send_signal(signal.SIGCONT)
+            await asyncio.sleep(2 * LEASE_SECONDS)
+            worker.process.send_signal(signal.SIGCONT)
+            with suppress(TimeoutError):
+                await until(lambda: worker.output.count(_OUTLIVED) > before, patience=2 * LEASE_SECONDS)
+                self.struck["lease outlived"] += 1
+                return
 
-    async def _has_lease_ending(self, within: float) -> bool:
+    async def _is_a_lease_held(self) -> bool:
         with suppress(*STORE_ERRORS):
-            store = self._installation.store
-            left = await asyncio.gather(*(store.call("PTTL", key(each, "lease")) for each in self._channels))
-            return any(0 < milliseconds <= 1000 * within for milliseconds in left)
+            for channel in self._channels:
+                if await self._installation.store.call("EXISTS", key(channel, "lease")):
+                    return True
         return False
 
     async def _restart_redis(self, rng: random.Random) -> None:

@@ -46,5 +46,6 @@ def cpu_seconds(process: subprocess.Popen) -> float:
 
 
 def megabytes(process: subprocess.Popen) -> float:
-    """Resident memory. Linux only."""
-    return int(Path(f"/proc/{process.pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
+    """Resident memory without the pages of files, which the kernel drops and reads again as it likes. Linux only."""
+    _, resident, of_files, *_ = map(int, Path(f"/proc/{process.pid}/statm").read_text().split())
+    return (resident - of_files) * os.sysconf("SC_PAGE_SIZE") / 1e6

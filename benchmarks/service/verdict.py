@@ -6,9 +6,10 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from benchmarks.service.traffic import Room
 from tests.standins.replaying import grouping_of
-from unbraid.bot.store import Store, queue, reading
+from unbraid.bot.store import Store, posts, queue, reading
 from unbraid.bot.store.connection import key
 from unbraid.bot.store.records import EPOCH, NEVER
+from unbraid.bot.store.state import read_state
 from unbraid.core.message import Placement
 
 log = logging.getLogger(__name__)
@@ -37,6 +38,13 @@ async def unfinished(store: Store, rooms: Sequence[Room]) -> int:
         await store.call("EXISTS", *(key(room.id, name) for name in ("changed", "stale", "due"))) for room in rooms
     ]
     return (await queue.lag(store))[0] + sum(map(bool, waiting))
+
+
+async def log_unfinished(store: Store, rooms: Sequence[Room]) -> None:
+    for room in rooms:
+        state, due = await read_state(store, room.id), await posts.due_posts(store, room.id)
+        if due or state.settled < state.version:
+            log.info("%s: %s, due %s", room.id, state, due)
 
 
 async def placement_faults(store: Store, expected: Mapping[Room, Sequence[Placement]]) -> Counter:

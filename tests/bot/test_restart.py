@@ -40,6 +40,23 @@ async def test_acknowledged_events_that_redis_lost_are_made_up_for(tmp_path, eng
         await eventually(is_right)
 
 
+async def test_a_job_whose_start_redis_lost_does_not_keep_its_channel_out_of_the_queue(tmp_path):
+    async with (
+        servers(tmp_path, 1, "--appendfsync", "always") as (server,),
+        aclosing(await connect(server.url)) as store,
+    ):
+        await queue.reclaim(store, "worker", 1, 1000)
+        await queue.announce(store, {GENERAL: queue.Backlog(work=True)})
+        sizes = server.file_sizes()
+        jobs = await queue.take(store, "worker", 1)
+        server.kill(back_to=sizes)
+        server.start()
+        await eventually(server.is_ready)
+        await queue.finish(store, jobs)
+        await queue.announce(store, {GENERAL: queue.Backlog(work=True)})
+        assert [job.channel for job in await queue.take(store, "worker", 2)] == [GENERAL]
+
+
 @pytest.mark.parametrize("settings", [{"lease_seconds": 1}], indirect=True)
 async def test_work_under_a_lease_that_nobody_holds_is_queued_again_after_a_gap(bot):
     """On a cluster, a channel's node can lose the end of a turn whose job the queue's node has dropped."""

@@ -106,7 +106,10 @@ class Worker:
 
     async def _commit(self, turn: Turn, outcome: Outcome) -> Backlog | None:
         metrics.ENCODED.inc(len(outcome.encodings))
-        return await turns.commit(self._store, turn, outcome, reply_link(turn, outcome, now()))
+        backlog = await turns.commit(self._store, turn, outcome, reply_link(turn, outcome, now()))
+        if backlog is None:
+            metrics.log.warning("the lease on %s ended during its turn, whose results are dropped", turn.lease.channel)
+        return backlog
 
     async def _carefully(self, turn: Turn) -> tuple[Turn, Outcome]:
         """Run one channel alone, and set aside each message that the engine fails on or dies of."""

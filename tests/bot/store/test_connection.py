@@ -2,7 +2,7 @@ import asyncio
 import shutil
 import socket
 import subprocess
-from contextlib import aclosing, contextmanager
+from contextlib import aclosing, contextmanager, suppress
 from datetime import timedelta
 
 import pytest
@@ -11,7 +11,7 @@ from tests.bot.memory import SPACE, action, eventually, everything_in, running_b
 from tests.servers import free_ports, servers
 from unbraid.bot.events import SpaceRemoved
 from unbraid.bot.redis_server import find_server
-from unbraid.bot.store import connect, ingest, queue
+from unbraid.bot.store import Store, connect, ingest, queue
 from unbraid.bot.store.records import now
 from unbraid.core.errors import UnbraidError
 
@@ -103,3 +103,17 @@ async def test_data_of_a_newer_format_is_refused_untouched(store, redis_url):
     with pytest.raises(UnbraidError, match=r"format 2.*upgrade Unbraid"):
         await connect(redis_url)
     assert await everything_in(store) == before
+
+
+async def test_a_cancellation_is_not_lost_in_a_call_that_fails():
+    class Swallowing:
+        async def execute_command(self, *_):
+            with suppress(asyncio.CancelledError):
+                await asyncio.Future()
+            raise redis.ConnectionError
+
+    call = asyncio.create_task(Store(Swallowing()).call("PING"))
+    await asyncio.sleep(0)
+    call.cancel()
+    with pytest.raises(asyncio.CancelledError):
+        await call

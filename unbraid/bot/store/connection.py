@@ -50,12 +50,13 @@ class Store:
         """Run one command."""
         task = asyncio.current_task()
         cancellations = task.cancelling() if task else 0
-        async with self._slots:
-            answer = await self.client.execute_command(*command, **options)
-        # On Python 3.11 the client's `wait_for` swallows a cancellation that comes just as a write ends.
-        if task and task.cancelling() > cancellations:
-            raise asyncio.CancelledError
-        return answer
+        try:
+            async with self._slots:
+                return await self.client.execute_command(*command, **options)
+        finally:
+            # On Python 3.11 the client's `wait_for` swallows a cancellation that comes just as a write ends or fails.
+            if task and task.cancelling() > cancellations:
+                raise asyncio.CancelledError
 
     async def scan(self, name: str) -> AsyncIterator[bytes]:
         """A hash's values, a few at a time."""

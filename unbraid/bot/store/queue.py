@@ -97,14 +97,15 @@ async def reclaim(store: Store, worker: str, count: int, silence_ms: int) -> lis
 async def _started(store: Store, jobs: list[Job]) -> list[Job]:
     """From here on, a new change queues the channel again."""
     if jobs:
-        await store.call("SREM", key(_OWNER, "queued"), *(f"{job.stream} {job.channel}" for job in jobs))
+        await store.call("HDEL", key(_OWNER, "queued"), *(f"{job.stream} {job.channel}" for job in jobs))
     return jobs
 
 
 async def finish(store: Store, jobs: Collection[Job]) -> None:
     """Acknowledge jobs and drop them from their streams."""
     if jobs:
-        await store.run("finish", _OWNER, _GROUP, *(part for job in jobs for part in (job.stream, job.entry)))
+        parts = (part for job in jobs for part in (job.stream, job.entry, str(job.channel)))
+        await store.run("finish", _OWNER, _GROUP, *parts)
 
 
 async def lag(store: Store) -> tuple[int, float]:
