@@ -161,6 +161,16 @@ def test_a_saved_engine_loads_the_same(engine, tmp_path):
     assert Engine.load(model=tmp_path, device="cpu").untangle(messages) == engine.untangle(messages)
 
 
+def test_a_model_file_can_scale_the_odds_of_opening(engine, tmp_path):
+    engine.save(tmp_path)
+    tensors, settings = read_weights(path := tmp_path / "linker-static.safetensors")
+    write_weights(path, tensors, settings | {"opening_odds": 0.5})
+    halved, messages = Engine.load(model=tmp_path), tangle(100)[0]
+    expected = [each.opens / (2 - each.opens) for each in rank_all(engine, messages)]
+    assert [each.opens for each in rank_all(halved, messages)] == pytest.approx(expected, abs=1e-3)
+    assert halved.fingerprint != engine.fingerprint
+
+
 def test_the_fingerprint_follows_the_weights(engine, tmp_path):
     shutil.copytree(SHIPPED, tmp_path, dirs_exist_ok=True)
     assert Engine.load(model=tmp_path).fingerprint == engine.fingerprint

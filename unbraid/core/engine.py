@@ -56,7 +56,8 @@ class Engine:
     @cached_property
     def fingerprint(self) -> str:
         """Stored encodings and rankings are valid only under the fingerprint that they were made with."""
-        digest = hashlib.sha256(f"{_REVISION} {self.method} {self.encoder.name}".encode())
+        odds = self.linker.settings.opening_odds
+        digest = hashlib.sha256(f"{_REVISION} {self.method} {self.encoder.name} {odds}".encode())
         models = (*self.bicl.state_dict().values(), *self.linker.state_dict().values())
         for tensor in (self.encoder.vocabulary.vectors, *models):
             digest.update(tensor.cpu().numpy().tobytes())

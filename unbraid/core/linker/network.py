@@ -1,5 +1,6 @@
 """The linker's two passes. Each gives logits `[rows, 1 + candidates]`, the first being "opens a conversation"."""
 
+import math
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Self
@@ -54,6 +55,7 @@ class LinkerSettings:
     first_width: int = 48
     second_width: int = 128
     members: int = 1
+    opening_odds: float = 1.0  # multiplies the trained odds of opening a conversation
 
 
 class Sketcher(nn.Module):
@@ -139,6 +141,7 @@ class Linker(nn.Module):
         """Probabilities, `[rows, 1 + finalists]`."""
         tokens = self.token_numbers[shortlist.sheet.head].long()
         logits = torch.stack([each(shortlist, tokens) for each in self.refiners]).mean(0)
+        logits[:, 0] += math.log(self.settings.opening_odds)
         return logits.softmax(1)
 
     def save(self, path: Path) -> None:
