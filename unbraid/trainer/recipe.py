@@ -131,7 +131,9 @@ def fit_linker(
 def _settings(lesson: Lesson, encoder: Encoder, without: Sequence[str]) -> LinkerSettings:
     settings = all_features(lesson, len(encoder.vocabulary.vectors))
     kept = tuple(name for name in settings.pair_features if name not in without)
-    return replace(settings, pair_features=kept, members=_MEMBERS[encoder.name], opening_odds=_OPENING_ODDS[encoder.name])
+    return replace(
+        settings, pair_features=kept, members=_MEMBERS[encoder.name], opening_odds=_OPENING_ODDS[encoder.name]
+    )
 
 
 def _for_linker(chat: LabelledChat) -> LabelledChat:

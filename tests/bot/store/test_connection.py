@@ -110,7 +110,7 @@ async def test_a_cancellation_is_not_lost_in_a_call_that_fails():
         async def execute_command(self, *_):
             with suppress(asyncio.CancelledError):
                 await asyncio.Future()
-            raise redis.ConnectionError
+            raise ConnectionError
 
     call = asyncio.create_task(Store(Swallowing()).call("PING"))
     await asyncio.sleep(0)

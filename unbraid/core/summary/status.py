@@ -4,7 +4,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from unbraid.core.message import Placement
-from unbraid.core.summary.answers import confirmation_of, decision_of, is_answer, key_answer, last_word, own_finding, solution
+from unbraid.core.summary.answers import (
+    confirmation_of,
+    decision_of,
+    is_answer,
+    key_answer,
+    last_word,
+    own_finding,
+    solution,
+)
 from unbraid.core.summary.questions import best_put, first_with_subject, is_question, lead_of, main_exchange
 from unbraid.core.summary.reading import Reading
 from unbraid.core.summary.values import Status
