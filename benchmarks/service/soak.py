@@ -25,6 +25,7 @@ from unbraid.bot.store.records import now
 
 _CHANNELS = 20
 _BEAT_SECONDS = 10
+_DIGEST_PERIOD = timedelta(minutes=4)
 _GROWTH_ALLOWED = 1.05
 
 
@@ -36,7 +37,8 @@ async def soak(minutes: float) -> bool:
         async with installed((slack, discord), {}) as installation:
             start, memory = time.monotonic(), {each.role: [] for each in installation.processes}
             for at, room in enumerate(rooms, 1):
-                schedule = room.digest(room, now(), now() + timedelta(minutes=minutes * at / (_CHANNELS + 1)))
+                due = now() + timedelta(minutes=minutes * at / (_CHANNELS + 1))
+                schedule = room.digest(room, due - _DIGEST_PERIOD, due)
                 await schedules.save_schedule(installation.store, room.id, schedule)
             for beat in range(1, beats + 1):
                 await until(lambda: slack.connected and discord.connected)

@@ -1,5 +1,6 @@
 """The commands that run the service, whole or in parts, and the demo."""
 
+import os
 from collections.abc import Callable, Coroutine
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
@@ -107,6 +108,8 @@ def _platforms(settings: "Settings") -> list["Platform"]:
 
 
 def _engine(settings: "Settings") -> "Ranker":
+    # Torch's CPU library keeps a compiled kernel for each shape of batch, and 1,024 of them grow a worker for hours.
+    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "32")
     from unbraid.core.engine import Engine
 
     return Engine.load(encoder=settings.encoder, device=settings.device, model=settings.model, minilm=settings.minilm)
