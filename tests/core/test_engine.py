@@ -164,7 +164,7 @@ def test_a_saved_engine_loads_the_same(engine, tmp_path):
 def test_a_model_file_can_scale_the_odds_of_opening(engine, tmp_path):
     engine.save(tmp_path)
     tensors, settings = read_weights(path := tmp_path / "linker-static.safetensors")
-    write_weights(path, tensors, settings | {"opening_odds": 0.5})
+    write_weights(path, tensors, settings | {"opening_odds": settings["opening_odds"] / 2})
     halved, messages = Engine.load(model=tmp_path), tangle(100)[0]
     expected = [each.opens / (2 - each.opens) for each in rank_all(engine, messages)]
     assert [each.opens for each in rank_all(halved, messages)] == pytest.approx(expected, abs=1e-3)

@@ -9,7 +9,7 @@ from tests.made_up import tangle
 from unbraid.trainer.corpus import LabelledChat, with_linked_conversations
 from unbraid.trainer.linker.examples import Truth
 from unbraid.trainer.linker.train import linker_loss
-from unbraid.trainer.linker.variations import hide_names, variations
+from unbraid.trainer.linker.variations import answer_late, hide_names, variations
 
 
 def test_the_loss_equals_one_worked_out_by_hand():
@@ -41,3 +41,16 @@ def test_every_variation_keeps_each_parent_before_its_reply(stretch):
 def test_hidden_names_are_gone_from_the_text():
     hidden = hide_names(labelled(1), 1, np.random.default_rng(0))
     assert not any(other.author in each.text for each in hidden.messages for other in hidden.messages)
+
+
+def test_a_late_answer_lands_far_below_its_parent_and_may_name_its_author():
+    chat, random = labelled(1), np.random.default_rng(0)
+    named = []
+    for varied in (answer_late(chat, random) for _ in range(10)):
+        position = {each.id: at for at, each in enumerate(varied.messages)}
+        assert position.keys() == chat.parents.keys()
+        named += [
+            (each, position[each.id], position[chat.parents[each.id][0]]) for each in varied.messages if each.mentions
+        ]
+    assert named
+    assert all(here - there > 10 and each.mentions != (each.author,) for each, here, there in named)

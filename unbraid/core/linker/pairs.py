@@ -7,6 +7,8 @@ from unbraid.core.linker.candidates import HORIZON, Horizon
 from unbraid.core.linker.history import Features, History, Indices, scaled_count, scaled_seconds
 from unbraid.core.mentions import Naming
 
+_NEAR = scaled_count(np.array(10))
+
 
 def pair_features(history: History, horizon: Horizon, columns: Indices) -> Features:
     """Each `[rows, candidates]`. "My" is the message's author, and "their" the candidate's."""
@@ -16,7 +18,10 @@ def pair_features(history: History, horizon: Horizon, columns: Indices) -> Featu
     seconds = history.seconds[rows] - history.seconds[earlier]
     pace = np.log(seconds.clip(0) / typing_seconds(np.asarray(Cues(*history.encoded.cues.T).length))[rows] + 0.05)
     gaps_since = np.maximum.accumulate(history.gap[(horizon.earlier + 1).clip(max=rows)], axis=1)
-    overlap = horizon.overlap.take(cells)
+    overlap, rare_terms = horizon.overlap.take(cells), 2 * scaled_count(horizon.rare_terms.take(cells))
+    turns = _turns(history, rows, earlier)
+    # Distance says little against a message that is named or quoted, and small networks are slow to learn a product.
+    afar = (scaled_count(columns) - _NEAR).clip(0)
     return {
         "distance": scaled_count(columns),
         "adjacent": columns == 0,
@@ -36,9 +41,11 @@ def pair_features(history: History, horizon: Horizon, columns: Indices) -> Featu
         "below_most_similar": (standout.max(1, keepdims=True) - standout) / 4,
         "overlap": np.sqrt(overlap),
         "share_of_overlap": overlap / (overlap.max(1, keepdims=True) + 0.05),
-        "rare_terms": 2 * scaled_count(horizon.rare_terms.take(cells)),
+        "rare_terms": rare_terms,
+        "rare_terms_from_afar": 2 * afar * rare_terms,
+        "named_from_afar": 2 * afar * ((names == Naming.ADDRESSED) & (turns["their_latest"] != 0)),
         "same_text": history.encoded.text_hash[rows] == history.encoded.text_hash[earlier],
-        **_turns(history, rows, earlier),
+        **turns,
         **_addressing(history, rows, earlier),
     }
 

@@ -34,7 +34,7 @@ class LinkerRecipe:
     """How long and how fast each pass trains."""
 
     first: FitSettings = FitSettings(epochs=2, learning_rate=6e-3, schedule="cosine", weight_decay=0.01)
-    second: FitSettings = FitSettings(epochs=5, learning_rate=3e-3, schedule="cosine", weight_decay=0.1, patience=2)
+    second: FitSettings = FitSettings(epochs=7, learning_rate=3e-3, schedule="cosine", weight_decay=0.1, patience=3)
     batch_rows: int = 256
 
 

@@ -16,6 +16,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from unbraid.core.cues import length_cue, typing_seconds
+from unbraid.core.linker.candidates import HORIZON
 from unbraid.core.mentions import without_addresses
 from unbraid.core.message import Message
 from unbraid.trainer.corpus import LabelledChat
@@ -24,6 +25,8 @@ _WORD_AND_PUNCTUATION = re.compile(r"([^\s,:;.!?]+)[,:;]?")
 _QUICK_SECONDS = 120  # a channel whose median pause is shorter is a quick one
 _SLOW_VARIATIONS = 4
 _THREADED_CHANNELS = 0.15
+_LATE_CONVERSATIONS = 0.3  # at most, in any one chat
+_LATE_ANSWERS_NAMING = 0.6
 
 
 def variations(chat: LabelledChat, random: Generator) -> Iterator[LabelledChat]:
@@ -35,14 +38,15 @@ def variations(chat: LabelledChat, random: Generator) -> Iterator[LabelledChat]:
         yield hide_names(give_seconds(chat, random), random.uniform(0.5, 1), random)
         slowed = interleave(chat, random, stretch=_between(1, 12, random), spacing=_between(0.3, 8, random))
         slowed = few_regulars(slowed, random) if random.random() < 0.5 else slowed
-        yield into_threads(hide_names(slowed, random.uniform(0.6, 1), random), random)
+        yield into_threads(answer_late(hide_names(slowed, random.uniform(0.6, 1), random), random), random)
         yield sleepy(chat, random)
     else:
         for _ in range(_SLOW_VARIATIONS):
             for part in _parts(chat, 150):
                 busy = interleave(part, random, stretch=_between(0.2, 1.5, random), spacing=_between(0.1, 2, random))
                 unnamed = hide_names(busy, random.uniform(0.2, 1), random)
-                yield into_threads(change_crowd(unnamed, random.uniform(0, 0.5), random), random)
+                crowded = change_crowd(unnamed, random.uniform(0, 0.5), random)
+                yield into_threads(answer_late(crowded, random), random)
         for part in _parts(chat, 40):
             yield sleepy(part, random)
 
@@ -56,7 +60,30 @@ def sleepy(chat: LabelledChat, random: Generator) -> LabelledChat:
             kept += group[: 1 if random.random() < unanswered else 1 + random.geometric(0.3)]
     short = replace(chat, messages=tuple(kept))
     quiet = interleave(short, random, stretch=_between(1, 20, random), apart=3600 * _between(0.5, 48, random))
-    return hide_names(few_regulars(quiet, random) if random.random() < 0.5 else quiet, random.uniform(0.7, 1), random)
+    quiet = few_regulars(quiet, random) if random.random() < 0.5 else quiet
+    return answer_late(hide_names(quiet, random.uniform(0.7, 1), random), random)
+
+
+def answer_late(chat: LabelledChat, random: Generator) -> LabelledChat:
+    """Have some conversations stall, and resume far down the channel, often by naming the last speaker."""
+    position = {each.id: at for at, each in enumerate(chat.messages)}
+    share = random.uniform(0, _LATE_CONVERSATIONS)
+    changed: dict[str, Message] = {}
+    for group in _conversations(chat):
+        turns = [at for at in range(1, len(group)) if group[at].author != group[at - 1].author]
+        if not turns or random.random() > share:
+            continue
+        turn = turns[min(len(turns), random.geometric(0.5)) - 1]
+        answer, landing = group[turn], position[group[turn].id] + int(_between(10, HORIZON - 10, random))
+        if landing + 8 >= len(chat.messages):
+            continue
+        earliest, latest = chat.messages[landing].time, chat.messages[landing + 8].time
+        delay = earliest + (latest - earliest) * random.random() - answer.time
+        changed |= {each.id: replace(each, time=each.time + delay) for each in group[turn:]}
+        if random.random() < _LATE_ANSWERS_NAMING:
+            changed[answer.id] = replace(changed[answer.id], mentions=(group[turn - 1].author,))
+    moved = (changed.get(each.id, each) for each in chat.messages)
+    return replace(chat, messages=tuple(sorted(moved, key=lambda each: each.time)))
 
 
 def few_regulars(chat: LabelledChat, random: Generator) -> LabelledChat:
