@@ -53,4 +53,5 @@ def test_a_late_answer_lands_far_below_its_parent_and_may_name_its_author():
             (each, position[each.id], position[chat.parents[each.id][0]]) for each in varied.messages if each.mentions
         ]
     assert named
-    assert all(here - there > 10 and each.mentions != (each.author,) for each, here, there in named)
+    assert all(here > there and each.mentions != (each.author,) for each, here, there in named)
+    assert np.median([here - there for _, here, there in named]) > 20
