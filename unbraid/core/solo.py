@@ -8,7 +8,7 @@ from unbraid.core.linker.passes import Piece
 from unbraid.core.ranking import Method, Ranking
 from unbraid.core.windows import WINDOW
 
-_LDS_OPENS = 0.1  # a message opens a conversation unless some weight on an earlier one exceeds this
+_LDS_OPENS = 0.5  # a message opens a conversation unless some `lds_weight` exceeds this
 _SHARPNESS = 20
 
 
