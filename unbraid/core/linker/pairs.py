@@ -19,11 +19,11 @@ def pair_features(history: History, horizon: Horizon, columns: Indices) -> Featu
     pace = np.log(seconds.clip(0) / typing_seconds(np.asarray(Cues(*history.encoded.cues.T).length))[rows] + 0.05)
     gaps_since = np.maximum.accumulate(history.gap[(horizon.earlier + 1).clip(max=rows)], axis=1)
     overlap, rare_terms = horizon.overlap.take(cells), 2 * scaled_count(horizon.rare_terms.take(cells))
-    turns = _turns(history, rows, earlier)
+    distance, turns = scaled_count(columns), _turns(history, rows, earlier)
     # Distance says little against a message that is named or quoted, and small networks are slow to learn a product.
-    afar = (scaled_count(columns) - _NEAR).clip(0)
+    afar = (distance - _NEAR).clip(0)
     return {
-        "distance": scaled_count(columns),
+        "distance": distance,
         "adjacent": columns == 0,
         "waited": scaled_seconds(seconds),
         "too_soon": -(pace.clip(max=0.5) - 0.5) * history.has_seconds[rows] / 2,
