@@ -108,7 +108,7 @@ def _platforms(settings: "Settings") -> list["Platform"]:
 
 
 def _engine(settings: "Settings") -> "Ranker":
-    # Torch's CPU library keeps a compiled kernel for each shape of batch, and 1,024 of them grow a worker for hours.
+    # Torch's CPU library keeps a compiled kernel for each shape of batch, and by default lets 1,024 pile up.
     os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "32")
     from unbraid.core.engine import Engine
 
