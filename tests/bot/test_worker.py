@@ -1,93 +1,19 @@
 import asyncio
 import random
-import zlib
 from dataclasses import replace
 from datetime import timedelta
 
 import pytest
 
-from tests.bot.memory import GENERAL, OTHER, SPACE, everything_in, grouping, made_up_messages, stored_conversations
+from tests.bot.memory import GENERAL, OTHER, SPACE, everything_in, grouping, made_up_messages
+from tests.bot.working import Aloof, Chaotic, Watched, assert_equals_a_file, deliver, post, work_off
 from unbraid.bot.events import Channel, Deleted, Posted, Revision
 from unbraid.bot.inference import infer
-from unbraid.bot.intake import Intake
 from unbraid.bot.store import ingest, queue, reading, turns
-from unbraid.bot.store.state import set_state
+from unbraid.bot.store.connection import key
 from unbraid.bot.store.turns import Lease
-from unbraid.bot.worker import CAREFUL_AFTER, Worker
-from unbraid.core.errors import UnbraidError
-from unbraid.core.grouping import conversations, place_all
-from unbraid.core.ranking import CONTEXT_AFTER, CONTEXT_BEFORE, Ranking, Span
-
-
-class Watched:
-    """The engine, with a record of what it is given. It fails on a message that says "poison"."""
-
-    def __init__(self, engine):
-        self.engine, self.fingerprint = engine, engine.fingerprint
-        self.encoded, self.batches = [], []
-
-    def encode(self, messages):
-        self.encoded += [each.id for each in messages]
-        return self.engine.encode(messages)
-
-    def rank(self, spans):
-        if bad := [each for span in spans for each in span.messages if "poison" in each.text]:
-            raise ValueError(f"cannot read {bad[0].text}")
-        self.batches.append([(len(span.messages), span.stop - span.start) for span in spans])
-        return self.engine.rank(spans)
-
-
-class Chaotic:
-    """An engine whose every ranking hangs on all the context that it may use, so that none left stale goes unseen."""
-
-    fingerprint = "chaotic"
-
-    def encode(self, messages):
-        return [each.text.encode() for each in messages]
-
-    def rank(self, spans):
-        return [[self._ranking(span, at) for at in range(span.start, span.stop)] for span in spans]
-
-    def _ranking(self, span, at):
-        first = max(0, at - CONTEXT_BEFORE)
-        value = zlib.crc32(b"".join(span.encodings[first : at + CONTEXT_AFTER + 1]))
-        if at == 0 or value % 7 == 0:
-            return Ranking(1.0, ())
-        return Ranking(0.1, ((span.messages[first + value // 7 % (at - first)].id, 0.9),))
-
-    def untangle(self, messages):
-        (rankings,) = self.rank([Span(messages, self.encode(messages), 0, len(messages))])
-        return place_all(messages, {each.id: ranking for each, ranking in zip(messages, rankings, strict=True)})
-
-
-class Aloof(Chaotic):
-    """An engine to which every message opens a conversation."""
-
-    def _ranking(self, span, at):
-        return Ranking(1.0, ())
-
-
-async def deliver(store, events):
-    intake = Intake(store, 30, lambda channel: None)
-    await asyncio.gather(*map(intake.write, events))
-
-
-async def post(store, messages, channel=GENERAL):
-    await deliver(store, [Posted(channel, Revision(each)) for each in messages])
-
-
-async def work_off(worker):
-    while await worker.step():
-        pass
-
-
-async def assert_equals_a_file(store, engine, messages, channel=GENERAL):
-    def shape(found):
-        return {tuple((each.id, each.parent) for each in one.placements) for one in found}
-
-    stored = await stored_conversations(store, channel)
-    assert sorted((each for one in stored for each in one.messages), key=lambda each: each.id) == messages
-    assert shape(stored) == shape(conversations(messages, engine.untangle(messages)))
+from unbraid.bot.worker import Worker
+from unbraid.core.ranking import CONTEXT_AFTER, CONTEXT_BEFORE
 
 
 def eventful(seed, count, changes):
@@ -221,39 +147,16 @@ async def test_new_weights_encode_and_rank_a_channel_again(store, engine, settin
     await assert_equals_a_file(store, engine, messages)
 
 
-async def test_a_message_that_crashes_the_engine_is_set_aside_until_it_is_edited(store, engine, settings, caplog):
-    messages, worker = made_up_messages(0, 6), Worker(store, Watched(engine), settings)
-    await post(store, [*messages[:3], replace(messages[3], text="poison pill"), *messages[4:]])
-    await post(store, messages, OTHER)
-    await work_off(worker)
-    assert await reading.count_set_aside(store, GENERAL) == 1
-    assert sum(map(len, await grouping(store))) == 6
-    await assert_equals_a_file(store, engine, messages, OTHER)
-    assert f"message {messages[3].id} in {GENERAL} crashes the engine" in caplog.text
-    assert "pill" not in caplog.text
-
-    await deliver(store, [Posted(GENERAL, Revision(messages[3], messages[5].time))])
-    await work_off(worker)
-    assert await reading.count_set_aside(store, GENERAL) == 0
+async def test_a_channel_that_cannot_be_read_keeps_its_job_and_holds_up_no_other(store, settings):
+    engine, messages = Chaotic(), made_up_messages(0, 10)
+    for channel in (OTHER, GENERAL):
+        await post(store, messages, channel)
+    await store.call("HSET", key(OTHER, "lease"), "of the wrong", "type")
+    await Worker(store, engine, settings).step()
     await assert_equals_a_file(store, engine, messages)
 
-
-async def test_a_message_that_killed_its_worker_is_never_tried_again(store, settings):
-    engine, messages = Watched(Chaotic()), made_up_messages(0, 4)
-    engine.engine.encode = lambda batch: [
-        b"x" if each.text != messages[2].text else pytest.fail("tried") for each in batch
-    ]
-    await post(store, messages)
-    await set_state(store, GENERAL, attempts=CAREFUL_AFTER + 1, suspect=messages[2].id)
-    await work_off(Worker(store, engine, settings))
-    assert await reading.count_set_aside(store, GENERAL) == 1
-    assert sum(map(len, await grouping(store))) == 4
-
-
-async def test_an_engine_that_fails_on_everything_stops_the_worker_and_sets_nothing_aside(store, settings):
-    engine = Chaotic()
-    engine.rank = lambda spans: 1 / 0
-    await post(store, made_up_messages(0, 4))
-    with pytest.raises(UnbraidError, match="fails on any message"):
-        await Worker(store, engine, settings).run()
-    assert await reading.count_set_aside(store, GENERAL) == 0
+    await store.call("DEL", key(OTHER, "lease"))
+    worker = Worker(store, engine, settings.model_copy(update={"lease_seconds": 0.1}))
+    while (await queue.lag(store))[0]:
+        await worker.step()
+    await assert_equals_a_file(store, engine, messages, OTHER)

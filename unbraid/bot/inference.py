@@ -69,9 +69,11 @@ def placed(turn: Turn, rankings: Sequence[Ranking] | None) -> Outcome:
     return Outcome(placements, {})
 
 
-def try_alone(engine: Ranker, message: Message) -> None:
-    """Put one message through the engine, to see whether it raises."""
-    engine.rank([Span([message], engine.encode([message]), 0, 1)])
+def try_alone(engine: Ranker, message: Message) -> Outcome:
+    """Put one message through the engine with no context, to see whether it raises."""
+    (encoding,) = engine.encode([message])
+    ((ranking,),) = engine.rank([Span([message], [encoding], 0, 1)])
+    return Outcome([place(message, ranking, {})], {message.id: encoding})
 
 
 def reply_link(turn: Turn, outcome: Outcome, present: datetime) -> Post | None:

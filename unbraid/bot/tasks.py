@@ -2,11 +2,10 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Coroutine, Iterable
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from typing import Any, TypeVar
 
 from unbraid.bot.store import Store
-from unbraid.bot.store.connection import STORE_ERRORS
 from unbraid.bot.store.turns import Lease
 
 DRAIN_SECONDS = 8
@@ -67,9 +66,7 @@ async def renewing(store: Store, leases: list[Lease]) -> AsyncIterator[None]:
     async def renew() -> None:
         while leases:
             await asyncio.sleep(leases[0].milliseconds / 3000)
-            with suppress(*STORE_ERRORS):
-                for lease in leases:
-                    await lease.renew(store)
+            await asyncio.gather(*(lease.renew(store) for lease in leases), return_exceptions=True)
 
     task = asyncio.create_task(renew())
     try:

@@ -54,8 +54,7 @@ class Turn:
         aside: The ids of messages that the engine cannot read.
         fresh: The ids of messages that came live and may get a reply link.
         version: The channel's version that is settled once nothing is stale, or 0.
-        attempts: How many times in a row a turn has begun here without ending.
-        suspect: The message that an earlier worker was trying alone when it died.
+        retried: Whether the last turn that began here never ended.
     """
 
     lease: Lease
@@ -69,8 +68,7 @@ class Turn:
     aside: frozenset[str]
     fresh: frozenset[str]
     version: int
-    attempts: int
-    suspect: str | None
+    retried: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,8 +98,7 @@ async def claim(store: Store, lease: Lease, fingerprint: str) -> Turn | Literal[
         aside=frozenset(head["aside"]),
         fresh=frozenset(head["fresh"]),
         version=head["version"],
-        attempts=head["attempts"],
-        suspect=head["suspect"] or None,
+        retried=head["retried"],
     )
 
 
@@ -119,6 +116,17 @@ async def commit(store: Store, turn: Turn, outcome: Outcome, link: Post | None) 
     return None if flags is None else Backlog(*flags)
 
 
-async def set_aside(store: Store, lease: Lease, message_id: str) -> None:
-    """Keep a message's text from the engine until the message is edited or the model changes."""
-    await store.run("set_aside", lease.channel, lease.token, message_id)
+async def begin_trial(store: Store, lease: Lease, name: str) -> int | None:
+    """Count the workers that began this trial before and never came back. None means that the lease was lost."""
+    deaths: int | None = await store.run("begin_trial", lease.channel, lease.token, name)
+    return deaths
+
+
+async def end_trial(store: Store, channel: Channel, name: str) -> None:
+    """Note that a trial does not kill its worker."""
+    await store.run("end_trial", channel, name)
+
+
+async def set_aside(store: Store, lease: Lease, message_id: str) -> bool:
+    """Keep a message's text from the engine until it is edited or the model changes. False if nothing was stored."""
+    return bool(await store.run("set_aside", lease.channel, lease.token, message_id))

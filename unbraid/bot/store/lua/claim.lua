@@ -8,7 +8,7 @@ call('SET', K.lease, token, 'PX', ARGV[2])
 call('DEL', K.spoiled)
 
 if call('HGET', K.state, 'engine') ~= ARGV[3] then
-  call('UNLINK', K.encodings, K.aside)
+  call('UNLINK', K.encodings, K.aside, K.trials)
   call('ZUNIONSTORE', K.stale, 1, K.order)
   call('HSET', K.state, 'engine', ARGV[3])
 end
@@ -54,7 +54,7 @@ return {
     start = start - first, stop = stop - first, version = version, sizes = sizes, distant = distant,
     placements = values(K.placements, ids), pins = values(K.pins, ranked),
     aside = call('SMEMBERS', K.aside), fresh = call('ZRANGE', K.fresh, 0, limit),
-    attempts = call('HINCRBY', K.state, 'attempts', 1), suspect = call('HGET', K.state, 'suspect'),
+    retried = call('HINCRBY', K.state, 'attempts', 1) > 1,
   }),
   '[' .. table.concat(records, ',') .. ']',
   table.concat(encodings),

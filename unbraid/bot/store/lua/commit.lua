@@ -50,6 +50,6 @@ if link ~= cjson.null and call('HEXISTS', K.state, 'links') == 1 and call('HEXIS
 end
 
 if results.version > 0 and call('EXISTS', K.stale) == 0 then call('HSET', K.state, 'settled', results.version) end
-call('HDEL', K.state, 'attempts', 'suspect')
-call('DEL', K.lease, K.spoiled)
+call('HDEL', K.state, 'attempts')
+call('DEL', K.lease, K.spoiled, K.trials)
 return backlog()

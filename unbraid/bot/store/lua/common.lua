@@ -58,10 +58,15 @@ local function correct_posts(source)
   for _, post in ipairs(lookup(K.quotes, source)) do call('HINCRBY', K.due, post, 1) end
 end
 
+local function clear_trial(name)
+  call('ZREMRANGEBYLEX', K.trials, '[' .. name .. ' ', '(' .. name .. '!')
+end
+
 -- Drop all that derives from a message's text. `spoiled` stops a worker from writing back what it is making.
 local function drop_derived(message)
   call('HDEL', K.encodings, message.id)
   call('SREM', K.aside, message.id)
+  clear_trial(message.id)
   for _, target in ipairs(message.targets) do call('ZREM', K.replies, target .. ' ' .. message.id) end
   if call('EXISTS', K.lease) == 1 then call('SADD', K.spoiled, message.id) end
 end

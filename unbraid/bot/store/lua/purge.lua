@@ -3,7 +3,7 @@ proceed_when_full()
 local function erase(names)
   for name in names:gmatch('%S+') do call('UNLINK', K[name]) end
 end
-erase('messages order encodings placements members replies changed stale fresh spoiled aside lease')
+erase('messages order encodings placements members replies changed stale fresh spoiled aside trials lease')
 erase('pins notes heirs spoke erasing schedules')
 if ARGV[1] == 'off' then
   call('HSET', K.state, 'off', 1, 'settled', number(K.state, 'version'))

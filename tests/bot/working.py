@@ -1,0 +1,81 @@
+"""Engines for the worker's tests, and ways to feed a worker and check what it stored."""
+
+import asyncio
+import zlib
+
+from tests.bot.memory import GENERAL, stored_conversations
+from unbraid.bot.events import Posted, Revision
+from unbraid.bot.intake import Intake
+from unbraid.core.grouping import conversations, place_all
+from unbraid.core.ranking import CONTEXT_AFTER, CONTEXT_BEFORE, Ranking, Span
+
+
+class Watched:
+    """The engine, with a record of what it is given. It fails on a message that says "poison"."""
+
+    def __init__(self, engine):
+        self.engine, self.fingerprint = engine, engine.fingerprint
+        self.encoded, self.batches = [], []
+
+    def encode(self, messages):
+        self.encoded += [each.id for each in messages]
+        return self.engine.encode(messages)
+
+    def rank(self, spans):
+        if bad := [each for span in spans for each in span.messages if "poison" in each.text]:
+            raise ValueError(f"cannot read {bad[0].text}")
+        self.batches.append([(len(span.messages), span.stop - span.start) for span in spans])
+        return self.engine.rank(spans)
+
+
+class Chaotic:
+    """An engine whose every ranking hangs on all the context that it may use, so that none left stale goes unseen."""
+
+    fingerprint = "chaotic"
+
+    def encode(self, messages):
+        return [each.text.encode() for each in messages]
+
+    def rank(self, spans):
+        return [[self._ranking(span, at) for at in range(span.start, span.stop)] for span in spans]
+
+    def _ranking(self, span, at):
+        first = max(0, at - CONTEXT_BEFORE)
+        value = zlib.crc32(b"".join(span.encodings[first : at + CONTEXT_AFTER + 1]))
+        if at == 0 or value % 7 == 0:
+            return Ranking(1.0, ())
+        return Ranking(0.1, ((span.messages[first + value // 7 % (at - first)].id, 0.9),))
+
+    def untangle(self, messages):
+        (rankings,) = self.rank([Span(messages, self.encode(messages), 0, len(messages))])
+        return place_all(messages, {each.id: ranking for each, ranking in zip(messages, rankings, strict=True)})
+
+
+class Aloof(Chaotic):
+    """An engine to which every message opens a conversation."""
+
+    def _ranking(self, span, at):
+        return Ranking(1.0, ())
+
+
+async def deliver(store, events):
+    intake = Intake(store, 30, lambda channel: None)
+    await asyncio.gather(*map(intake.write, events))
+
+
+async def post(store, messages, channel=GENERAL):
+    await deliver(store, [Posted(channel, Revision(each)) for each in messages])
+
+
+async def work_off(worker):
+    while await worker.step():
+        pass
+
+
+async def assert_equals_a_file(store, engine, messages, channel=GENERAL):
+    def shape(found):
+        return {tuple((each.id, each.parent) for each in one.placements) for one in found}
+
+    stored = await stored_conversations(store, channel)
+    assert sorted((each for one in stored for each in one.messages), key=lambda each: each.id) == messages
+    assert shape(stored) == shape(conversations(messages, engine.untangle(messages)))
