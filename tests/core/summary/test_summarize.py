@@ -25,6 +25,10 @@ from unbraid.core.summary import need, summarize
         (["ana: こんにちは。GHCのビルドが失敗する原因は何ですか？"], "GHCのビルドが失敗する原因は何ですか？"),
         (["ana: Hej alle! Hvorfor fejler min backup af databasen?"], "Hvorfor fejler min backup af databasen?"),
         (["ana: Hello Elmers: can ports carry Bytes?"], "can ports carry Bytes?"),
+        (["ana: Sorry for my English. Does Elm 0.19 drop native modules?"], "Does Elm 0.19 drop native modules?"),
+        (["ana: So far the Postgres replica lags by an hour"], "So far the Postgres replica lags by an hour"),
+        (["ana: Quick question about Redis eviction on ARM"], "Quick question about Redis eviction on ARM"),
+        (["ana: Hi all, for Redis 8 is ARM supported?"], "for Redis 8 is ARM supported?"),
         (["ana: hi , my fail2ban jail never bans"], "my fail2ban jail never bans"),
         (
             ["ana: Haskell初心者で、Slackも初めてで、すみません。行列の成分を更新したいです。"],

@@ -76,7 +76,8 @@ def lexicon() -> Lexicon:
             listed[name].extend(text.split() if name in ("common", "vague") else _expand(text))
     common, vague = (frozenset(map(str.casefold, listed.pop(name))) for name in ("common", "vague"))
     greeted = rf"(?:{'|'.join(listed.pop('greeting'))}) \w+(?:[,!:]+|\.)(?:\s+|$)"
-    lead_in = re.compile(f"{greeted}|{_opener(listed.pop('lead_in'))}", re.IGNORECASE)
+    unbound = rf"(?!\s+(?:{'|'.join(listed.pop('binds'))})\b)"
+    lead_in = re.compile(f"{greeted}|{_opener(listed.pop('lead_in'), unbound)}", re.IGNORECASE)
     frame = re.compile(_opener(listed.pop("frame")), re.IGNORECASE)
 
     phrases = _Node()
@@ -109,7 +110,7 @@ def _expand(text: str) -> Iterator[str]:
         yield from (" ".join("".join(parts).split()) for parts in product(*choices))
 
 
-def _opener(phrases: Iterable[str]) -> str:
+def _opener(phrases: Iterable[str], condition: str = "") -> str:
     """A pattern for the longest of the phrases and its punctuation. `hi-res` and `ok.py` are no greetings."""
     longest_first = sorted(phrases, key=len, reverse=True)
     by_initial: defaultdict[str, list[str]] = defaultdict(list)
@@ -119,4 +120,4 @@ def _opener(phrases: Iterable[str]) -> str:
     spaced = "|".join(f"{initial}(?:{'|'.join(rests)})" for initial, rests in by_initial.items())
     unspaced = "|".join(each for each in longest_first if UNSPACED.search(each)) or "(?!)"
     ending = r"(?:(?: ?[,!]+| \.\.+|[,.!:;…]*)(?:\s+|$)|,)(?:[-–—]\s+)?"
-    return rf"(?:{spaced}){ending}|(?:{unspaced})(?:[\s、。，！!,.]+|$)"
+    return rf"(?:{spaced}){condition}{ending}|(?:{unspaced})(?:[\s、。，！!,.]+|$)"
