@@ -162,8 +162,9 @@ async def _come_to_rest(
                 continue
             amiss = await verdict.stored_faults(store, rooms) + verdict.post_faults(digests)
             amiss["work unfinished"] = await verdict.unfinished(store, rooms)
-            if is_late or set(+amiss) <= {"posts doubled"}:
+            if is_late:
                 await verdict.log_unfinished(store, rooms)
+            if is_late or set(+amiss) <= {"posts doubled"}:
                 return amiss
 
 

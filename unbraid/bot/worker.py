@@ -96,6 +96,8 @@ class Worker:
             return None
 
     async def _finish_together(self, batch: Sequence[Turn]) -> dict[Channel, Backlog]:
+        if not batch:
+            return {}
         try:
             with metrics.INFERENCE.time():
                 outcomes = await self._off_loop(lambda: infer(self._engine, batch))
