@@ -1,11 +1,13 @@
 import asyncio
 import itertools
 import random
+import threading
 
 import pytest
+from discord.gateway import KeepAliveHandler
 
 from tests.adapters.chat.rig import Rig, new_key
-from tests.standins import ago, stand_in, until
+from tests.standins import ago, model, stand_in, until
 from tests.standins.discord.guilds import ADMINISTRATOR, EMBED, HISTORY, VIEW
 from tests.standins.running import running
 from unbraid.adapters.discord.application import command_text, invite_url
@@ -181,6 +183,27 @@ async def test_it_stops_when_told_to_even_while_it_reconnects(chat):
         await asyncio.sleep(0.1)
     assert not rig.platform.serves(rig.space)
     assert chat.gateway.identified == 1
+    await until(lambda: not any(isinstance(each, KeepAliveHandler) for each in threading.enumerate()), patience=10)
+
+
+async def test_a_loop_of_restarts_stops_short_of_the_sessions_that_would_cost_the_token(chat, caplog):
+    chat.gateway.sessions_left = 100
+    rig = Rig(chat)
+    async with running(rig.platform.run(rig), lambda: chat.calls["GET /gateway/bot"] > 1):
+        assert chat.gateway.identified == 0
+        assert "only 100 more sessions today" in caplog.text
+        chat.gateway.sessions_left = 1000
+        await until(lambda: rig.platform.serves(Space("discord", chat.space)))
+
+
+async def test_it_connects_through_a_proxy_that_does_not_tell_the_sessions_left(chat, monkeypatch):
+    def refuse():
+        raise model.RefusedError(0, "404: Not Found", status=404)
+
+    monkeypatch.setattr(chat.gateway, "describe", refuse)
+    async with Rig(chat).connected() as rig:
+        assert rig.platform.serves(rig.space)
+    assert "GET /gateway/bot" in chat.refusals.pop()
 
 
 async def test_a_server_that_removed_the_bot_meanwhile_is_found_gone(chat):

@@ -27,6 +27,7 @@ class Api:
         table = {
             "GET /users/@me": lambda _: payloads.user(self.discord.bot),
             "GET /users/@me/guilds": self.list_guilds,
+            "GET /gateway/bot": lambda _: self.discord.gateway.describe(),
             "GET /oauth2/applications/@me": self.application,
             "PUT /applications/{application}/commands": interactions.register,
             "GET /guilds/{guild}": lambda _, guild: self.discord.guild_payload(self._guild(guild), live=False),

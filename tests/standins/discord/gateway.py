@@ -43,7 +43,12 @@ class Gateway:
         self.discord = discord
         self.sessions: dict[str, Session] = {}
         self.identified = self.resumed = self.turned_away = 0
+        self.sessions_left = 1000
         self._numbers = itertools.count()
+
+    def describe(self) -> dict:
+        limit = {"total": 1000, "remaining": self.sessions_left, "reset_after": 500, "max_concurrency": 1}
+        return {"url": self.discord.gateway_url, "shards": 1, "session_start_limit": limit}
 
     async def serve(self, request: web.Request) -> web.StreamResponse:
         socket = web.WebSocketResponse()
@@ -107,6 +112,7 @@ class Gateway:
 
     def _identify(self, data: dict, outlet: Outlet) -> Session:
         self.identified += 1
+        self.sessions_left -= 1
         session = Session(f"session{next(self._numbers)}", tuple(data.get("shard", (0, 1))), data["intents"], outlet)
         self.sessions[session.id] = session
         guilds = [guild for guild in self.discord.guilds.values() if guild.installed and session.holds(guild.id)]

@@ -1,5 +1,6 @@
 """Logging in to Discord, and its failures in the service's terms."""
 
+import asyncio
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,6 +21,10 @@ BAD_TOKEN = "Discord refused DISCORD_TOKEN: reset it under Bot in the developer 
 NO_ACCESS = "Unbraid cannot see that channel. Grant it View Channel there."
 
 _GONE = {10003: "That channel no longer exists.", 10004: NO_ACCESS, 10008: "That message no longer exists."}
+# Kept back for the gateways that are running, which need a new session whenever they cannot resume.
+_SPARE_SESSIONS = 100
+
+log = logging.getLogger(__name__)
 
 
 def prepare(settings: Settings) -> str:
@@ -42,6 +47,26 @@ async def log_in(client: discord.Client, token: str) -> None:
         raise UnbraidError(BAD_TOKEN) from None
     except PlatformError as error:
         raise UnbraidError(f"cannot reach Discord at {Route.BASE} ({error}): check the network") from None
+
+
+async def wait_for_sessions(client: discord.AutoShardedClient) -> None:
+    """Discord resets the token of a bot that uses up its day's sessions, as one in a loop of restarts would."""
+    while True:
+        try:
+            async with asyncio.timeout(10):
+                limits = await client.fetch_session_start_limits()
+        except (discord.GatewayNotFound, aiohttp.ClientError, OSError, LookupError, TypeError):
+            return  # A proxy may not serve this route, and the bot is of more use connected.
+        if limits.remaining >= min(limits.total, len(client.shard_ids or ()) + _SPARE_SESSIONS):
+            return
+        seconds = max(1, limits.reset_after / 1000)
+        log.error(
+            "Discord allows only %d more sessions today, and resets the token after that. Connecting in %.0f minutes; "
+            "look in the log for what keeps restarting Unbraid",
+            limits.remaining,
+            seconds / 60,
+        )
+        await asyncio.sleep(min(seconds, 600))
 
 
 @contextmanager

@@ -3,12 +3,14 @@
 import asyncio
 import logging
 import sys
+import threading
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import partial
 from typing import Any, cast
 
 import discord
+from discord.gateway import KeepAliveHandler
 
 from unbraid.adapters.discord import application, render, translate
 from unbraid.adapters.discord.api import translated_errors
@@ -84,6 +86,12 @@ class Client(discord.AutoShardedClient):
             except PlatformError as error:
                 log.warning("Discord did not register /untangle (%s); trying again in 10 s", error)
                 await asyncio.sleep(10)
+
+    def stop_heartbeats(self) -> None:
+        """`close` misses the thread of a shard that is in the middle of connecting."""
+        for thread in threading.enumerate():
+            if isinstance(thread, KeepAliveHandler) and thread.ws._connection is self._connection:
+                thread.stop()
 
     async def on_error(self, event_method: str, /, *args: Any, **kwargs: Any) -> None:
         if error := sys.exception():

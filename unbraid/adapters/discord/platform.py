@@ -42,6 +42,7 @@ class DiscordPlatform:
     async def run(self, service: Service) -> None:
         async with background(self.name) as start, Client(self._settings, service, start) as client:
             await api.log_in(client, self._token)
+            await api.wait_for_sessions(client)
             self._running = client
             # discord.py swallows a cancellation that comes while it reconnects, so it never gets this one.
             connection = asyncio.create_task(client.connect())
@@ -57,6 +58,7 @@ class DiscordPlatform:
                 await client.close()
                 connection.cancel()
                 await asyncio.gather(connection, return_exceptions=True)
+                client.stop_heartbeats()
 
     def serves(self, space: Space) -> bool:
         """Also true of a server on a ready shard that the bot is no longer in, whose calls raise `GoneError`."""
