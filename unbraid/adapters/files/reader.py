@@ -12,13 +12,12 @@ from unbraid.adapters.files import archive, discord, irc, jsontext, limits, nati
 from unbraid.adapters.files.archive import Entry
 from unbraid.adapters.files.chat import Chat, DateOrder, Reading, oldest_first, quoted
 from unbraid.adapters.files.decoding import decode
-from unbraid.adapters.files.times import read_times, zone_named
+from unbraid.adapters.files.times import is_day_alone, read_times, zone_named
 from unbraid.core.errors import UnbraidError
 from unbraid.core.message import Message
 
 _JSON_START = re.compile(r'\s*(?:\{|\[\s*[\[{\]"])')
 _LINE = re.compile(r"\S.*")
-_DAY_ALONE = re.compile(r"[^:]*[-/. ][^:]*\w|\d{8}")
 
 
 def read_chat(
@@ -73,7 +72,7 @@ def _bound(option: str, value: datetime | str | None, reading: Reading) -> datet
     if not isinstance(value, str):
         return value.replace(tzinfo=reading.zone) if value and value.tzinfo is None else value
     [moment] = read_times([(option, value)], reading)
-    return moment + timedelta(days=1) if option == "--until" and _DAY_ALONE.fullmatch(value.strip()) else moment
+    return moment + timedelta(days=1) if option == "--until" and is_day_alone(value) else moment
 
 
 def _read_path(path: Path, reading: Reading) -> list[Message]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
 from zoneinfo import ZoneInfo
 
 from unbraid.adapters.files.chat import DateOrder, Reading, quoted
@@ -59,6 +59,18 @@ def read_times(cells: Sequence[tuple[str, str]], reading: Reading) -> list[datet
                 "give --dates day-first or --dates month-first"
             )
     return columns[0]
+
+
+def is_day_alone(value: str) -> bool:
+    """Whether a value that `read_times` takes names a day and no time in it."""
+    value = value.strip().lstrip("'")
+    if _NUMBER.fullmatch(value):
+        return value.isdigit() and len(value) in (5, 8)
+    for kind in (date, datetime):
+        with suppress(ValueError):
+            kind.fromisoformat(value)
+            return kind is date
+    return ":" not in value
 
 
 def unix_time(seconds: str) -> datetime | None:
