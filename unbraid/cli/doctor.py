@@ -18,6 +18,7 @@ from unbraid.bot.settings import Settings
 from unbraid.bot.store import connect
 from unbraid.bot.store.connection import STORE_ERRORS, explain, key
 from unbraid.bot.store.records import now
+from unbraid.cli.engine import load_engine
 from unbraid.core.errors import UnbraidError
 from unbraid.core.message import Message
 
@@ -81,9 +82,7 @@ def _check_durability(nodes: list[dict[str, Any]]) -> Iterator[Finding]:
 
 
 def _check_engine(settings: Settings) -> list[Finding]:
-    from unbraid.core.engine import Engine
-
-    engine = Engine.load(encoder=settings.encoder, device=settings.device, model=settings.model, minilm=settings.minilm)
+    engine = load_engine(settings)
     engine.untangle([Message("1", now(), "ada", "Is it on?"), Message("2", now(), "bo", "@ada yes", ("ada",))])
     weights = f"the weights in {settings.model}" if settings.model else "the shipped weights"
     no_gpu = ", as torch finds no GPU" if settings.device == "auto" and engine.device.type == "cpu" else ""

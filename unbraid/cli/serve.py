@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
+from unbraid.cli.engine import load_engine
 from unbraid.core.errors import UnbraidError
 
 if TYPE_CHECKING:
@@ -110,9 +111,7 @@ def _platforms(settings: "Settings") -> list["Platform"]:
 def _engine(settings: "Settings") -> "Ranker":
     # Torch's CPU library keeps a compiled kernel for each shape of batch, and by default lets 1,024 pile up.
     os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "32")
-    from unbraid.core.engine import Engine
-
-    return Engine.load(encoder=settings.encoder, device=settings.device, model=settings.model, minilm=settings.minilm)
+    return load_engine(settings)
 
 
 def _until_signal(start: Callable[[], Coroutine[Any, Any, _Result]]) -> _Result:

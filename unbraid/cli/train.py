@@ -2,15 +2,13 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 
+from unbraid.cli.engine import load_engine
 from unbraid.core.errors import UnbraidError
 from unbraid.core.ranking import Device, EncoderName, Method
-
-if TYPE_CHECKING:
-    from unbraid.core.engine import Engine
 
 _Paths = Annotated[
     list[Path],
@@ -62,7 +60,8 @@ def train(
     if adapt:
         from unbraid.trainer.adapt import adapt as adapt_engine
 
-        result = adapt_engine(_load(encoder, device, "fused"), chats.train, run, unsupervised_bicl=unsupervised)
+        start = load_engine(settings, encoder=encoder, device=device)
+        result = adapt_engine(start, chats.train, run, unsupervised_bicl=unsupervised)
         engine = result.engine
         _report(result.before, result.after)
     else:
@@ -79,6 +78,7 @@ def evaluate(
     device: _Device = None,
 ) -> None:
     """Score the model on labelled chats: one line of JSON for each file or folder."""
+    from unbraid.bot.settings import Settings
     from unbraid.trainer.corpus import read_labelled
     from unbraid.trainer.figures import figures
 
@@ -86,24 +86,10 @@ def evaluate(
     for path, chats in sets:
         if not chats:
             raise UnbraidError(f"{path}: no chat has labels. Put a NAME.gold beside each NAME.jsonl.")
-    engine = _load(encoder, device, method)
+    engine = load_engine(Settings.load(), encoder=encoder, device=device, method=method)
     for path, chats in sets:
         found = figures([(chat, engine.untangle(chat.messages)) for chat in chats])
         typer.echo(json.dumps({"set": path.name} | found))
-
-
-def _load(encoder: EncoderName | None, device: Device | None, method: Method) -> "Engine":
-    from unbraid.bot.settings import Settings
-    from unbraid.core.engine import Engine
-
-    settings = Settings.load()
-    return Engine.load(
-        encoder=encoder or settings.encoder,
-        device=device or settings.device,
-        method=method,
-        model=settings.model,
-        minilm=settings.minilm,
-    )
 
 
 def _check_output(output: Path, start: Path | None) -> None:

@@ -10,6 +10,7 @@ import typer
 
 from unbraid.adapters.files import Chat, DateOrder, read_chat
 from unbraid.adapters.files.times import zone_named
+from unbraid.cli.engine import load_engine
 from unbraid.core.errors import UnbraidError
 from unbraid.core.message import Placement
 from unbraid.core.ranking import Device, EncoderName, Method
@@ -92,15 +93,7 @@ def _place(chat: Chat, method: Method, encoder: EncoderName | None, device: Devi
     hidden = len(chat.messages) < _LONG_CHAT or not sys.stderr.isatty()
     with Progress(console=console, transient=True, redirect_stdout=False, disable=hidden) as bar:
         task = bar.add_task(f"Untangling {len(chat.messages):,} messages", total=len(chat.messages))
-        from unbraid.core.engine import Engine
-
-        engine = Engine.load(
-            encoder=encoder or settings.encoder,
-            device=device or settings.device,
-            method=method,
-            model=settings.model,
-            minilm=settings.minilm,
-        )
+        engine = load_engine(settings, encoder=encoder, device=device, method=method)
         return engine.untangle(chat.messages, progress=lambda done: bar.update(task, completed=done))
 
 

@@ -28,8 +28,8 @@ class MiniLM:
             self._model: Any = transformers.AutoModel.from_pretrained(source).to(device).eval()
         except (OSError, ValueError) as error:
             raise UnbraidError(
-                f"{source}: the model could not be loaded. Check the network, set UNBRAID_MINILM to a folder "
-                "that holds all-MiniLM-L6-v2, or use the static encoder."
+                f"{source}: the model could not be loaded. Check the network, or use the static encoder. "
+                "The `unbraid` command also takes a folder that holds all-MiniLM-L6-v2, in UNBRAID_MINILM."
             ) from error
         self.dimensions: int = self._model.config.hidden_size
         self._device = device

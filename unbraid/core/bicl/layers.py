@@ -7,8 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from unbraid.core.bicl.settings import WINDOW
 from unbraid.core.bicl.windows import Windows
+from unbraid.core.windows import WINDOW
 
 # Stands in for minus infinity, so that a row of nothing but padding stays finite.
 EXCLUDED = -1e9

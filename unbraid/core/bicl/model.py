@@ -10,10 +10,11 @@ from torch.nn import functional as F
 
 from unbraid.core.bicl.kmeans import centroids, elbow, kmeans, silhouette
 from unbraid.core.bicl.layers import BiLSTM, CountPredictor, LearnedMentions, SelfAttention
-from unbraid.core.bicl.settings import WINDOW, BiCLSettings, CountBy
+from unbraid.core.bicl.settings import BiCLSettings, CountBy
 from unbraid.core.bicl.windows import Windows
 from unbraid.core.errors import UnbraidError
 from unbraid.core.weights import SHIPPED, read_weights, write_weights
+from unbraid.core.windows import WINDOW
 
 FILE_NAME = "bicl.safetensors"
 

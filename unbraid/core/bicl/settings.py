@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from typing import Literal
 
-WINDOW = 50
-
 CountBy = Literal["predictor", "elbow", "silhouette"]
 
 

@@ -10,14 +10,14 @@ from importlib.resources import files
 from itertools import filterfalse, product
 from typing import Literal, cast
 
-from unbraid.core.words import words
+from unbraid.core.words import UNSPACED_LETTERS, words
 
 Cue = Literal[
     "question", "ask", "problem", "follows", "you", "everyone", "aside", "shares",
     "advice", "pass", "thanks", "solved", "hedge", "unsolved", "news", "decides",
 ]  # fmt: skip
 
-UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]")
+UNSPACED = re.compile(f"[{UNSPACED_LETTERS}]")
 _CONTRACTION = re.compile(r"['’´](?=(?:t|s|m|d|re|ve|ll)\b)", re.IGNORECASE)
 # Laughter, a stretched word such as "heyyy", and hiragana, in which Japanese writes its grammar.
 _NO_TERM = re.compile(r"^(?:[ha]{4,}|[he]{5,}|[ja]{4,}|[ха]{4,})$|([a-zа-я])\1\1|[\u3040-\u309f]")

@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional as F
 
-from unbraid.core.bicl import WINDOW, BiCL, Windows
+from unbraid.core.bicl import BiCL, Windows
 from unbraid.core.mentions import Naming, find_mentions, naming_keys, without_addresses
 from unbraid.core.message import Message
 from unbraid.core.vocabulary import Vocabulary
+from unbraid.core.windows import WINDOW
 from unbraid.trainer.corpus import LabelledChat, with_linked_conversations
 
 _SHORTEST_VARIED = 12

@@ -8,8 +8,9 @@ import torch
 from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 from sklearn.metrics.cluster import contingency_matrix
 
-from unbraid.core.bicl import WINDOW, BiCL, CountBy
+from unbraid.core.bicl import BiCL, CountBy
 from unbraid.core.vocabulary import Vocabulary
+from unbraid.core.windows import WINDOW
 from unbraid.trainer.bicl.corpus import Corpus, labelled_part
 from unbraid.trainer.corpus import LabelledChat
 
