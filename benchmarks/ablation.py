@@ -6,16 +6,22 @@ python -m benchmarks.ablation DATA... --output FOLDER
 import argparse
 from pathlib import Path
 
-from unbraid.core.engine import Engine
-from unbraid.core.evidence import BICL_FEATURES, LDS_FEATURES
+from unbraid.core.engine.engine import Engine
+from unbraid.core.engine.evidence import BICL_FEATURES, LDS_FEATURES
 from unbraid.trainer.recipe import TrainingData, fit_linker
 from unbraid.trainer.run import Run
 
-WITHOUT = {"no-bicl": BICL_FEATURES, "no-lds": LDS_FEATURES, "neither": BICL_FEATURES + LDS_FEATURES}
+WITHOUT = {
+    "no-bicl": BICL_FEATURES,
+    "no-lds": LDS_FEATURES,
+    "neither": BICL_FEATURES + LDS_FEATURES,
+}
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("data", nargs="+", type=Path)
     parser.add_argument("--output", type=Path, required=True)
     parser.add_argument("--only", choices=WITHOUT, action="append")
@@ -23,7 +29,9 @@ def main() -> None:
     data, encoder = TrainingData.read(options.data), Engine.load().encoder
     for name in options.only or WITHOUT:
         run = Run(device=encoder.device, checkpoints=options.output / name / "checkpoints")
-        Engine(encoder, fit_linker(data, encoder, run, without=WITHOUT[name])).save(options.output / name)
+        Engine(encoder, fit_linker(data, encoder, run, without=WITHOUT[name])).save(
+            options.output / name
+        )
 
 
 if __name__ == "__main__":

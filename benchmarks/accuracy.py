@@ -6,7 +6,7 @@ python -m benchmarks.accuracy SET... [--model FOLDER]... [--encoder minilm] [--m
 import argparse
 from pathlib import Path
 
-from unbraid.core.engine import Engine
+from unbraid.core.engine.engine import Engine
 from unbraid.trainer.corpus import read_labelled
 from unbraid.trainer.figures import calibration_error, figures
 
@@ -14,24 +14,33 @@ SHOWN = ("link_f1", "one_to_one", "exact_f1", "top1")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("sets", nargs="+", type=Path)
     parser.add_argument("--model", action="append", type=Path)
     parser.add_argument("--encoder", default="static")
     parser.add_argument("--method", default="fused")
     options = parser.parse_args()
     models = options.model or [None]
-    engines = [Engine.load(model=each, encoder=options.encoder, method=options.method) for each in models]
+    engines = [
+        Engine.load(model=each, encoder=options.encoder, method=options.method) for each in models
+    ]
     print(f"{'':<34}" + "".join(f"{each.name if each else 'shipped':>14}" for each in models))
     for folder in options.sets:
         chats, columns = read_labelled(folder), []
         for engine in engines:
             results = [(chat, engine.untangle(chat.messages)) for chat in chats]
-            columns.append({name: value for name, value in figures(results).items() if name in SHOWN})
+            columns.append(
+                {name: value for name, value in figures(results).items() if name in SHOWN}
+            )
             if chats[0].conversation:
                 columns[-1]["calibration_error"] = round(calibration_error(results), 3)
         for name in columns[0]:
-            print(f"{folder.name:<16}{name:<18}" + "".join(f"{each[name]:>14}" for each in columns), flush=True)
+            print(
+                f"{folder.name:<16}{name:<18}" + "".join(f"{each[name]:>14}" for each in columns),
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

@@ -10,13 +10,19 @@ import argparse
 from dataclasses import replace
 from pathlib import Path
 
-from unbraid.core.bicl import BiCL
-from unbraid.core.vocabulary import Vocabulary
+from unbraid.core.engine.bicl import BiCL
+from unbraid.core.engine.encoding.vocabulary import Vocabulary
 from unbraid.trainer.bicl import PRESETS, Recipe, read_glove, train_bicl
 from unbraid.trainer.bicl.evaluate import WindowTest
 from unbraid.trainer.corpus import read_labelled
 
-COLUMNS = {"nmi": "NMI", "ari": "ARI", "shen_f": "Shen-F", "k_accuracy": "K accuracy", "k_error": "K error"}
+COLUMNS = {
+    "nmi": "NMI",
+    "ari": "ARI",
+    "shen_f": "Shen-F",
+    "k_accuracy": "K accuracy",
+    "k_error": "K error",
+}
 
 
 def show(name: str, figures: dict[str, float]) -> None:
@@ -29,11 +35,15 @@ def without(recipe: Recipe, loss: str) -> Recipe:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--split", choices=["dev", "test"], default="test")
     parser.add_argument("--preset", choices=list(PRESETS), default="small")
-    parser.add_argument("--glove", type=Path, help="a GloVe text file, in place of the shipped token vectors")
+    parser.add_argument(
+        "--glove", type=Path, help="a GloVe text file, in place of the shipped token vectors"
+    )
     parser.add_argument("--epochs", type=int, default=3)
     parser.add_argument("--device", default="cpu")
     options = parser.parse_args()
@@ -47,18 +57,30 @@ def main() -> None:
     test = WindowTest(scored, vocabulary, base.model.max_tokens)
 
     def train(recipe: Recipe, *, supervised: bool = True, seed: int = 0) -> BiCL:
-        return train_bicl(chats, dev, vocabulary, recipe, supervised=supervised, seed=seed, device=options.device)
+        return train_bicl(
+            chats, dev, vocabulary, recipe, supervised=supervised, seed=seed, device=options.device
+        )
 
-    print(f"| {len(test.pieces)} windows | {' | '.join(COLUMNS.values())} |\n|{'---|' * (1 + len(COLUMNS))}")
+    print(
+        f"| {len(test.pieces)} windows | {' | '.join(COLUMNS.values())} |\n|{'---|' * (1 + len(COLUMNS))}"
+    )
     show("One conversation for each speaker", test.by_speaker())
-    show("Shipped", WindowTest(scored, shipped_vocabulary, shipped.settings.max_tokens).figures(shipped))
+    show(
+        "Shipped",
+        WindowTest(scored, shipped_vocabulary, shipped.settings.max_tokens).figures(shipped),
+    )
 
     model = train(base)
     show("Supervised", test.figures(model))
     show("Supervised, gold K", test.figures(model, "gold"))
     for seed in (1, 2):
         show(f"Supervised, seed {seed}", test.figures(train(base, seed=seed)))
-    for name, loss in {"L_u": "utterance", "L_s": "prototype", "L_m": "matching", "L_k": "count"}.items():
+    for name, loss in {
+        "L_u": "utterance",
+        "L_s": "prototype",
+        "L_m": "matching",
+        "L_k": "count",
+    }.items():
         show(f"Supervised, no {name}", test.figures(train(without(base, loss))))
     if base.model.learned_mentions:
         plain = replace(base, model=replace(base.model, learned_mentions=False))

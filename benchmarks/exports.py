@@ -11,7 +11,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from unbraid import read_chat
-from unbraid.core.engine import Engine
+from unbraid.core.engine.engine import Engine
 from unbraid.report.contents import build_report
 from unbraid.report.html import render_html
 
@@ -44,7 +44,9 @@ def main():
         data = json.loads(re.search(r'type="application/json">(.*?)</script>', page)[1])
         shown = sorted(each["id"] for each in data["messages"])
         wrong += shown != sorted(set(ids))
-        print(f"{export.name:20} {chat.name:20} {len(ids):5} records {len(set(ids)):5} ids {len(shown):5} in the page")
+        print(
+            f"{export.name:20} {chat.name:20} {len(ids):5} records {len(set(ids)):5} ids {len(shown):5} in the page"
+        )
     sys.exit(f"{wrong} channels differ" if wrong else 0)
 
 

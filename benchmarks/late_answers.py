@@ -13,9 +13,9 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 from pathlib import Path
 
-from unbraid.core.engine import Engine
+from unbraid.core.engine.engine import Engine
+from unbraid.core.engine.ranking import Span
 from unbraid.core.message import Message
-from unbraid.core.ranking import Span
 from unbraid.trainer.corpus import LabelledChat, read_labelled
 
 BEFORE, BETWEEN, PAUSE = 150, 100, timedelta(hours=2)
@@ -33,7 +33,11 @@ def cases(chat: LabelledChat) -> Iterator[Case]:
     messages, askers, answered = chat.spoken().messages, {}, set()
     for at, message in enumerate(messages):
         label = chat.conversation.get(message.id)
-        if label is None or label in answered or askers.setdefault(label, message.author) == message.author:
+        if (
+            label is None
+            or label in answered
+            or askers.setdefault(label, message.author) == message.author
+        ):
             continue
         answered.add(label)
         own = frozenset(id_ for id_, each in chat.conversation.items() if each == label)
@@ -47,7 +51,10 @@ def rejoins(engine: Engine, case: Case) -> list[bool]:
     """Whether most of the answer's probability is in its conversation: as written, and with a mention."""
     encodings, row = engine.encode(case.history), len(case.history)
     answers = (case.answer, replace(case.answer, mentions=(case.asker,)))
-    spans = [Span([*case.history, each], encodings + engine.encode([each]), row, row + 1) for each in answers]
+    spans = [
+        Span([*case.history, each], encodings + engine.encode([each]), row, row + 1)
+        for each in answers
+    ]
     return [
         sum(chance for id_, chance in ranking.parents if id_ in case.conversation) > 0.5
         for (ranking,) in engine.rank(spans)
@@ -55,16 +62,22 @@ def rejoins(engine: Engine, case: Case) -> list[bool]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("sets", nargs="+", type=Path)
     parser.add_argument("--encoder", default="static")
     parser.add_argument("--cases", type=int, default=200, help="the most to draw")
     options = parser.parse_args()
     engine = Engine.load(encoder=options.encoder)
-    found = [case for folder in options.sets for chat in read_labelled(folder) for case in cases(chat)]
+    found = [
+        case for folder in options.sets for chat in read_labelled(folder) for case in cases(chat)
+    ]
     drawn = random.Random(0).sample(found, min(options.cases, len(found)))
     as_written, named = map(sum, zip(*(rejoins(engine, case) for case in drawn), strict=True))
-    print(f"Of {len(drawn)} late answers, {as_written} rejoin as written, and {named} with a mention of the asker")
+    print(
+        f"Of {len(drawn)} late answers, {as_written} rejoin as written, and {named} with a mention of the asker"
+    )
 
 
 if __name__ == "__main__":

@@ -22,10 +22,18 @@ from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from torch import Tensor
 from torch.nn import functional as F
 
-from unbraid.core.lds import LDSSettings
-from unbraid.core.lds.em import dialogue, fit
-from unbraid.core.lds.readings import Reading, forecast, keywords, log_likelihood, mix, parent_scores, rank_parents
-from unbraid.core.lds.windows import WINDOW_ROUNDS, WINDOW_SETTINGS
+from unbraid.core.engine.lds import LDSSettings
+from unbraid.core.engine.lds.em import dialogue, fit
+from unbraid.core.engine.lds.readings import (
+    Reading,
+    forecast,
+    keywords,
+    log_likelihood,
+    mix,
+    parent_scores,
+    rank_parents,
+)
+from unbraid.core.engine.lds.windows import WINDOW_ROUNDS, WINDOW_SETTINGS
 from unbraid.core.words import words
 from unbraid.trainer.corpus import LabelledChat, read_labelled
 
@@ -41,7 +49,9 @@ SHARES = (0.1, 0.2, 0.3, 0.5, 0.7)
 SMOOTHINGS = (0.1, 0.2, 0.3)
 LDA_PRIORS = (1 / TOPICS, 1.0)
 LDS_PRIORS = ((0.03, 0.5), (0.1, 1.0), (0.02, 2.0))  # b and δ
-RECALL_HEADER = f"| Method | {' | '.join(f'Top {k + 1}' for k in range(TOP))} | Chosen |\n|{'---|' * (TOP + 2)}"
+RECALL_HEADER = (
+    f"| Method | {' | '.join(f'Top {k + 1}' for k in range(TOP))} | Chosen |\n|{'---|' * (TOP + 2)}"
+)
 
 
 def choose_terms(texts: Sequence[Text]) -> Terms:
@@ -60,7 +70,9 @@ def tfidf(text: Text) -> Tensor:
     return torch.tensor((vectors @ vectors.T).toarray()).float()
 
 
-def lda(texts: Sequence[Text], terms: Terms, prior: float, smoothing: float) -> tuple[Sequence[Tensor], Tensor]:
+def lda(
+    texts: Sequence[Text], terms: Terms, prior: float, smoothing: float
+) -> tuple[Sequence[Tensor], Tensor]:
     """Each dialogue's `[messages, topics]` shares, and the topics."""
     counts = CountVectorizer(analyzer=list, vocabulary=terms).transform(chain(*texts))
     # A change of 0.5 in a perplexity of 1,000 to 3,000 over five rounds is about 1e-5 of the bound a round.
@@ -77,7 +89,9 @@ def lda(texts: Sequence[Text], terms: Terms, prior: float, smoothing: float) -> 
     return shares, F.normalize(torch.tensor(model.components_).float(), p=1).T
 
 
-def lds_weights(texts: Sequence[Text], terms: Terms, settings: LDSSettings, *, random_start: bool = False) -> Scores:
+def lds_weights(
+    texts: Sequence[Text], terms: Terms, settings: LDSSettings, *, random_start: bool = False
+) -> Scores:
     draws = torch.rand(len(terms), TOPICS, generator=torch.Generator().manual_seed(0))
     topics = F.normalize(draws + 0.1, p=1, dim=0) if random_start else None
     found = fit([dialogue(text, terms) for text in texts], len(terms), settings, topics=topics)
@@ -96,8 +110,12 @@ def recall(chat: LabelledChat, scores: Tensor) -> Tensor:
 
 def show_recall(name: str, chats: Sequence[LabelledChat], candidates: dict[str, Scores]) -> None:
     """Print the mean over dialogues, each under the candidate with the best mean recall on the other half."""
-    recalls = {key: torch.stack(list(map(recall, chats, scores))) for key, scores in candidates.items()}
-    chosen = [max(recalls, key=lambda key: float(recalls[key][1 - half :: 2].mean())) for half in (0, 1)]
+    recalls = {
+        key: torch.stack(list(map(recall, chats, scores))) for key, scores in candidates.items()
+    }
+    chosen = [
+        max(recalls, key=lambda key: float(recalls[key][1 - half :: 2].mean())) for half in (0, 1)
+    ]
     means = torch.cat([recalls[key][half::2] for half, key in enumerate(chosen)]).mean(0)
     cells = " | ".join(f"{100 * each:.1f}" for each in means)
     print(f"| {name} | {cells} | {'; '.join(dict.fromkeys(chosen))} |", flush=True)
@@ -114,7 +132,9 @@ def mixed(candidates: dict[str, Scores], lexical: Scores) -> dict[str, Scores]:
     }
 
 
-def read(weights: dict[str, Scores], readings: Sequence[Reading] = get_args(Reading)) -> dict[str, Scores]:
+def read(
+    weights: dict[str, Scores], readings: Sequence[Reading] = get_args(Reading)
+) -> dict[str, Scores]:
     return {
         f"{key}, {reading}": [parent_scores(each, reading) for each in scores]
         for (key, scores), reading in product(weights.items(), readings)
@@ -124,14 +144,19 @@ def read(weights: dict[str, Scores], readings: Sequence[Reading] = get_args(Read
 def parents_table(chats: Sequence[LabelledChat], texts: Sequence[Text]) -> None:
     terms, lexical = choose_terms(texts), [tfidf(text) for text in texts]
     # Topics are either shared by all the dialogues, as in the paper, or fitted to each, as in the engine.
-    groups = {"shared": [(texts, terms)], "own": [([text], own_terms(text, terms)) for text in texts]}
+    groups = {
+        "shared": [(texts, terms)],
+        "own": [([text], own_terms(text, terms)) for text in texts],
+    }
 
     def lds_grid(*, random_start: bool) -> dict[str, Scores]:
         return {
             f"{name} topics, b {b}, δ {noise}": [
                 each
                 for part in group
-                for each in lds_weights(*part, LDSSettings(TOPICS, b, noise, SMOOTHINGS[0]), random_start=random_start)
+                for each in lds_weights(
+                    *part, LDSSettings(TOPICS, b, noise, SMOOTHINGS[0]), random_start=random_start
+                )
             ]
             for (name, group), (b, noise) in product(groups.items(), LDS_PRIORS)
         }
@@ -164,7 +189,9 @@ def early_table(chats: Sequence[LabelledChat], texts: Sequence[Text]) -> None:
     early = read({f"{WINDOW_ROUNDS} rounds": weights})
     # EM starts from the messages' order, so this row shows what order gives with no model at all.
     apart = [(torch.arange(len(text))[:, None] - torch.arange(len(text))).abs() for text in texts]
-    nearness = {f"reach {reach}": [torch.exp(-each / reach) for each in apart] for reach in (3, 10, 30)}
+    nearness = {
+        f"reach {reach}": [torch.exp(-each / reach) for each in apart] for reach in (3, 10, 30)
+    }
 
     print(RECALL_HEADER)
     show_recall("LDS, stopped early", chats, early)
@@ -177,33 +204,56 @@ def lda_forecast(seen: Sequence[Text], terms: Terms, prior: float, smoothing: fl
     return [each.mean(0, keepdim=True) for each in shares], topics
 
 
-def lds_forecast(seen: Sequence[Text], terms: Terms, priors: tuple[float, float], smoothing: float) -> Forecast:
+def lds_forecast(
+    seen: Sequence[Text], terms: Terms, priors: tuple[float, float], smoothing: float
+) -> Forecast:
     batches = [dialogue(text, terms) for text in seen]
     found = fit(batches, len(terms), LDSSettings(TOPICS, *priors, smoothing))
     return list(map(forecast, batches, found.posteriors)), found.topics
 
 
-def perplexity(texts: Sequence[Text], tenths: int, model: Callable[..., Forecast], settings: Sequence[object]) -> float:
+def perplexity(
+    texts: Sequence[Text], tenths: int, model: Callable[..., Forecast], settings: Sequence[object]
+) -> float:
     """Of each dialogue's next tenth, by a model fitted to the first `tenths` of all of them."""
     terms = choose_terms(texts)
-    cuts = [(math.ceil(len(text) * tenths / 10), math.ceil(len(text) * (tenths + 1) / 10)) for text in texts]
-    shares, topics = model([text[:seen] for text, (seen, _) in zip(texts, cuts, strict=True)], terms, *settings)
-    unseen = [dialogue(text[seen:stop], terms) for text, (seen, stop) in zip(texts, cuts, strict=True)]
+    cuts = [
+        (math.ceil(len(text) * tenths / 10), math.ceil(len(text) * (tenths + 1) / 10))
+        for text in texts
+    ]
+    shares, topics = model(
+        [text[:seen] for text, (seen, _) in zip(texts, cuts, strict=True)], terms, *settings
+    )
+    unseen = [
+        dialogue(text[seen:stop], terms) for text, (seen, stop) in zip(texts, cuts, strict=True)
+    ]
     total = sum(log_likelihood(*pair, topics) for pair in zip(unseen, shares, strict=True))
     return math.exp(-total / sum(float(each.count.sum()) for each in unseen))
 
 
 def perplexity_table(texts: Sequence[Text]) -> None:
-    print(f"| Seen | {' | '.join(f'{tenths}0%' for tenths in range(1, 10))} | Chosen |\n|{'---|' * 11}")
-    for name, model, priors in (("LDA", lda_forecast, LDA_PRIORS), ("LDS", lds_forecast, LDS_PRIORS)):
-        tried = {settings: perplexity(texts[1::2], 5, model, settings) for settings in product(priors, SMOOTHINGS)}
+    print(
+        f"| Seen | {' | '.join(f'{tenths}0%' for tenths in range(1, 10))} | Chosen |\n|{'---|' * 11}"
+    )
+    for name, model, priors in (
+        ("LDA", lda_forecast, LDA_PRIORS),
+        ("LDS", lds_forecast, LDS_PRIORS),
+    ):
+        tried = {
+            settings: perplexity(texts[1::2], 5, model, settings)
+            for settings in product(priors, SMOOTHINGS)
+        }
         best = min(tried, key=tried.__getitem__)
-        cells = " | ".join(f"{perplexity(texts[::2], tenths, model, best):.0f}" for tenths in range(1, 10))
+        cells = " | ".join(
+            f"{perplexity(texts[::2], tenths, model, best):.0f}" for tenths in range(1, 10)
+        )
         print(f"| {name} | {cells} | {best} |", flush=True)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("folder", type=Path)
     parser.add_argument("table", choices=["parents", "early", "perplexity", "topics"])
     options = parser.parse_args()

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from unbraid.core.grouping import conversations
+from unbraid.core.engine.grouping import conversations
 from unbraid.core.message import Conversation, Message, Placement
 
 
@@ -21,11 +21,15 @@ class ReferenceChat:
 
     def conversations(self) -> list[Conversation]:
         """The labelled conversations, without notices, each under the id of its first message."""
-        spoken = [each for each in self.messages if each.id in self.conversation_of and not each.system]
+        spoken = [
+            each for each in self.messages if each.id in self.conversation_of and not each.system
+        ]
         first: dict[str, str] = {}
         placements = []
         for message in spoken:
-            parent = next((each for each in self.parents_of[message.id] if each != message.id), None)
+            parent = next(
+                (each for each in self.parents_of[message.id] if each != message.id), None
+            )
             key = first.setdefault(self.conversation_of[message.id], message.id)
             placements.append(Placement(message.id, key, parent, 1.0))
         return conversations(spoken, placements)
@@ -48,7 +52,9 @@ def _reply_trees(messages: list[Message], parents_of: dict[str, list[str]]) -> d
     root: dict[str, str] = {}
     for message in messages:
         parent = next(iter(parents_of.setdefault(message.id, [])), None)
-        root[message.id] = root[parent] if parent in root and parent != messages[0].id else message.id
+        root[message.id] = (
+            root[parent] if parent in root and parent != messages[0].id else message.id
+        )
     return root
 
 
@@ -59,4 +65,6 @@ def _rows(path: Path) -> list[dict]:
 
 def _message(row: dict) -> Message:
     time, mentions = datetime.fromisoformat(row["time"]), tuple(row.get("mentions", ()))
-    return Message(row["id"], time, row["author"], row["text"], mentions, system=row.get("system", False))
+    return Message(
+        row["id"], time, row["author"], row["text"], mentions, system=row.get("system", False)
+    )

@@ -21,9 +21,9 @@ from tests.scenarios.stage import Bot, in_an_hour
 from tests.standins import PLATFORMS, stand_in
 from tests.standins.replaying import grouping_of, replay
 from unbraid.adapters.files import read_chat
-from unbraid.bot.redis_server import private_redis
+from unbraid.bot.runtime.redis_server import private_redis
 from unbraid.cli.main import app
-from unbraid.core.engine import Engine
+from unbraid.core.engine.engine import Engine
 from unbraid.core.message import Message, Placement
 
 LONGEST_DAYS = 3650
@@ -33,7 +33,9 @@ def untangle_file(messages: list[Message], path: Path) -> set[frozenset[str]]:
     """Write the messages in the chat format, and read the command's output."""
     records = ({**asdict(message), "time": message.time.isoformat()} for message in messages)
     path.write_text("".join(json.dumps(record) + "\n" for record in records), "utf-8")
-    result = CliRunner().invoke(app, ["untangle", str(path), "--format", "jsonl"], catch_exceptions=False)
+    result = CliRunner().invoke(
+        app, ["untangle", str(path), "--format", "jsonl"], catch_exceptions=False
+    )
     return grouping_of(Placement(**json.loads(line)) for line in result.stdout.splitlines())
 
 
@@ -46,13 +48,22 @@ async def show_answers(chat, bot: Bot, channel) -> None:
     await chat.command(channel, reader, f"digest daily {in_an_hour()}")
     await bot.pass_time(channel, hours=3)
     for shown in (*answers, *chat.posts(channel)):
-        print(f"\n{shown.screen.text}\n{[control.label for control in shown.screen.controls if not control.menu]}")
+        print(
+            f"\n{shown.screen.text}\n{[control.label for control in shown.screen.controls if not control.menu]}"
+        )
 
 
-async def compare(platform: str, path: Path, engine: Engine, folder: Path, options: argparse.Namespace) -> bool:
+async def compare(
+    platform: str, path: Path, engine: Engine, folder: Path, options: argparse.Namespace
+) -> bool:
     with private_redis(folder, durable=False) as url:
-        async with stand_in(platform, rate_limits=False) as chat, Bot(chat, url, engine, folder) as bot:
-            bot.configure(retention_days=LONGEST_DAYS, backfill_days=LONGEST_DAYS, backfill_messages=10**6)
+        async with (
+            stand_in(platform, rate_limits=False) as chat,
+            Bot(chat, url, engine, folder) as bot,
+        ):
+            bot.configure(
+                retention_days=LONGEST_DAYS, backfill_days=LONGEST_DAYS, backfill_messages=10**6
+            )
             if not options.history:
                 await bot.start()
             with chat.held() if options.history else nullcontext():
@@ -75,7 +86,9 @@ async def compare(platform: str, path: Path, engine: Engine, folder: Path, optio
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("chats", nargs="+", type=Path)
     parser.add_argument("--platform", choices=PLATFORMS, help="only this one")
     parser.add_argument("--history", action="store_true", help="add the bot after the chat")

@@ -14,12 +14,12 @@ from pathlib import Path
 
 from reference_chats import ReferenceChat, read_set
 
-from unbraid.core.engine import Engine
-from unbraid.core.grouping import place_all
+from unbraid.core.engine.engine import Engine
+from unbraid.core.engine.grouping import place_all
+from unbraid.core.engine.ranking import Span
+from unbraid.core.items import deserves_reply_link
+from unbraid.core.items.links import MIN_CONFIDENCE
 from unbraid.core.message import Message, Placement
-from unbraid.core.ranking import Span
-from unbraid.core.summary import deserves_reply_link
-from unbraid.core.summary.links import MIN_CONFIDENCE
 
 THRESHOLDS = sorted({0.5, 0.7, 0.8, 0.9, 0.95, 0.98, MIN_CONFIDENCE})
 
@@ -37,7 +37,9 @@ def on_arrival(engine: Engine, spoken: list[Message], first: int) -> list[Placem
     bounds = [(0, first), *((at, at + 1) for at in range(first, len(spoken)))]
     spans = [Span(spoken[:stop], encodings[:stop], start, stop) for start, stop in bounds]
     rankings = [ranking for found in engine.rank(spans) for ranking in found]
-    return place_all(spoken, {message.id: ranking for message, ranking in zip(spoken, rankings, strict=True)})
+    return place_all(
+        spoken, {message.id: ranking for message, ranking in zip(spoken, rankings, strict=True)}
+    )
 
 
 def links(chat: ReferenceChat, engine: Engine, *, hindsight: bool) -> Iterator[Link]:
@@ -49,7 +51,9 @@ def links(chat: ReferenceChat, engine: Engine, *, hindsight: bool) -> Iterator[L
         if placement.parent not in position:
             return False
         at = position[placement.parent]
-        return deserves_reply_link(message, placement, spoken[at], position[message.id] - at, threshold=0)
+        return deserves_reply_link(
+            message, placement, spoken[at], position[message.id] - at, threshold=0
+        )
 
     knows_parents = any(chat.parents_of.values())
     first = next(at for at, each in enumerate(spoken) if each.id in chat.conversation_of)
@@ -59,7 +63,9 @@ def links(chat: ReferenceChat, engine: Engine, *, hindsight: bool) -> Iterator[L
             right_parent = placement.parent in chat.parents_of[message.id]
             # A parent from before the labels begin has no conversation; it counts only if it is the labelled parent.
             same = chat.conversation_of.get(placement.parent) == chat.conversation_of[message.id]
-            yield Link(placement.confidence, same or right_parent, right_parent if knows_parents else None)
+            yield Link(
+                placement.confidence, same or right_parent, right_parent if knows_parents else None
+            )
 
 
 def lower_bound(right: int, total: int, z: float = 1.645) -> float:
@@ -70,7 +76,9 @@ def lower_bound(right: int, total: int, z: float = 1.645) -> float:
 
 
 def report(name: str, found: list[Link], messages: int) -> None:
-    print(f"\n{name}: {messages} messages\nthreshold  links  right conversation  at least  right parent")
+    print(
+        f"\n{name}: {messages} messages\nthreshold  links  right conversation  at least  right parent"
+    )
     for threshold in THRESHOLDS:
         kept = [each for each in found if each.confidence >= threshold]
         row = f"{'*' if threshold == MIN_CONFIDENCE else ' '}{threshold:8.2f}  {len(kept):5}"
@@ -83,7 +91,9 @@ def report(name: str, found: list[Link], messages: int) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("sets", nargs="+", type=Path)
     parser.add_argument("--hindsight", action="store_true")
     parser.add_argument("--model", type=Path)
@@ -95,7 +105,9 @@ def main() -> None:
         chats = list(read_set(folder))
         if not chats:
             parser.error(f"{folder} has no chats")
-        found = [link for chat in chats for link in links(chat, engine, hindsight=options.hindsight)]
+        found = [
+            link for chat in chats for link in links(chat, engine, hindsight=options.hindsight)
+        ]
         messages = sum(len(chat.conversation_of) for chat in chats)
         report(folder.name, found, messages)
         pooled, total = pooled + found, total + messages

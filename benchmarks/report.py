@@ -12,7 +12,7 @@ from pathlib import Path
 
 from tests.report.browser import TWO_FRAMES, launch
 from unbraid import Stream, read_chat
-from unbraid.core.engine import Engine
+from unbraid.core.engine.engine import Engine
 from unbraid.report.contents import build_report
 from unbraid.report.html import render_html
 
@@ -30,7 +30,12 @@ def join_logs(folder, target):
     lines = []
     for log in sorted(folder.glob("*.raw.txt"), reverse=True):
         for each in read_chat(log).messages:
-            fields = {"time": each.time.isoformat(), "author": each.author, "text": each.text, "system": each.system}
+            fields = {
+                "time": each.time.isoformat(),
+                "author": each.author,
+                "text": each.text,
+                "system": each.system,
+            }
             lines.append(json.dumps({"id": str(len(lines)), **fields}))
         if len(lines) >= SIZE:
             break
@@ -42,15 +47,22 @@ def measure_page(page, profile):
         tab.call("Performance.enable", timeDomain="threadTicks")
         steps = {
             "open": lambda: tab.open(page),
-            "jump to the middle": lambda: tab.value(f"tangled.reveal({SIZE // 2}, 0); {TWO_FRAMES}"),
+            "jump to the middle": lambda: tab.value(
+                f"tangled.reveal({SIZE // 2}, 0); {TWO_FRAMES}"
+            ),
             "scroll a screen": lambda: tab.value(f"tangled.element.scrollTop += 500; {TWO_FRAMES}"),
-            "isolate": lambda: tab.value(f"tangled.choose(tangled.items[{SIZE // 2}]); {TWO_FRAMES}"),
+            "isolate": lambda: tab.value(
+                f"tangled.choose(tangled.items[{SIZE // 2}]); {TWO_FRAMES}"
+            ),
             "type a letter of a search": lambda: tab.press("/", "e"),
         }
         spent = 0
         for label, step in steps.items():
             step()
-            metrics = {each["name"]: each["value"] for each in tab.call("Performance.getMetrics")["metrics"]}
+            metrics = {
+                each["name"]: each["value"]
+                for each in tab.call("Performance.getMetrics")["metrics"]
+            }
             print(f"page: {label:34} {(metrics['TaskDuration'] - spent) * 1000:9.1f} ms")
             spent = metrics["TaskDuration"]
 
@@ -63,7 +75,9 @@ def main(scratch):
     with timed(f"untangle {len(messages):,} messages"):
         placements = engine.untangle(messages)
     with timed("summarise and write the page"):
-        size = (scratch / "chat.html").write_bytes(render_html(build_report("chat", messages, placements)).encode())
+        size = (scratch / "chat.html").write_bytes(
+            render_html(build_report("chat", messages, placements)).encode()
+        )
     print(f"{'page: size':40} {size / 1e6:9.1f} MB")
     measure_page(scratch / "chat.html", scratch / "profile")
 

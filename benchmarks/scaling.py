@@ -19,17 +19,17 @@ from statistics import median
 from unittest.mock import patch
 
 from benchmarks.speed import one_channel, seconds
-from unbraid.bot import worker as worker_module
-from unbraid.bot.events import Channel, Posted, Revision, Space
-from unbraid.bot.intake import Intake
-from unbraid.bot.redis_server import private_redis
-from unbraid.bot.settings import Settings
+from unbraid.bot.contract.events import Channel, Posted, Revision, Space
+from unbraid.bot.contract.times import now
+from unbraid.bot.ingest.intake import Intake
+from unbraid.bot.runtime.redis_server import private_redis
+from unbraid.bot.runtime.settings import Settings
 from unbraid.bot.store import Store, connect
 from unbraid.bot.store.ingest import chunks
 from unbraid.bot.store.queue import lag
-from unbraid.bot.store.records import now
-from unbraid.bot.worker import Worker
-from unbraid.core.engine import Engine
+from unbraid.bot.worker import worker as worker_module
+from unbraid.bot.worker.worker import Worker
+from unbraid.core.engine.engine import Engine
 from unbraid.core.message import Message
 
 SHORT, LONG, LIVE = 1000, 100_000, 100
@@ -52,10 +52,27 @@ def whole_files(engine: Engine, messages: Sequence[Message]) -> None:
 
     with tempfile.NamedTemporaryFile("w", suffix=".jsonl") as file:
         for each in messages[:LONG]:
-            row = {"id": each.id, "time": each.time.isoformat(), "author": each.author, "text": each.text}
+            row = {
+                "id": each.id,
+                "time": each.time.isoformat(),
+                "author": each.author,
+                "text": each.text,
+            }
             print(json.dumps(row), file=file, flush=True)
-        command = [sys.executable, "-c", _REPORT_PEAK, "untangle", file.name, "--format", "jsonl", "-o", os.devnull]
-        peak = subprocess.run(command, capture_output=True, text=True, check=True).stderr.split()[-2]
+        command = [
+            sys.executable,
+            "-c",
+            _REPORT_PEAK,
+            "untangle",
+            file.name,
+            "--format",
+            "jsonl",
+            "-o",
+            os.devnull,
+        ]
+        peak = subprocess.run(command, capture_output=True, text=True, check=True).stderr.split()[
+            -2
+        ]
     print(f"Peak memory of `unbraid untangle` on them: {int(peak) / 1024:.0f} MB")
 
 
@@ -70,7 +87,9 @@ class Service:
         """The seconds from the first message's arrival until all are placed."""
         started = time.perf_counter()
         for chunk in chunks(posts):
-            events = [Posted(Channel(_SPACE, channel), Revision(message)) for channel, message in chunk]
+            events = [
+                Posted(Channel(_SPACE, channel), Revision(message)) for channel, message in chunk
+            ]
             await asyncio.gather(*map(self._intake.write, events))
         while (await lag(self._store))[0]:
             await self._worker.step()
@@ -100,12 +119,18 @@ async def live(engine: Engine, messages: Sequence[Message], url: str) -> None:
 
 
 async def batching(service: Service, messages: Sequence[Message], history: int) -> None:
-    runs = {f"{history}-{at}": messages[at * 1000 : at * 1000 + history + 10] for at in range(CHANNELS)}
-    await service.deliver([(channel, each) for channel, run in runs.items() for each in run[:history]])
+    runs = {
+        f"{history}-{at}": messages[at * 1000 : at * 1000 + history + 10] for at in range(CHANNELS)
+    }
+    await service.deliver(
+        [(channel, each) for channel, run in runs.items() for each in run[:history]]
+    )
     took = {1: 0.0, worker_module.BATCH_CHANNELS: 0.0}
     for step, size in enumerate([*took] * 5, history):
         with patch.object(worker_module, "BATCH_CHANNELS", size):
-            took[size] += await service.deliver([(channel, run[step]) for channel, run in runs.items()])
+            took[size] += await service.deliver(
+                [(channel, run[step]) for channel, run in runs.items()]
+            )
     alone, together = took.values()
     print(
         f"One new message in each of {CHANNELS} channels of {history}: batching is {alone / together:.2f} times as fast"
@@ -113,7 +138,9 @@ async def batching(service: Service, messages: Sequence[Message], history: int) 
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("folder", type=Path)
     parser.add_argument("--device", default="cpu")
     options = parser.parse_args()

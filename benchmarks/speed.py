@@ -15,14 +15,14 @@ from unittest.mock import patch
 
 import torch
 
-from unbraid.core import evidence
-from unbraid.core.bicl import BiCL
-from unbraid.core.encoder import Encoder
-from unbraid.core.engine import Engine
-from unbraid.core.linker.network import Linker, Sketcher
-from unbraid.core.linker.passes import Piece
+from unbraid.core.engine import evidence
+from unbraid.core.engine.bicl import BiCL
+from unbraid.core.engine.encoding.encoder import Encoder
+from unbraid.core.engine.encoding.minilm import HUB_NAME
+from unbraid.core.engine.engine import Engine
+from unbraid.core.engine.linker.network import Linker, Sketcher
+from unbraid.core.engine.linker.passes import Piece
 from unbraid.core.message import Message
-from unbraid.core.minilm import HUB_NAME
 from unbraid.trainer.corpus import read_labelled
 
 STAGES = {
@@ -42,9 +42,13 @@ def one_channel(path: Path, most: int) -> list[Message]:
     for chat in read_labelled(path):
         spoken = chat.spoken().messages[: most - len(messages)]
         if spoken:
-            shift = messages[-1].time + timedelta(hours=1) - spoken[0].time if messages else timedelta()
+            shift = (
+                messages[-1].time + timedelta(hours=1) - spoken[0].time if messages else timedelta()
+            )
             numbered = enumerate(spoken, len(messages))
-            messages += [replace(each, id=f"{at:09}", time=each.time + shift) for at, each in numbered]
+            messages += [
+                replace(each, id=f"{at:09}", time=each.time + shift) for at, each in numbered
+            ]
     return messages
 
 
@@ -58,13 +62,22 @@ def baseline(device: torch.device) -> Callable[[Sequence[Message]], None]:
     """The model as sentence-transformers runs it: 256 tokens at most, batches of 32 sorted by length, mean pooling."""
     from transformers import AutoModel, AutoTokenizer
 
-    tokenizer, model = AutoTokenizer.from_pretrained(HUB_NAME), AutoModel.from_pretrained(HUB_NAME).to(device).eval()
+    tokenizer, model = (
+        AutoTokenizer.from_pretrained(HUB_NAME),
+        AutoModel.from_pretrained(HUB_NAME).to(device).eval(),
+    )
 
     @torch.inference_mode()
     def embed(messages: Sequence[Message]) -> None:
         texts = sorted((each.text for each in messages), key=len)
         for at in range(0, len(texts), 32):
-            batch = tokenizer(texts[at : at + 32], padding=True, truncation=True, max_length=256, return_tensors="pt")
+            batch = tokenizer(
+                texts[at : at + 32],
+                padding=True,
+                truncation=True,
+                max_length=256,
+                return_tensors="pt",
+            )
             mask = batch.to(device)["attention_mask"][..., None]
             ((model(**batch).last_hidden_state * mask).sum(1) / mask.sum(1)).cpu()
 
@@ -90,11 +103,15 @@ def stage_shares(engine: Engine, messages: Sequence[Message]) -> dict[str, float
             for owner, name in places:
                 stack.enter_context(patch.object(owner, name, timed(stage, getattr(owner, name))))
         total = seconds(lambda: engine.untangle(messages))
-    return {stage: spent[stage] / total for stage in STAGES} | {"the rest": 1 - spent.total() / total}
+    return {stage: spent[stage] / total for stage in STAGES} | {
+        "the rest": 1 - spent.total() / total
+    }
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("chats", nargs="+", type=Path)
     parser.add_argument("--threads", type=int, default=torch.get_num_threads())
     parser.add_argument("--device", default="cpu")
@@ -102,23 +119,39 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=2)
     options = parser.parse_args()
     torch.set_num_threads(options.threads)
-    engines = {name: Engine.load(encoder=name, device=options.device) for name in ("static", "minilm")}
-    systems = {"baseline": baseline(engines["static"].device)} | {name: each.untangle for name, each in engines.items()}
+    engines = {
+        name: Engine.load(encoder=name, device=options.device) for name in ("static", "minilm")
+    }
+    systems = {"baseline": baseline(engines["static"].device)} | {
+        name: each.untangle for name, each in engines.items()
+    }
 
     for path in options.chats:
         messages = one_channel(path, options.messages)
         best = dict.fromkeys(systems, float("inf"))
         for _ in range(options.rounds):
             for name, system in systems.items():
-                best[name] = min(best[name], seconds(lambda system=system, messages=messages: system(messages)))
-        print(f"{path.name}: {len(messages):,} messages, {options.threads} threads, best of {options.rounds}")
+                best[name] = min(
+                    best[name], seconds(lambda system=system, messages=messages: system(messages))
+                )
+        print(
+            f"{path.name}: {len(messages):,} messages, {options.threads} threads, best of {options.rounds}"
+        )
         for name, took in best.items():
-            print(f"  {name:<9}{len(messages) / took:>8,.0f} messages a second{best['baseline'] / took:>7.2f} times")
+            print(
+                f"  {name:<9}{len(messages) / took:>8,.0f} messages a second{best['baseline'] / took:>7.2f} times"
+            )
         shares = stage_shares(engines["static"], messages)
         print("  static:", ", ".join(f"{stage} {share:.0%}" for stage, share in shares.items()))
         if options.device != "cpu":
-            pairs = zip(engines["static"].untangle(messages), Engine.load(device="cpu").untangle(messages), strict=True)
-            print(f"  placed otherwise than on the CPU: {sum(a.conversation != b.conversation for a, b in pairs)}")
+            pairs = zip(
+                engines["static"].untangle(messages),
+                Engine.load(device="cpu").untangle(messages),
+                strict=True,
+            )
+            print(
+                f"  placed otherwise than on the CPU: {sum(a.conversation != b.conversation for a, b in pairs)}"
+            )
 
 
 if __name__ == "__main__":

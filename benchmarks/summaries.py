@@ -18,9 +18,9 @@ from pathlib import Path
 
 from reference_chats import ReferenceChat, read_set
 
-from unbraid.core.grouping import conversations
+from unbraid.core.engine.grouping import conversations
+from unbraid.core.items import Summary, summarize
 from unbraid.core.message import Conversation
-from unbraid.core.summary import Summary, summarize
 
 LABELS = Path(__file__).with_name("summary_labels.tsv")
 QUOTAS = {
@@ -47,7 +47,11 @@ def draw(
     Up to half of a quota goes to conversations of one author and 40 characters or more, since unanswered questions are
     mostly there. The rest have several authors.
     """
-    hashed = [(digest(f"{chat.name}/{each.id}"), chat, each) for chat in chats for each in chat.conversations()]
+    hashed = [
+        (digest(f"{chat.name}/{each.id}"), chat, each)
+        for chat in chats
+        for each in chat.conversations()
+    ]
     alone, several = [], []
     for value, chat, each in sorted(hashed, key=lambda row: row[0]):
         if value % 3 not in thirds or (chat.name, each.id) in spent:
@@ -59,9 +63,13 @@ def draw(
     yield from [*alone[: quota // 2], *several][:quota]
 
 
-def drawn(sets: dict[str, list[ReferenceChat]], round_: int) -> Iterator[tuple[ReferenceChat, Conversation]]:
+def drawn(
+    sets: dict[str, list[ReferenceChat]], round_: int
+) -> Iterator[tuple[ReferenceChat, Conversation]]:
     """Rounds 1 and 2 draw on those thirds. Later rounds take what is left of both, and ubuntu-test for ubuntu-dev."""
-    spent = {(chat.name, each.id) for earlier in range(1, round_) for chat, each in drawn(sets, earlier)}
+    spent = {
+        (chat.name, each.id) for earlier in range(1, round_) for chat, each in drawn(sets, earlier)
+    }
     count = 0
     for name, quota in QUOTAS.items():
         if round_ <= 2:
@@ -77,9 +85,11 @@ def drawn(sets: dict[str, list[ReferenceChat]], round_: int) -> Iterator[tuple[R
     yield from draw(sets["ubuntu-test"], sum(QUOTAS.values()) - count, {0, 1, 2}, spent)
 
 
-def summaries_by_message(chats: list[ReferenceChat], *, engine: bool) -> dict[tuple[str, str], Summary]:
+def summaries_by_message(
+    chats: list[ReferenceChat], *, engine: bool
+) -> dict[tuple[str, str], Summary]:
     if engine:
-        from unbraid.core.engine import Engine
+        from unbraid.core.engine.engine import Engine
 
         untangle = Engine.load(device="cpu").untangle
         grouped = [conversations(chat.messages, untangle(chat.messages)) for chat in chats]
@@ -102,20 +112,32 @@ def title_key(title: str) -> str:
     return f"{digest(title):064x}"[:8]
 
 
-def report(rows: list[dict[str, str]], found: dict[tuple[str, str], Summary], *, titles: bool) -> None:
+def report(
+    rows: list[dict[str, str]], found: dict[tuple[str, str], Summary], *, titles: bool
+) -> None:
     pairs = [(row, found[row["chat"], row["message"]]) for row in rows]
-    counts = Counter((row["label"] == "unanswered", summary.status == "unanswered") for row, summary in pairs)
+    counts = Counter(
+        (row["label"] == "unanswered", summary.status == "unanswered") for row, summary in pairs
+    )
     hits = counts[True, True]
     print(f"{len(rows)} conversations: {dict(Counter(row['label'] for row in rows))}")
     print(f"unanswered precision {share(hits, hits + counts[False, True])}")
     print(f"unanswered recall    {share(hits, hits + counts[True, False])}")
     for name, is_noise in (("noise not listed    ", True), ("the rest listed     ", False)):
-        agreed = [summary.noise == is_noise for row, summary in pairs if (row["label"] == "noise") == is_noise]
+        agreed = [
+            summary.noise == is_noise
+            for row, summary in pairs
+            if (row["label"] == "noise") == is_noise
+        ]
         print(name, share(sum(agreed), len(agreed)))
     if titles:
         listed = [(row, summary) for row, summary in pairs if not summary.noise]
-        judged = [row["title_ok"] for row, summary in listed if row["title"] == title_key(summary.title)]
-        print(f"titles on the subject {share(judged.count('yes'), len(listed))}, {len(listed) - len(judged)} unjudged")
+        judged = [
+            row["title_ok"] for row, summary in listed if row["title"] == title_key(summary.title)
+        ]
+        print(
+            f"titles on the subject {share(judged.count('yes'), len(listed))}, {len(listed) - len(judged)} unjudged"
+        )
 
 
 def share(part: int, whole: int) -> str:
@@ -123,7 +145,9 @@ def share(part: int, whole: int) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("chats", type=Path)
     parser.add_argument("--engine", action="store_true")
     parser.add_argument("--draw", type=int, choices=(1, 2, 3, 4))
@@ -137,11 +161,20 @@ def main() -> None:
         return
     with LABELS.open(encoding="utf-8") as file:
         rows = list(csv.DictReader(file, delimiter="\t"))
-    found = summaries_by_message([chat for chats in sets.values() for chat in chats], engine=options.engine)
+    found = summaries_by_message(
+        [chat for chats in sets.values() for chat in chats], engine=options.engine
+    )
     last = max(row["round"] for row in rows)
     for round_ in sorted({row["round"] for row in rows}):
-        print(f"\nround {round_}, model-labelled,", "held out" if round_ == last else "no longer held out")
-        report([row for row in rows if row["round"] == round_], found, titles=round_ == last and not options.engine)
+        print(
+            f"\nround {round_}, model-labelled,",
+            "held out" if round_ == last else "no longer held out",
+        )
+        report(
+            [row for row in rows if row["round"] == round_],
+            found,
+            titles=round_ == last and not options.engine,
+        )
 
 
 if __name__ == "__main__":

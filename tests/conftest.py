@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 import redis
 
-from unbraid.bot.redis_server import private_redis
+from unbraid.bot.runtime.redis_server import private_redis
 
 
 @pytest.fixture(scope="session")
@@ -25,6 +25,6 @@ def redis_url(redis_server):
 
 @pytest.fixture(scope="session")
 def engine():
-    from unbraid.core.engine import Engine
+    from unbraid.core.engine.engine import Engine
 
     return Engine.load(device="cpu")

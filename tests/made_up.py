@@ -29,13 +29,21 @@ def tangle(count, seed=0):
         seconds += rng.randint(4, 70)
         slot = rng.randrange(3)
         if slot not in running or rng.random() < 0.12:
-            people = [f"{rng.choice('bdfgklmnprstvz')}{rng.choice('aeiou')}rin{rng.randrange(40)}x" for _ in "ab"]
+            people = [
+                f"{rng.choice('bdfgklmnprstvz')}{rng.choice('aeiou')}rin{rng.randrange(40)}x"
+                for _ in "ab"
+            ]
             subject = rng.choice(SUBJECTS).split()
-            text, parents[str(number)] = f"hi, does anyone know about {' '.join(rng.sample(subject, 3))}?", str(number)
+            text, parents[str(number)] = (
+                f"hi, does anyone know about {' '.join(rng.sample(subject, 3))}?",
+                str(number),
+            )
         else:
             people, subject, parents[str(number)] = running[slot]
             address = f"{people[1]}: " if rng.random() < 0.6 else ""
-            text = f"{address}try the {' '.join(rng.sample(subject, 2))} number {rng.randrange(999)}"
+            text = (
+                f"{address}try the {' '.join(rng.sample(subject, 2))} number {rng.randrange(999)}"
+            )
         messages.append(say(number, seconds, people[0], text))
         running[slot] = (people[::-1], subject, str(number))
     return messages, parents
@@ -43,7 +51,10 @@ def tangle(count, seed=0):
 
 def write_tangle(path, count, seed=0, *, labels=("conversation", "parents")):
     messages, parents = tangle(count, seed)
-    rows = [{"id": m.id, "time": m.time.isoformat(), "author": m.author, "text": m.text} for m in messages]
+    rows = [
+        {"id": m.id, "time": m.time.isoformat(), "author": m.author, "text": m.text}
+        for m in messages
+    ]
     path.write_text("".join(json.dumps(row) + "\n" for row in rows))
     opener, gold = {}, []
     for key, parent in parents.items():

@@ -10,7 +10,7 @@ from pathlib import Path
 import redis
 
 from tests.standins import until
-from unbraid.bot.redis_server import find_server
+from unbraid.bot.runtime.redis_server import find_server
 
 PASSWORD = "loopback-redis-password"
 _SLOTS = 16384
@@ -18,7 +18,10 @@ _SLOTS = 16384
 
 def free_ports(count: int) -> list[int]:
     with ExitStack() as stack:
-        return [stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(count)]
+        return [
+            stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1]
+            for _ in range(count)
+        ]
 
 
 class Server:
@@ -27,7 +30,18 @@ class Server:
     def __init__(self, folder: Path, port: int, *options: object):
         self.folder, self.port = folder, port
         self.url = f"redis://:{PASSWORD}@127.0.0.1:{port}"
-        own = ("--bind", "127.0.0.1", "--port", port, "--requirepass", PASSWORD, "--dir", folder, "--save", "")
+        own = (
+            "--bind",
+            "127.0.0.1",
+            "--port",
+            port,
+            "--requirepass",
+            PASSWORD,
+            "--dir",
+            folder,
+            "--save",
+            "",
+        )
         self._command = [find_server(), *map(str, (*own, "--appendonly", "yes", *options))]
         folder.mkdir()
 
@@ -52,7 +66,9 @@ class Server:
 
     def is_ready(self) -> bool:
         in_cluster = "--cluster-enabled" in self._command
-        return bool(self.ask("PING")) and (not in_cluster or "state:ok" in str(self.ask("CLUSTER", "INFO")))
+        return bool(self.ask("PING")) and (
+            not in_cluster or "state:ok" in str(self.ask("CLUSTER", "INFO"))
+        )
 
 
 @asynccontextmanager
@@ -68,7 +84,9 @@ async def servers(folder: Path, count: int = 1, *options: object) -> AsyncIterat
             stack.callback(node.kill)
         await until(lambda: all(node.ask("PING") for node in nodes), "Redis to start")
         for at, node in enumerate(nodes if count > 1 else ()):
-            node.ask("CLUSTER", "ADDSLOTS", *range(at * _SLOTS // count, (at + 1) * _SLOTS // count))
+            node.ask(
+                "CLUSTER", "ADDSLOTS", *range(at * _SLOTS // count, (at + 1) * _SLOTS // count)
+            )
             node.ask("CLUSTER", "MEET", "127.0.0.1", ports[0], buses[0])
         await until(lambda: all(node.is_ready() for node in nodes), "the cluster to form")
         yield nodes

@@ -9,7 +9,7 @@ import pytest
 
 import unbraid
 from unbraid import Message, Stream, UnbraidError, api
-from unbraid.core.ranking import CONTEXT_AFTER, CONTEXT_BEFORE
+from unbraid.core.engine.ranking import CONTEXT_AFTER, CONTEXT_BEFORE
 
 START = datetime(2024, 3, 25, 9, tzinfo=UTC)
 PEOPLE = ("ana", "bo", "cy", "dee", "eli", "fay")
@@ -24,7 +24,9 @@ def made_up(size, seed=0):
             str(at),
             START + timedelta(seconds=20 * (at - at % 2)),
             chance.choice(PEOPLE),
-            " ".join([f"@{chance.choice(PEOPLE)}"] * chance.randint(0, 1) + chance.sample(words, 4)),
+            " ".join(
+                [f"@{chance.choice(PEOPLE)}"] * chance.randint(0, 1) + chance.sample(words, 4)
+            ),
             reply_to=str(chance.randrange(at)) if at and chance.random() < 0.05 else None,
             thread=str(chance.randrange(at)) if at and chance.random() < 0.03 else None,
             system=chance.random() < 0.08,
@@ -38,7 +40,9 @@ def grouping(placements):
 
 
 def untangled(messages):
-    return grouping(each for conversation in unbraid.untangle(messages) for each in conversation.placements)
+    return grouping(
+        each for conversation in unbraid.untangle(messages) for each in conversation.placements
+    )
 
 
 def test_importing_the_api_does_not_import_torch():
@@ -80,7 +84,9 @@ def test_a_stream_ignores_a_repeat_and_survives_a_late_message():
 def test_a_stream_holds_a_bounded_past_and_keeps_what_is_still_replied_to(monkeypatch):
     monkeypatch.setattr(api, "_REMEMBERED_IDS", 200)
     stream = Stream()
-    stream.extend([Message("root", START, "ana", "how?"), Message("old", START, "bo", "so", reply_to="root")])
+    stream.extend(
+        [Message("root", START, "ana", "how?"), Message("old", START, "bo", "so", reply_to="root")]
+    )
     for turn in range(8):
         filler = [Message(f"{turn}-{at}", START, "cy", "more", system=at > 70) for at in range(100)]
         reply = Message(f"reply-{turn}", START, "dee", "still this", reply_to="old")

@@ -26,9 +26,9 @@ if TYPE_CHECKING:
     from unbraid.adapters.files import Chat, read_chat
     from unbraid.api import Stream, summarize, untangle, who_answers_whom
     from unbraid.core.errors import UnbraidError
+    from unbraid.core.items import Summary
     from unbraid.core.message import Conversation, Message, Placement
     from unbraid.core.network import Network
-    from unbraid.core.summary import Summary
 else:
 
     def __getattr__(name: str) -> object:

@@ -9,15 +9,24 @@ from typing import TYPE_CHECKING
 
 from unbraid.adapters.files import Chat as Chat
 from unbraid.adapters.files import read_chat as read_chat
-from unbraid.core import grouping, summary
+from unbraid.core import items
+from unbraid.core.engine import grouping
+from unbraid.core.engine.ranking import (
+    CONTEXT_AFTER,
+    CONTEXT_BEFORE,
+    Device,
+    EncoderName,
+    Method,
+    Ranking,
+    Span,
+)
 from unbraid.core.errors import UnbraidError
+from unbraid.core.items import Summary
 from unbraid.core.message import Conversation, Message, Placement
 from unbraid.core.network import Network, network
-from unbraid.core.ranking import CONTEXT_AFTER, CONTEXT_BEFORE, Device, EncoderName, Method, Ranking, Span
-from unbraid.core.summary import Summary
 
 if TYPE_CHECKING:
-    from unbraid.core.engine import Engine
+    from unbraid.core.engine.engine import Engine
 
 _REMEMBERED_IDS = 100_000
 _MAX_UNSETTLED = 2_000
@@ -46,12 +55,14 @@ def untangle(
             raise UnbraidError(f"{uses} messages have the id {key!r}; give each its own")
     if not ordered:
         return []
-    return grouping.conversations(ordered, _engine(method, encoder, device, fspath(model or "")).untangle(ordered))
+    return grouping.conversations(
+        ordered, _engine(method, encoder, device, fspath(model or "")).untangle(ordered)
+    )
 
 
 def summarize(conversations: Iterable[Conversation]) -> list[Summary]:
     """The title, status, opening and outcome of each of one channel's conversations, in its people's own words."""
-    return summary.summarize(list(conversations))
+    return items.summarize(list(conversations))
 
 
 def who_answers_whom(conversations: Iterable[Conversation]) -> Network:
@@ -89,7 +100,9 @@ class Stream:
         self._engine = _engine(method, encoder, device, fspath(model or ""))
         self._spoken: deque[tuple[Message, bytes]] = deque(maxlen=CONTEXT_BEFORE + CONTEXT_AFTER)
         self._unsettled: dict[str, _Unsettled] = {}
-        self._settled: OrderedDict[str, str] = OrderedDict()  # conversations by message id, least lately used first
+        self._settled: OrderedDict[str, str] = (
+            OrderedDict()
+        )  # conversations by message id, least lately used first
         self._newest: Message | None = None
 
     def add(self, message: Message) -> list[Placement]:
@@ -112,7 +125,10 @@ class Stream:
         conversation_of = ChainMap(recent, self._settled)
         for key, each in self._unsettled.items():
             each.ranking = rankings.get(key, each.ranking)
-            before, each.placement = each.placement, grouping.place(each.message, each.ranking, conversation_of)
+            before, each.placement = (
+                each.placement,
+                grouping.place(each.message, each.ranking, conversation_of),
+            )
             recent[key] = each.placement.conversation
             if before != each.placement:
                 changed.append(each.placement)
@@ -126,7 +142,9 @@ class Stream:
             if message.id in unseen or message.id in self._unsettled or message.id in self._settled:
                 continue
             if newest and message.time < newest.time:
-                raise UnbraidError(f"message {message.id!r} is older than {newest.id!r}; feed a stream oldest first")
+                raise UnbraidError(
+                    f"message {message.id!r} is older than {newest.id!r}; feed a stream oldest first"
+                )
             newest = unseen[message.id] = message
         return list(unseen.values())
 
@@ -137,11 +155,16 @@ class Stream:
         start = max(0, len(self._spoken) - CONTEXT_AFTER)
         [rankings] = self._engine.rank([Span(messages, encodings, start, len(messages))])
         self._spoken.extend(fresh)
-        return {message.id: ranking for message, ranking in zip(messages[start:], rankings, strict=True)}
+        return {
+            message.id: ranking for message, ranking in zip(messages[start:], rankings, strict=True)
+        }
 
     def _settle(self, recent: dict[str, str]) -> None:
         """Keep only the conversation of each message that can move no more."""
-        movable = {self._spoken[-back][0].id for back in range(1, min(len(self._spoken), CONTEXT_AFTER) + 1)}
+        movable = {
+            self._spoken[-back][0].id
+            for back in range(1, min(len(self._spoken), CONTEXT_AFTER) + 1)
+        }
         reached = False
         for key, each in list(self._unsettled.items()):
             reached = reached or key in movable
@@ -160,6 +183,6 @@ class Stream:
 
 @lru_cache(maxsize=2)
 def _engine(method: Method, encoder: EncoderName, device: Device, model: str) -> "Engine":
-    from unbraid.core.engine import Engine
+    from unbraid.core.engine.engine import Engine
 
     return Engine.load(encoder=encoder, device=device, method=method, model=model or None)

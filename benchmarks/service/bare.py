@@ -5,10 +5,10 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
 
-from unbraid.core.engine import Engine
-from unbraid.core.grouping import place
+from unbraid.core.engine.engine import Engine
+from unbraid.core.engine.grouping import place
+from unbraid.core.engine.ranking import Span, stale_range
 from unbraid.core.message import Message, Placement
-from unbraid.core.ranking import Span, stale_range
 
 
 class Bare:
@@ -31,7 +31,9 @@ class Bare:
             spans.append(Span(messages, self._encodings[channel], stale.start, stale.stop))
         for channel, span, rankings in zip(wave, spans, self._engine.rank(spans), strict=True):
             for message, ranking in zip(span.messages[span.start :], rankings, strict=True):
-                placed = self.placements[channel][message.id] = place(message, ranking, self._conversations[channel])
+                placed = self.placements[channel][message.id] = place(
+                    message, ranking, self._conversations[channel]
+                )
                 self._conversations[channel][message.id] = placed.conversation
 
 

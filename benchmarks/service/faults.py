@@ -28,13 +28,18 @@ from benchmarks.service.traffic import Cast, Room, made_up, script
 from benchmarks.service.verdict import Digest
 from tests.servers import PASSWORD
 from tests.standins import PLATFORMS, Faults, StandIn, stand_in
-from unbraid.bot.settings import Settings
+from unbraid.bot.contract.times import now
+from unbraid.bot.runtime.settings import Settings
 from unbraid.bot.store import schedules
 from unbraid.bot.store.connection import STORE_ERRORS
-from unbraid.bot.store.records import now
-from unbraid.core.engine import Engine
+from unbraid.core.engine.engine import Engine
 
-CHANCES = {"repeat_event": 0.03, "delay_event": 0.05, "too_many_requests": 0.02, "server_error": 0.02}
+CHANCES = {
+    "repeat_event": 0.03,
+    "delay_event": 0.05,
+    "too_many_requests": 0.02,
+    "server_error": 0.02,
+}
 _SETTINGS = {"UNBRAID_LEASE_SECONDS": str(LEASE_SECONDS), "UNBRAID_LOG_LEVEL": "DEBUG"}
 _DIGESTS_EACH = 2
 _BEAT = 50
@@ -71,7 +76,9 @@ class Result:
 async def run(plan: Plan, engine: Engine) -> Result:
     async with AsyncExitStack() as stack:
         chats = [
-            await stack.enter_async_context(stand_in(name, faults=Faults(plan.seed), rate_limits=False))
+            await stack.enter_async_context(
+                stand_in(name, faults=Faults(plan.seed), rate_limits=False)
+            )
             for name in PLATFORMS
         ]
         rooms, digests = _furnish(plan, *chats)
@@ -90,32 +97,53 @@ async def run(plan: Plan, engine: Engine) -> Result:
         amiss = await _come_to_rest(plan, installation, rooms, digests)
         seconds = time.monotonic() - ended
 
-        expected = {room: await asyncio.to_thread(engine.untangle, room.in_order()) for room in rooms}
+        expected = {
+            room: await asyncio.to_thread(engine.untangle, room.in_order()) for room in rooms
+        }
         amiss += await verdict.placement_faults(installation.store, expected)
-        tokens = [value for chat in chats for name, value in chat.environment.items() if name.endswith("TOKEN")]
+        tokens = [
+            value
+            for chat in chats
+            for name, value in chat.environment.items()
+            if name.endswith("TOKEN")
+        ]
         amiss["leaks in the logs"] = verdict.leaks(installation.logs, rooms, [PASSWORD, *tokens])
         amiss["crashes"] = len(installation.crashes)
         amiss["pings"] = sum(len(chat.pings) for chat in chats)
-        conversations = sum(len({each.conversation for each in placements}) for placements in expected.values())
+        conversations = sum(
+            len({each.conversation for each in placements}) for placements in expected.values()
+        )
         struck = sum((chat.faults.fired for chat in chats), mishaps.struck)
         return Result(+amiss, struck, len(digests), conversations, seconds, installation.logs)
 
 
 def _furnish(plan: Plan, slack: StandIn, discord: StandIn) -> tuple[list[Room], list[Digest]]:
     """Half the channels on Slack, and the rest on one Discord server for each shard."""
-    slack.sockets.retry_delays = (0, 1, 2)  # Minutes on Slack. These run out in an outage, so events are lost for good.
-    discord.nonce_seconds = 0  # Discord's own guard against a double post lapses within minutes, so it is left out.
+    slack.sockets.retry_delays = (
+        0,
+        1,
+        2,
+    )  # Minutes on Slack. These run out in an outage, so events are lost for good.
+    discord.nonce_seconds = (
+        0  # Discord's own guard against a double post lapses within minutes, so it is left out.
+    )
     guilds = [discord.space, *(discord.server(f"server {at}").id for at in range(1, plan.copies))]
     lines = made_up(plan.messages, plan.seed)
     casts = (Cast(slack, lines), Cast(discord, lines))
     rooms = []
     for at in range(plan.channels):
         space = guilds[at // 2 % len(guilds)] if at % 2 else slack.space
-        rooms.append(Room(casts[at % 2], f"room-{at}", script(lines, at * len(lines) // plan.channels), space))
+        rooms.append(
+            Room(
+                casts[at % 2], f"room-{at}", script(lines, at * len(lines) // plan.channels), space
+            )
+        )
     digests = []
     for room in rooms:
         near = [each for each in rooms if each.id.space == room.id.space]
-        digests += [(room, near[near.index(room) - step]) for step in range(min(_DIGESTS_EACH, len(near)))]
+        digests += [
+            (room, near[near.index(room) - step]) for step in range(min(_DIGESTS_EACH, len(near)))
+        ]
     return rooms, digests
 
 
@@ -126,16 +154,23 @@ async def _schedule(plan: Plan, installation: Installation, digests: Sequence[Di
         if not source.messages:
             source.ask("Why does the invoice export drop the last row?")
         due = now() + timedelta(seconds=rng.uniform(0.1, 1) * plan.messages / plan.rate)
-        await schedules.save_schedule(installation.store, source.id, source.digest(target, start, due))
+        await schedules.save_schedule(
+            installation.store, source.id, source.digest(target, start, due)
+        )
 
 
 async def _flow(plan: Plan, rooms: Sequence[Room], mishaps: Mishaps) -> None:
     """The messages wait while a mishap waits for its target, so that a slow machine is spared none of them."""
     rng = random.Random(plan.seed)
     kinds = [
-        (kind, number) for number in range(0 if plan.calm else plan.rounds) for kind in rng.sample(KINDS, len(KINDS))
+        (kind, number)
+        for number in range(0 if plan.calm else plan.rounds)
+        for kind in rng.sample(KINDS, len(KINDS))
     ]
-    places = {int((at + rng.uniform(0.5, 1)) * plan.messages / (len(kinds) + 1)): each for at, each in enumerate(kinds)}
+    places = {
+        int((at + rng.uniform(0.5, 1)) * plan.messages / (len(kinds) + 1)): each
+        for at, each in enumerate(kinds)
+    }
     moment = time.monotonic()
     async with asyncio.TaskGroup() as striking:
         for count in range(plan.messages):
@@ -169,16 +204,30 @@ async def _come_to_rest(
 
 
 def _listed(counts: Counter) -> str:
-    return ", ".join(f"{name.replace('_', ' ')} {count}" for name, count in sorted(counts.items())) or "none"
+    return (
+        ", ".join(f"{name.replace('_', ' ')} {count}" for name, count in sorted(counts.items()))
+        or "none"
+    )
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("--seeds", type=int, nargs="+", default=[1])
     parser.add_argument("--messages", type=int, default=Plan.messages)
     parser.add_argument("--channels", type=int, default=Plan.channels)
-    parser.add_argument("--patience", type=float, default=Plan.patience, help="seconds allowed for coming to rest")
-    parser.add_argument("--cluster", dest="nodes", action="store_const", const=3, default=1, help="three Redis nodes")
+    parser.add_argument(
+        "--patience", type=float, default=Plan.patience, help="seconds allowed for coming to rest"
+    )
+    parser.add_argument(
+        "--cluster",
+        dest="nodes",
+        action="store_const",
+        const=3,
+        default=1,
+        help="three Redis nodes",
+    )
     parser.add_argument("--calm", action="store_true", help="no faults")
     parser.add_argument("--without", choices=SAFEGUARDS, help="switch a safeguard off")
     parser.add_argument("--logs", type=Path, help="a folder for the run's log and the processes'")

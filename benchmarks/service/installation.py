@@ -38,7 +38,9 @@ class Installation:
             for each in self.processes:
                 if (status := each.process.poll()) is not None:
                     if status >= 0 and "cannot reach Redis" not in each.output:
-                        self.crashes.append(f"{each.role} ended with {status}: {each.output[-500:]}")
+                        self.crashes.append(
+                            f"{each.role} ended with {status}: {each.output[-500:]}"
+                        )
                     each.start()
 
 
@@ -55,17 +57,25 @@ async def installed(
     async with AsyncExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         # A rewrite would come at no fixed moment, and `mishaps` cuts the end off the file.
-        started = await stack.enter_async_context(servers(folder, nodes, "--auto-aof-rewrite-percentage", 0))
+        started = await stack.enter_async_context(
+            servers(folder, nodes, "--auto-aof-rewrite-percentage", 0)
+        )
         store = await stack.enter_async_context(aclosing(await connect(started[0].url)))
         installation = Installation(started, store)
 
-        shared = {"REDIS_URL": started[0].url, "UNBRAID_HTTP_PORT": "0", "UNBRAID_DISCORD_SHARD_COUNT": str(copies)}
+        shared = {
+            "REDIS_URL": started[0].url,
+            "UNBRAID_HTTP_PORT": "0",
+            "UNBRAID_DISCORD_SHARD_COUNT": str(copies),
+        }
         for chat in chats:
             shared |= chat.environment
         for role in _ROLES:
             for copy in range(copies):
                 own = {**shared, "UNBRAID_DISCORD_SHARD_ID": str(copy), **settings}
-                installation.processes.append(process := Process(role, folder / f"{role}-{copy}.log", own, without))
+                installation.processes.append(
+                    process := Process(role, folder / f"{role}-{copy}.log", own, without)
+                )
                 process.start()
                 stack.callback(process.kill)
         stack.callback(asyncio.create_task(installation.supervise()).cancel)
@@ -73,7 +83,9 @@ async def installed(
         def is_up() -> bool:
             if installation.crashes:
                 raise RuntimeError(installation.crashes[0])
-            return all(each.is_ready() for each in installation.processes) and all(chat.connected for chat in chats)
+            return all(each.is_ready() for each in installation.processes) and all(
+                chat.connected for chat in chats
+            )
 
         await until(is_up, "the processes to start", patience=120)
         yield installation

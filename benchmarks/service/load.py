@@ -31,10 +31,10 @@ from benchmarks.service.traffic import Cast, Room, made_up, script
 from benchmarks.service.watching import Sent, Stopwatch
 from tests.standins import PLATFORMS, stand_in, until
 from unbraid.adapters.files import read_chat
-from unbraid.bot.settings import Settings
+from unbraid.bot.runtime.settings import Settings
 from unbraid.bot.store import reading
 from unbraid.bot.store.state import read_state
-from unbraid.core.engine import Engine
+from unbraid.core.engine.engine import Engine
 from unbraid.core.message import Message
 
 _IN_FLIGHT = 250
@@ -44,7 +44,12 @@ _ASKS_EACH_SECOND = 2
 
 class Load:
     def __init__(self, installation: Installation, rooms: Sequence[Room], engine: Engine):
-        self._installation, self._store, self._rooms, self._bare = installation, installation.store, rooms, Bare(engine)
+        self._installation, self._store, self._rooms, self._bare = (
+            installation,
+            installation.store,
+            rooms,
+            Bare(engine),
+        )
         self._rng = random.Random(0)
         self._shares = list(itertools.accumulate(1 / rank for rank in range(1, len(rooms) + 1)))
 
@@ -67,7 +72,9 @@ class Load:
                 sent.append(self._say())
             await watching.until_placed(self._store, sent)
             cpu, seconds = cpu + (self._cpu() - before), seconds + time.monotonic() - start
-            bare += await asyncio.to_thread(cpu_seconds_of, partial(self._bare.take, await self._as_stored(sent)))
+            bare += await asyncio.to_thread(
+                cpu_seconds_of, partial(self._bare.take, await self._as_stored(sent))
+            )
         total = size * count
         print(
             f"{count} x {size:,}: bare {total / bare:.0f}, service {total / cpu.total():.0f} messages a CPU second, "
@@ -80,19 +87,29 @@ class Load:
         ids = defaultdict(list)
         for room, id_ in sent:
             ids[room].append(id_)
-        held = {room: await reading.read_messages(self._store, room.id, some) for room, some in ids.items()}
+        held = {
+            room: await reading.read_messages(self._store, room.id, some)
+            for room, some in ids.items()
+        }
         return {room: [held[room][id_] for id_ in some] for room, some in ids.items()}
 
     async def compare(self) -> None:
         """The two did the same work only if they came to the same conversations."""
-        expected = {room: list(placements.values()) for room, placements in self._bare.placements.items()}
+        expected = {
+            room: list(placements.values()) for room, placements in self._bare.placements.items()
+        }
         amiss = await verdict.placement_faults(self._store, expected)
-        print(f"{len(expected):,} channels spoke; differences from the bare engine: {dict(amiss) or 'none'}")
+        print(
+            f"{len(expected):,} channels spoke; differences from the bare engine: {dict(amiss) or 'none'}"
+        )
 
     async def steady(self, rate: float, seconds: float) -> None:
         stopwatch, before, sent = Stopwatch(self._store), self._cpu(), []
         async with asyncio.TaskGroup() as tasks:
-            timing, asking = tasks.create_task(stopwatch.run()), tasks.create_task(self._ask(seconds))
+            timing, asking = (
+                tasks.create_task(stopwatch.run()),
+                tasks.create_task(self._ask(seconds)),
+            )
             start = moment = time.monotonic()
             while (moment := moment + self._rng.expovariate(rate)) < start + seconds:
                 await asyncio.sleep(moment - time.monotonic())
@@ -120,7 +137,9 @@ class Load:
 
 
 def _each(cpu: Counter, messages: int) -> str:
-    return "ms a message: " + ", ".join(f"{name} {1000 * used / messages:.2f}" for name, used in cpu.items())
+    return "ms a message: " + ", ".join(
+        f"{name} {1000 * used / messages:.2f}" for name, used in cpu.items()
+    )
 
 
 def _spread(seconds: Sequence[float]) -> str:
@@ -131,7 +150,9 @@ def _spread(seconds: Sequence[float]) -> str:
 async def run(lines: Sequence[Message], engine: Engine, options: argparse.Namespace) -> None:
     async with stand_in(options.platform, rate_limits=False) as chat:
         cast, step = Cast(chat, lines), len(lines) // options.channels + 1
-        rooms = [Room(cast, f"room-{at}", script(lines, at * step)) for at in range(options.channels)]
+        rooms = [
+            Room(cast, f"room-{at}", script(lines, at * step)) for at in range(options.channels)
+        ]
         async with installed([chat], {}) as installation:
             store, load = installation.store, Load(installation, rooms, engine)
 
@@ -149,8 +170,15 @@ async def run(lines: Sequence[Message], engine: Engine, options: argparse.Namesp
             said = [message for room in rooms for message in room.messages.values()]
             used = (await store.call("INFO", "memory"))["used_memory"] - empty
             text = statistics.fmean(len(each.text.encode()) for each in said)
-            print(f"Redis: {used / len(said):.0f} bytes for each of {len(said):,} messages, {text:.0f} of them text")
-            print("MB: " + ", ".join(f"{each.role} {megabytes(each.process):.0f}" for each in installation.processes))
+            print(
+                f"Redis: {used / len(said):.0f} bytes for each of {len(said):,} messages, {text:.0f} of them text"
+            )
+            print(
+                "MB: "
+                + ", ".join(
+                    f"{each.role} {megabytes(each.process):.0f}" for each in installation.processes
+                )
+            )
 
 
 def _wave(text: str) -> tuple[int, int]:
@@ -159,16 +187,22 @@ def _wave(text: str) -> tuple[int, int]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("chats", nargs="*", type=Path)
     parser.add_argument("--platform", choices=PLATFORMS, default="slack")
     parser.add_argument("--channels", type=int, default=1000)
     waves = [(40_000, 1), (5000, 1), (500, 2), (10, 20)]
     parser.add_argument("--waves", type=_wave, nargs="+", default=waves, metavar="COUNTxSIZE")
-    parser.add_argument("--rates", type=float, nargs="*", default=[12, 116], help="steady messages a second")
+    parser.add_argument(
+        "--rates", type=float, nargs="*", default=[12, 116], help="steady messages a second"
+    )
     parser.add_argument("--seconds", type=float, default=60, help="for each steady rate")
     options, settings = parser.parse_args(), Settings()
-    spoken = [each for path in options.chats for each in read_chat(path).messages if each.text.strip()]
+    spoken = [
+        each for path in options.chats for each in read_chat(path).messages if each.text.strip()
+    ]
     lines = [each for each in spoken if not each.system] or made_up(20_000, 0)
     asyncio.run(run(lines, Engine.load(model=settings.model, device=settings.device), options))
 

@@ -11,21 +11,39 @@ from contextlib import suppress
 from benchmarks.service.installation import Installation
 from benchmarks.service.processes import Process
 from tests.standins import StandIn, until
-from unbraid.bot.events import Channel
+from unbraid.bot.contract.events import Channel
 from unbraid.bot.store.connection import STORE_ERRORS, key
 
 log = logging.getLogger(__name__)
 
 LEASE_SECONDS = 3
-KINDS = ("kill worker", "kill gateway", "kill scheduler", "pause worker", "restart redis", "drop sockets")
+KINDS = (
+    "kill worker",
+    "kill gateway",
+    "kill scheduler",
+    "pause worker",
+    "restart redis",
+    "drop sockets",
+)
 _OUTLIVED = "ended during its turn"
 
 
 class Mishaps:
     """Each strikes a target that is up, and ends when the target may come back. `struck` counts them."""
 
-    def __init__(self, installation: Installation, chats: Sequence[StandIn], channels: Sequence[Channel], seed: int):
-        self._installation, self._chats, self._channels, self._seed = installation, chats, channels, seed
+    def __init__(
+        self,
+        installation: Installation,
+        chats: Sequence[StandIn],
+        channels: Sequence[Channel],
+        seed: int,
+    ):
+        self._installation, self._chats, self._channels, self._seed = (
+            installation,
+            chats,
+            channels,
+            seed,
+        )
         self._one_at_a_time = defaultdict(asyncio.Lock)
         self.struck = Counter()
 
@@ -43,7 +61,9 @@ class Mishaps:
                 begun.set()
                 await self._restart_redis(rng)
             else:
-                await until(lambda: all(chat.connected for chat in self._chats), "the gateways to connect")
+                await until(
+                    lambda: all(chat.connected for chat in self._chats), "the gateways to connect"
+                )
                 begun.set()
                 self._drop_sockets(forget_sessions=number % 2 == 0)
         self.struck[kind] += 1
@@ -63,7 +83,9 @@ class Mishaps:
             await asyncio.sleep(2 * LEASE_SECONDS)
             worker.process.send_signal(signal.SIGCONT)
             with suppress(TimeoutError):
-                await until(lambda: worker.output.count(_OUTLIVED) > before, patience=2 * LEASE_SECONDS)
+                await until(
+                    lambda: worker.output.count(_OUTLIVED) > before, patience=2 * LEASE_SECONDS
+                )
                 self.struck["lease outlived"] += 1
                 return
 

@@ -13,11 +13,18 @@ _INHERITED = ("PATH", "HOME", "CUDA_VISIBLE_DEVICES", "UNBRAID_MODEL", "UNBRAID_
 class Process:
     """One `unbraid ROLE`. It inherits no token, address or proxy, and reads no `.env`."""
 
-    def __init__(self, role: str, log: Path, settings: Mapping[str, str], without: str | None = None):
+    def __init__(
+        self, role: str, log: Path, settings: Mapping[str, str], without: str | None = None
+    ):
         self.role, self.log = role, log
         self._command = [sys.executable, "-m", "benchmarks.service.safeguards", without or "", role]
         inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
-        self._environment = {**inherited, "PYTHONPATH": str(_ROOT), "OMP_NUM_THREADS": "1", **settings}
+        self._environment = {
+            **inherited,
+            "PYTHONPATH": str(_ROOT),
+            "OMP_NUM_THREADS": "1",
+            **settings,
+        }
 
     def start(self) -> None:
         with self.log.open("ab") as log:
@@ -36,7 +43,10 @@ class Process:
         return self.log.read_bytes()[self._log_start :].decode(errors="replace")
 
     def is_ready(self) -> bool:
-        return self.process.poll() is None and ("connected to" if self.role == "gateway" else "running:") in self.output
+        return (
+            self.process.poll() is None
+            and ("connected to" if self.role == "gateway" else "running:") in self.output
+        )
 
 
 def cpu_seconds(process: subprocess.Popen) -> float:

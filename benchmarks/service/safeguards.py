@@ -11,33 +11,39 @@ async def _nothing(*_: object) -> None:
 
 def _look_before_posting() -> None:
     """A post whose answer was lost is sent again."""
-    from unbraid.bot import outbox
+    from unbraid.bot.publishing import outbox
 
     outbox._Delivery.recover = _nothing
 
 
 def _read_gaps() -> None:
     """History is read once for each channel, and never after an outage."""
-    from unbraid.bot.backfill import Backfill
+    from unbraid.bot.ingest.backfill import Backfill
 
     Backfill._is_behind = lambda self, channel, state, since: state.read_until is None
 
 
 def _check_lease() -> None:
     """A worker writes its results even though its lease has ended."""
-    from unbraid.bot.store import turns
+    from unbraid.bot.store import rankings
     from unbraid.bot.store.connection import key
 
-    commit = turns.commit
+    commit = rankings.commit
 
     async def regardless(store, turn, *results):
-        await store.call("SET", key(turn.lease.channel, "lease"), turn.lease.token, "PX", turn.lease.milliseconds)
+        await store.call(
+            "SET", key(turn.lease.channel, "lease"), turn.lease.token, "PX", turn.lease.milliseconds
+        )
         return await commit(store, turn, *results)
 
-    turns.commit = regardless
+    rankings.commit = regardless
 
 
-SAFEGUARDS = {"look-before-posting": _look_before_posting, "read-gaps": _read_gaps, "check-lease": _check_lease}
+SAFEGUARDS = {
+    "look-before-posting": _look_before_posting,
+    "read-gaps": _read_gaps,
+    "check-lease": _check_lease,
+}
 
 if __name__ == "__main__":
     if name := sys.argv.pop(1):

@@ -20,8 +20,8 @@ from benchmarks.service.installation import installed
 from benchmarks.service.processes import megabytes
 from benchmarks.service.traffic import Cast, Room, made_up, script
 from tests.standins import stand_in, until
+from unbraid.bot.contract.times import now
 from unbraid.bot.store import schedules
-from unbraid.bot.store.records import now
 
 _CHANNELS = 20
 _BEAT_SECONDS = 10
@@ -31,9 +31,14 @@ _GROWTH_ALLOWED = 1.05
 
 async def soak(minutes: float) -> bool:
     rng, lines, beats = random.Random(0), made_up(10_000, 0), int(minutes * 60 / _BEAT_SECONDS)
-    async with stand_in("slack", rate_limits=False) as slack, stand_in("discord", rate_limits=False) as discord:
+    async with (
+        stand_in("slack", rate_limits=False) as slack,
+        stand_in("discord", rate_limits=False) as discord,
+    ):
         casts = (Cast(slack, lines), Cast(discord, lines))
-        rooms = [Room(casts[at % 2], f"room-{at}", script(lines, 500 * at)) for at in range(_CHANNELS)]
+        rooms = [
+            Room(casts[at % 2], f"room-{at}", script(lines, 500 * at)) for at in range(_CHANNELS)
+        ]
         async with installed((slack, discord), {}) as installation:
             start, memory = time.monotonic(), {each.role: [] for each in installation.processes}
             for at, room in enumerate(rooms, 1):
@@ -60,14 +65,20 @@ async def soak(minutes: float) -> bool:
     )
     is_flat = True
     for role, readings in memory.items():
-        quarters = [statistics.median(readings[at * beats // 4 : (at + 1) * beats // 4]) for at in range(4)]
-        print(f"{role}: {', '.join(f'{each:.1f}' for each in quarters)} MB by quarter; at most {max(readings):.1f}")
+        quarters = [
+            statistics.median(readings[at * beats // 4 : (at + 1) * beats // 4]) for at in range(4)
+        ]
+        print(
+            f"{role}: {', '.join(f'{each:.1f}' for each in quarters)} MB by quarter; at most {max(readings):.1f}"
+        )
         is_flat &= quarters[3] <= _GROWTH_ALLOWED * quarters[1]
     return is_flat and not +amiss
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("--minutes", type=float, default=20)
     sys.exit(not asyncio.run(soak(parser.parse_args().minutes)))
 

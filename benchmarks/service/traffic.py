@@ -10,8 +10,8 @@ from datetime import datetime
 from tests.made_up import tangle
 from tests.standins import StandIn
 from tests.standins.model import Said
-from unbraid.bot.events import Channel, Space
-from unbraid.bot.schedule import Rhythm, Schedule
+from unbraid.bot.contract.events import Channel, Space
+from unbraid.bot.contract.schedule import Recurrence, Schedule
 from unbraid.core.message import Message
 
 
@@ -28,7 +28,9 @@ class Cast:
 
     def __init__(self, chat: StandIn, lines: Sequence[Message]):
         self.chat = chat
-        self.people = {name: chat.person(name) for name in dict.fromkeys(each.name for each in lines)}
+        self.people = {
+            name: chat.person(name) for name in dict.fromkeys(each.name for each in lines)
+        }
         chat.is_progress = lambda screen: screen.text.endswith("…") and "\n" not in screen.text
 
 
@@ -58,7 +60,9 @@ class Room:
         said = self.chat.say(self.channel, author, text, **links)
         mentions = tuple(dict.fromkeys(re.findall(r"<@(\w+)>", said.text)))
         ids = {name: target.id for name, target in links.items()}
-        message = Message(said.id, said.time, author.id, text, mentions, author_name=author.name, **ids)
+        message = Message(
+            said.id, said.time, author.id, text, mentions, author_name=author.name, **ids
+        )
         self.messages[said.id] = message
         return message
 
@@ -77,7 +81,9 @@ class Room:
             del self.messages[earlier.id]
         elif earlier and chance > 0.97:
             old = self.messages[earlier.id]
-            self.messages[earlier.id] = new = replace(old, text=f"{old.text} or {rng.randrange(999)}")
+            self.messages[earlier.id] = new = replace(
+                old, text=f"{old.text} or {rng.randrange(999)}"
+            )
             self.chat.edit(earlier, new.text)
 
     async def untangle(self, text: str) -> float:
@@ -89,7 +95,9 @@ class Room:
 
     def digest(self, target: "Room", since: datetime, due: datetime) -> Schedule:
         """A daily digest whose first is due at any second, which a command cannot ask for."""
-        return Schedule(target.id.id, Rhythm("UTC", hour=since.hour, minute=since.minute), since, due)
+        return Schedule(
+            target.id.id, Recurrence("UTC", hour=since.hour, minute=since.minute), since, due
+        )
 
     def in_order(self) -> list[Message]:
         return sorted(self.messages.values(), key=lambda each: (each.time, each.id))

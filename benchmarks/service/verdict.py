@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from benchmarks.service.traffic import Room
 from tests.standins.replaying import grouping_of
+from unbraid.bot.contract.times import EPOCH, NEVER
 from unbraid.bot.store import Store, posts, queue, reading
 from unbraid.bot.store.connection import key
-from unbraid.bot.store.records import EPOCH, NEVER
 from unbraid.bot.store.state import read_state
 from unbraid.core.message import Placement
 
@@ -26,7 +26,11 @@ async def stored_faults(store: Store, rooms: Sequence[Room]) -> Counter:
         for id_ in room.messages.keys() | held.keys():
             if (said := room.messages.get(id_)) != (kept := held.get(id_)):
                 found[
-                    "messages out of date" if said and kept else "messages missing" if said else "deleted messages kept"
+                    "messages out of date"
+                    if said and kept
+                    else "messages missing"
+                    if said
+                    else "deleted messages kept"
                 ] += 1
                 log.info("%s: said %s, kept %s", room.id, said, kept)
     return found
@@ -35,7 +39,8 @@ async def stored_faults(store: Store, rooms: Sequence[Room]) -> Counter:
 async def unfinished(store: Store, rooms: Sequence[Room]) -> int:
     """Jobs in the queue, and channels with work or posts waiting. It only looks: nothing is woken."""
     waiting = [
-        await store.call("EXISTS", *(key(room.id, name) for name in ("changed", "stale", "due"))) for room in rooms
+        await store.call("EXISTS", *(key(room.id, name) for name in ("changed", "stale", "due")))
+        for room in rooms
     ]
     return (await queue.lag(store))[0] + sum(map(bool, waiting))
 
@@ -52,10 +57,16 @@ async def placement_faults(store: Store, expected: Mapping[Room, Sequence[Placem
     found = Counter()
     for room, placements in expected.items():
         period = await reading.read_period(store, room.id, EPOCH, NEVER)
-        conversations = await reading.read_conversations(store, room.id, period.conversation_ids, EPOCH, NEVER)
+        conversations = await reading.read_conversations(
+            store, room.id, period.conversation_ids, EPOCH, NEVER
+        )
         held = {each.id: each for conversation in conversations for each in conversation.placements}
-        found["conversations that differ"] += len(grouping_of(placements) - grouping_of(held.values()))
-        found["parents that differ"] += sum(held.get(each.id, each).parent != each.parent for each in placements)
+        found["conversations that differ"] += len(
+            grouping_of(placements) - grouping_of(held.values())
+        )
+        found["parents that differ"] += sum(
+            held.get(each.id, each).parent != each.parent for each in placements
+        )
     return found
 
 
@@ -64,8 +75,12 @@ def post_faults(digests: Iterable[Digest]) -> Counter:
     found = Counter()
     for source, target in digests:
         links = {source.chat.link(said) for said in source.channel.messages.values()}
-        posts = [said for said in target.channel.messages.values() if said.author is target.chat.bot]
-        copies = [said for said in posts if any(address in links for _, address in said.screen.links)]
+        posts = [
+            said for said in target.channel.messages.values() if said.author is target.chat.bot
+        ]
+        copies = [
+            said for said in posts if any(address in links for _, address in said.screen.links)
+        ]
         found["digests missing"] += all(said.deleted for said in copies)
         found["posts doubled"] += max(0, len(copies) - 1)
     return found

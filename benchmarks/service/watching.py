@@ -21,7 +21,10 @@ async def _held(store: Store, name: str, sent: Sequence[Sent]) -> list[int]:
 
 
 async def until_stored(store: Store, sent: Sent) -> None:
-    await until(lambda: store.call("HEXISTS", key(sent[0].id, "messages"), sent[1]), "a message to be stored")
+    await until(
+        lambda: store.call("HEXISTS", key(sent[0].id, "messages"), sent[1]),
+        "a message to be stored",
+    )
 
 
 async def until_placed(store: Store, sent: Sequence[Sent]) -> None:
@@ -50,6 +53,8 @@ class Stopwatch:
         while True:
             await asyncio.sleep(0.02)
             if waiting := list(self.waiting):
-                for sent, is_placed in zip(waiting, await _held(self._store, "placements", waiting), strict=True):
+                for sent, is_placed in zip(
+                    waiting, await _held(self._store, "placements", waiting), strict=True
+                ):
                     if is_placed:
                         self.seconds.append(time.monotonic() - self.waiting.pop(sent))

@@ -2,7 +2,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from unbraid.adapters.slack_markup import escape, is_spoken, markup_of, mentioned_users, plain_text, unnamed_channels
+from unbraid.adapters.slack_markup import (
+    escape,
+    is_spoken,
+    markup_of,
+    mentioned_users,
+    plain_text,
+    unnamed_channels,
+)
 
 NAMES = {"U1": "Ada L", "C1": "general"}
 
@@ -13,7 +20,10 @@ NAMES = {"U1": "Ada L", "C1": "general"}
         ("<@U1> try it", "@Ada L try it"),
         ("<@U2|old> and <@U3>", "@old and @U3"),
         ("see <#C1> <#C1|> <#C2|ops> <#C3>", "see #general #general #ops #channel"),
-        ("<!here> <!channel|@channel> <!subteam^S1|@ops> <!subteam^S2>", "@here @channel @ops @group"),
+        (
+            "<!here> <!channel|@channel> <!subteam^S1|@ops> <!subteam^S2>",
+            "@here @channel @ops @group",
+        ),
         ("<!date^1392734382^{date}|February 18th>", "February 18th"),
         ("<https://a.example/?x=1&amp;y=2>", "https://a.example/?x=1&y=2"),
         ("edit <http://setup.py|setup.py>", "edit setup.py"),
@@ -39,14 +49,21 @@ def test_mentions_are_listed_once_in_order():
 
 
 def test_a_forward_keeps_its_text_and_a_preview_adds_none():
-    attachments = [{"is_share": True, "text": "the disk is full"}, {"text": "A page", "from_url": "https://a.example"}]
+    attachments = [
+        {"is_share": True, "text": "the disk is full"},
+        {"text": "A page", "from_url": "https://a.example"},
+    ]
     assert markup_of({"text": "look", "attachments": attachments}) == "look\nthe disk is full"
 
 
 def test_files_are_named_and_a_programs_attachment_stands_in_for_its_text():
-    assert markup_of({"text": "the log", "files": [{"name": "error.log"}]}) == "the log\n[error.log]"
+    assert (
+        markup_of({"text": "the log", "files": [{"name": "error.log"}]}) == "the log\n[error.log]"
+    )
     assert markup_of({"files": [{"name": "a<b.png"}, {"mode": "tombstone"}]}) == "[a&lt;b.png]"
-    assert markup_of({"bot_id": "B1", "attachments": [{"fallback": "build failed"}]}) == "build failed"
+    assert (
+        markup_of({"bot_id": "B1", "attachments": [{"fallback": "build failed"}]}) == "build failed"
+    )
     assert markup_of({"text": None, "files": "x", "attachments": [3]}) == ""
 
 

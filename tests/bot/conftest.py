@@ -3,20 +3,22 @@ from contextlib import aclosing
 import pytest
 
 from tests.bot.memory import running_bot
-from unbraid.bot.settings import Settings
+from unbraid.bot.runtime.settings import Settings
 from unbraid.bot.store import connect, queue
 
 
 @pytest.fixture(autouse=True)
 def _short_waits(monkeypatch):
     monkeypatch.setattr(queue, "_BLOCK_MS", 10)
-    monkeypatch.setattr("unbraid.bot.outbox._POLL_SECONDS", 0.02)
+    monkeypatch.setattr("unbraid.bot.publishing.outbox._POLL_SECONDS", 0.02)
 
 
 @pytest.fixture
 def settings(request):
     """The defaults, whatever the environment says, with any changes given by indirect parametrisation."""
-    return Settings.model_construct(**{"commands_per_minute": 1000, **getattr(request, "param", {})})
+    return Settings.model_construct(
+        **{"commands_per_minute": 1000, **getattr(request, "param", {})}
+    )
 
 
 @pytest.fixture

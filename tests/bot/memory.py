@@ -7,15 +7,15 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
-from unbraid.bot import view as views
-from unbraid.bot.events import Channel, Deleted, Posted, Revision, Space
-from unbraid.bot.gateway import Gateway
-from unbraid.bot.platform import GoneError, Request
-from unbraid.bot.scheduler import Scheduler
+from unbraid.bot.contract import view as views
+from unbraid.bot.contract.events import Channel, Deleted, Posted, Revision, Space
+from unbraid.bot.contract.platform import GoneError, Request
+from unbraid.bot.contract.tasks import run_until_first_ends
+from unbraid.bot.contract.times import EPOCH, NEVER, now
+from unbraid.bot.publishing.scheduler import Scheduler
+from unbraid.bot.runtime.gateway import Gateway
 from unbraid.bot.store import reading
-from unbraid.bot.store.records import EPOCH, NEVER, now
-from unbraid.bot.tasks import together
-from unbraid.bot.worker import Worker
+from unbraid.bot.worker.worker import Worker
 from unbraid.core.message import Message
 
 SPACE = Space("memory", "T1")
@@ -40,7 +40,12 @@ def text_of(view):
 
 def body_of(view, word=lambda span: getattr(span, "text", "")):
     """What a reader sees without opening a menu."""
-    return "\n".join([view.title, *("".join(map(word, line)) for section in view.sections for line in section.lines)])
+    return "\n".join(
+        [
+            view.title,
+            *("".join(map(word, line)) for section in view.sections for line in section.lines),
+        ]
+    )
 
 
 def controls(view):
@@ -49,7 +54,9 @@ def controls(view):
 
 def action(view, label, menu=""):
     """The action of the button or option whose label holds `label`."""
-    options = [each for one in view.menus if one.placeholder.startswith(menu) for each in one.options]
+    options = [
+        each for one in view.menus if one.placeholder.startswith(menu) for each in one.options
+    ]
     found = [each.action for each in (options if menu else controls(view)) if label in each.label]
     assert found, f"no {label!r} in {text_of(view)}"
     return found[0]
@@ -59,7 +66,8 @@ def check_limits(view):
     actions = [each.action for each in controls(view)]
     assert len(set(actions)) == len(actions)
     assert all(
-        len(each.action) <= views.MAX_ACTION and 0 < len(each.label) <= views.MAX_LABEL for each in controls(view)
+        len(each.action) <= views.MAX_ACTION and 0 < len(each.label) <= views.MAX_LABEL
+        for each in controls(view)
     )
     assert all(0 < len(menu.options) <= views.MAX_OPTIONS for menu in view.menus)
     assert len(view.buttons) <= views.MAX_BUTTONS
@@ -140,7 +148,9 @@ class MemoryPlatform:
         return user == "boss"
 
     async def audience_within(self, target, source):
-        return source not in self.readers or (target in self.readers and self.readers[target] <= self.readers[source])
+        return source not in self.readers or (
+            target in self.readers and self.readers[target] <= self.readers[source]
+        )
 
     async def post(self, channel, view, *, key, thread=None, reply_to=None):
         self._fail("post")
@@ -152,7 +162,14 @@ class MemoryPlatform:
         return f"P{self.made}"
 
     async def find_post(self, channel, *, key, after, thread=None):
-        return next((each for each, post in self.posts.items() if (post.key, post.channel) == (key, channel)), None)
+        return next(
+            (
+                each
+                for each, post in self.posts.items()
+                if (post.key, post.channel) == (key, channel)
+            ),
+            None,
+        )
 
     async def edit(self, channel, post, view, *, key, thread=None):
         self._fail("edit")
@@ -216,12 +233,17 @@ class Bot:
 
     async def two_talks(self, channel=GENERAL):
         """A solved question, and hours later an open one. Native replies and the pause settle the grouping."""
-        question = await self.say("ann", "How do I rotate the deploy key on staging?", channel=channel, ago=600)
+        question = await self.say(
+            "ann", "How do I rotate the deploy key on staging?", channel=channel, ago=600
+        )
         text = "Run `vault rotate deploy --env staging` and then restart the runner."
         answer = await self.say("bob", text, channel=channel, ago=599, to=question)
         thanks = await self.say("ann", "thanks, that worked", channel=channel, ago=598, to=answer)
         other = await self.say(
-            "cat", "Why does the invoice export time out for large accounts?", channel=channel, ago=9
+            "cat",
+            "Why does the invoice export time out for large accounts?",
+            channel=channel,
+            ago=9,
         )
         return question, answer, thanks, other
 
@@ -245,7 +267,10 @@ class Bot:
 
     def public_text(self):
         return "\n".join(
-            [*(text_of(post.view) for post in self.platform.posts.values()), *self.platform.threads.values()]
+            [
+                *(text_of(post.view) for post in self.platform.posts.values()),
+                *self.platform.threads.values(),
+            ]
         )
 
 
@@ -255,7 +280,9 @@ async def running_bot(store, engine, settings):
     platform = MemoryPlatform()
     bot = Bot(store, platform, Gateway(store, platform, settings))
     bot.scheduler = Scheduler(store, settings, bot.clock)
-    running = asyncio.create_task(together(bot.gateway.run(), Worker(store, engine, settings).run()))
+    running = asyncio.create_task(
+        run_until_first_ends(bot.gateway.run(), Worker(store, engine, settings).run())
+    )
     try:
         yield bot
     finally:
@@ -271,7 +298,10 @@ async def stored_conversations(store, channel=GENERAL):
 
 
 async def grouping(store, channel=GENERAL):
-    return {tuple(each.id for each in one.messages) for one in await stored_conversations(store, channel)}
+    return {
+        tuple(each.id for each in one.messages)
+        for one in await stored_conversations(store, channel)
+    }
 
 
 async def everything_in(store):
@@ -307,7 +337,9 @@ def made_up_messages(seed, count):
         topic = (at // 40 + chance.randrange(2)) % len(TOPICS)
         author, other = (f"user{topic * 2 + each}" for each in chance.sample([0, 1], 2))
         words = " ".join(chance.choices(TOPICS[topic], k=4))
-        text, mentions = chance.choice([(f"how do I fix the {words}?", ()), (f"@{other} try the {words}", (other,))])
+        text, mentions = chance.choice(
+            [(f"how do I fix the {words}?", ()), (f"@{other} try the {words}", (other,))]
+        )
         native = {}
         if messages and chance.random() < 0.1:
             native[chance.choice(["reply_to", "thread"])] = chance.choice(messages).id

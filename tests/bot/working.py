@@ -4,10 +4,10 @@ import asyncio
 import zlib
 
 from tests.bot.memory import GENERAL, stored_conversations
-from unbraid.bot.events import Posted, Revision
-from unbraid.bot.intake import Intake
-from unbraid.core.grouping import conversations, place_all
-from unbraid.core.ranking import CONTEXT_AFTER, CONTEXT_BEFORE, Ranking, Span
+from unbraid.bot.contract.events import Posted, Revision
+from unbraid.bot.ingest.intake import Intake
+from unbraid.core.engine.grouping import conversations, place_all
+from unbraid.core.engine.ranking import CONTEXT_AFTER, CONTEXT_BEFORE, Ranking, Span
 
 
 class Watched:
@@ -48,7 +48,9 @@ class Chaotic:
 
     def untangle(self, messages):
         (rankings,) = self.rank([Span(messages, self.encode(messages), 0, len(messages))])
-        return place_all(messages, {each.id: ranking for each, ranking in zip(messages, rankings, strict=True)})
+        return place_all(
+            messages, {each.id: ranking for each, ranking in zip(messages, rankings, strict=True)}
+        )
 
 
 class Aloof(Chaotic):
@@ -77,5 +79,8 @@ async def assert_equals_a_file(store, engine, messages, channel=GENERAL):
         return {tuple((each.id, each.parent) for each in one.placements) for one in found}
 
     stored = await stored_conversations(store, channel)
-    assert sorted((each for one in stored for each in one.messages), key=lambda each: each.id) == messages
+    assert (
+        sorted((each for one in stored for each in one.messages), key=lambda each: each.id)
+        == messages
+    )
     assert shape(stored) == shape(conversations(messages, engine.untangle(messages)))

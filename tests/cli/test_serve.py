@@ -24,7 +24,9 @@ def unbraid(*arguments):
     return CliRunner().invoke(app, arguments, catch_exceptions=False).output
 
 
-def test_the_demo_prints_the_made_up_chats_digest_and_never_touches_the_operators_redis(monkeypatch):
+def test_the_demo_prints_the_made_up_chats_digest_and_never_touches_the_operators_redis(
+    monkeypatch,
+):
     monkeypatch.setenv("REDIS_URL", "not even a URL")
     digest = unbraid("demo").partition("Digest")[2]
     assert "30 messages" in digest
@@ -39,19 +41,26 @@ def test_the_demo_takes_any_ids_and_says_when_there_is_nothing_to_tell(tmp_path)
     assert "No digest" in unbraid("demo", str(chat))
 
 
-@pytest.mark.parametrize(("command", "way_out"), [("run", "unbraid setup slack"), ("worker", "set REDIS_URL")])
+@pytest.mark.parametrize(
+    ("command", "way_out"), [("run", "unbraid setup slack"), ("worker", "set REDIS_URL")]
+)
 def test_a_missing_setting_is_named_with_the_way_out(command, way_out):
     with pytest.raises(UnbraidError, match=way_out):
         unbraid(command)
 
 
 @pytest.mark.parametrize("command", ["run", "gateway"])
-async def test_a_process_serves_both_platforms_and_ends_cleanly_on_sigterm(command, redis_url, tmp_path):
+async def test_a_process_serves_both_platforms_and_ends_cleanly_on_sigterm(
+    command, redis_url, tmp_path
+):
     """`run` leaves no private Redis behind, and `gateway` does without torch."""
     script = "import sys; from unbraid.cli.main import main; main()"
     own = {"UNBRAID_DATA_DIR": str(tmp_path), "UNBRAID_HTTP_PORT": "0"}
     if command == "gateway":
-        script, own["REDIS_URL"] = script.replace(";", "; sys.modules['torch'] = None;", 1), redis_url
+        script, own["REDIS_URL"] = (
+            script.replace(";", "; sys.modules['torch'] = None;", 1),
+            redis_url,
+        )
     async with stand_in("slack") as slack, stand_in("discord") as discord:
         environment = os.environ | slack.environment | discord.environment | own
         process = await asyncio.create_subprocess_exec(

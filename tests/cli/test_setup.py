@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 from tests.standins import PLATFORMS, stand_in
 from tests.standins.discord.guilds import EMBED
-from unbraid.bot.redis_server import private_redis
+from unbraid.bot.runtime.redis_server import private_redis
 from unbraid.cli.main import app
 from unbraid.core.errors import UnbraidError
 
@@ -17,7 +17,9 @@ from unbraid.core.errors import UnbraidError
 async def chat(request, tmp_path, monkeypatch):
     """A platform whose addresses, but not its tokens, are in the environment of an empty folder."""
     monkeypatch.chdir(tmp_path)
-    for name in [name for name in os.environ if name.startswith(("SLACK_", "DISCORD_", "UNBRAID_", "REDIS_"))]:
+    for name in [
+        name for name in os.environ if name.startswith(("SLACK_", "DISCORD_", "UNBRAID_", "REDIS_"))
+    ]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("UNBRAID_DATA_DIR", str(tmp_path / "data"))
     async with stand_in(request.param) as chat:
@@ -37,7 +39,9 @@ def tokens(chat):
 
 async def unbraid(*arguments, typed=()):
     lines = "".join(f"{line}\n" for line in typed)
-    return await asyncio.to_thread(CliRunner().invoke, app, arguments, input=lines, catch_exceptions=False)
+    return await asyncio.to_thread(
+        CliRunner().invoke, app, arguments, input=lines, catch_exceptions=False
+    )
 
 
 async def set_up(chat):
@@ -58,7 +62,9 @@ async def test_setup_prints_the_link_and_saves_the_tokens_for_their_owner_alone(
     result = await set_up(chat)
 
     assert result.exit_code == 0
-    assert {"slack": "apps?new_app=1&manifest_json=", "discord": "permissions=309237730304"}[chat.name] in result.output
+    assert {"slack": "apps?new_app=1&manifest_json=", "discord": "permissions=309237730304"}[
+        chat.name
+    ] in result.output
     assert not any(token in result.output for token in tokens(chat).values())
     saved = "".join(f"{name}={token}\n" for name, token in tokens(chat).items())
     assert read_env() == (f"# mine\nUNBRAID_RETENTION_DAYS=7\n{saved}", 0o600)
@@ -79,7 +85,10 @@ async def test_doctor_passes_a_sound_set_up(chat):
 
     assert result.exit_code == 0
     assert {line.split()[0] for line in result.output.splitlines()} == {"ok"}
-    assert all(word in result.output for word in ("#help", "append-only file is on", "Model", "Device: cpu"))
+    assert all(
+        word in result.output
+        for word in ("#help", "append-only file is on", "Model", "Device: cpu")
+    )
     assert chat.refusals == []
 
 
@@ -91,7 +100,13 @@ async def test_doctor_names_each_fault_and_its_cure(chat, redis_url, tmp_path):
     result = await unbraid("doctor")
 
     assert result.exit_code == 1
-    for cure in ("lacks groups:history", "/invite @Unbraid", "chmod 600", "appendonly yes", "fail  Model"):
+    for cure in (
+        "lacks groups:history",
+        "/invite @Unbraid",
+        "chmod 600",
+        "appendonly yes",
+        "fail  Model",
+    ):
         assert cure in result.output
 
 

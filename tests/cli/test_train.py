@@ -5,12 +5,16 @@ from typer.testing import CliRunner
 
 from tests.made_up import write_tangle
 from unbraid.cli.main import app
-from unbraid.core.engine import Engine
+from unbraid.core.engine.engine import Engine
 from unbraid.core.errors import UnbraidError
 
 
 def run(*arguments, **environment):
-    return CliRunner().invoke(app, list(map(str, arguments)), env=environment, catch_exceptions=False).stdout
+    return (
+        CliRunner()
+        .invoke(app, list(map(str, arguments)), env=environment, catch_exceptions=False)
+        .stdout
+    )
 
 
 def test_a_model_trained_from_nothing_learns_and_resumes_to_the_same_files(tmp_path):
@@ -29,12 +33,15 @@ def test_a_model_trained_from_nothing_learns_and_resumes_to_the_same_files(tmp_p
 
 
 @pytest.mark.parametrize(
-    ("labels", "figure"), [(("conversation", "parents"), "link_f1"), (("conversation",), "one_to_one"), ((), "top1")]
+    ("labels", "figure"),
+    [(("conversation", "parents"), "link_f1"), (("conversation",), "one_to_one"), ((), "top1")],
 )
 def test_adapting_reports_before_and_after_on_a_held_out_part(tmp_path, engine, labels, figure):
     chat = write_tangle(tmp_path / "chat.jsonl", 300, labels=labels)
     report = run("train", chat, "--adapt", "-o", tmp_path / "model")
-    (before, after) = next(map(float, line.split()[1:]) for line in report.splitlines() if line.startswith(figure))
+    (before, after) = next(
+        map(float, line.split()[1:]) for line in report.splitlines() if line.startswith(figure)
+    )
     assert after >= before - 10 > 20
     assert Engine.load(model=tmp_path / "model").fingerprint != engine.fingerprint
 
@@ -47,7 +54,9 @@ def test_adapting_reports_before_and_after_on_a_held_out_part(tmp_path, engine, 
         (["evaluate"], "NAME.gold"),
     ],
 )
-def test_data_that_cannot_serve_is_refused_with_the_way_out(tmp_path, monkeypatch, arguments, complaint):
+def test_data_that_cannot_serve_is_refused_with_the_way_out(
+    tmp_path, monkeypatch, arguments, complaint
+):
     monkeypatch.chdir(tmp_path)
     with pytest.raises(UnbraidError, match=complaint):
         run(*arguments, write_tangle(tmp_path / "chat.jsonl", 20, labels=()))

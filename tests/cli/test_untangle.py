@@ -40,11 +40,19 @@ def test_jsonl_is_one_line_for_each_message_and_skips_are_counted_apart(run, met
         ["0", "1", "3"],
         "unbraid: Skipped 1 record: 1 with no time.\n",
     )
-    assert rows[0] == {"id": "0", "conversation": "0", "parent": None, "confidence": 1.0, "candidates": []}
+    assert rows[0] == {
+        "id": "0",
+        "conversation": "0",
+        "parent": None,
+        "confidence": 1.0,
+        "candidates": [],
+    }
     assert rows[2]["candidates"] == ["0"]
 
 
-@pytest.mark.parametrize(("name", "start"), [("a.HTML", "<!doctype"), ("a.md", "# 2024"), ("a.jsonl", "{"), ("a", "▌")])
+@pytest.mark.parametrize(
+    ("name", "start"), [("a.HTML", "<!doctype"), ("a.md", "# 2024"), ("a.jsonl", "{"), ("a", "▌")]
+)
 def test_the_output_files_name_chooses_the_format(run, tmp_path, name, start):
     assert run("-o", name)[:2] == (0, "")
     assert (tmp_path / name).read_text(encoding="utf-8").startswith(start)
@@ -90,6 +98,14 @@ def test_the_model_named_in_dotenv_is_the_one_loaded(run, tmp_path):
 
 def test_output_is_utf8_in_any_locale(tmp_path):
     (tmp_path / "empty.csv").write_text("time,author,text\n")
-    command = [sys.executable, "-c", "from unbraid.cli.main import main; main()", "untangle", tmp_path / "empty.csv"]
-    done = subprocess.run(command, env=os.environ | {"PYTHONIOENCODING": "ascii"}, capture_output=True, check=True)
+    command = [
+        sys.executable,
+        "-c",
+        "from unbraid.cli.main import main; main()",
+        "untangle",
+        tmp_path / "empty.csv",
+    ]
+    done = subprocess.run(
+        command, env=os.environ | {"PYTHONIOENCODING": "ascii"}, capture_output=True, check=True
+    )
     assert done.stdout.decode().startswith("empty · 0 messages")

@@ -8,8 +8,14 @@ NOW = datetime(2024, 5, 1, tzinfo=UTC)
 
 def network_of(*rows):
     """Each row is an author, a conversation, a parent and any other fields. Ids count from 0."""
-    messages = [Message(str(at), NOW, author, "", **fields) for at, (author, _, _, fields) in enumerate(rows)]
-    return network(messages, [Placement(str(at), key, parent, 1.0) for at, (_, key, parent, _) in enumerate(rows)])
+    messages = [
+        Message(str(at), NOW, author, "", **fields)
+        for at, (author, _, _, fields) in enumerate(rows)
+    ]
+    return network(
+        messages,
+        [Placement(str(at), key, parent, 1.0) for at, (_, key, parent, _) in enumerate(rows)],
+    )
 
 
 def test_those_who_answer_most_come_first_under_their_latest_name():

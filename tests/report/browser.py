@@ -52,9 +52,20 @@ class Browser:
             self.events.append(answer)
         return answer
 
-    def open(self, page: Path, *, width: int = 1440, height: int = 900, scheme: str = "light") -> None:
-        self.call("Emulation.setDeviceMetricsOverride", width=width, height=height, deviceScaleFactor=1, mobile=False)
-        self.call("Emulation.setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": scheme}])
+    def open(
+        self, page: Path, *, width: int = 1440, height: int = 900, scheme: str = "light"
+    ) -> None:
+        self.call(
+            "Emulation.setDeviceMetricsOverride",
+            width=width,
+            height=height,
+            deviceScaleFactor=1,
+            mobile=False,
+        )
+        self.call(
+            "Emulation.setEmulatedMedia",
+            features=[{"name": "prefers-color-scheme", "value": scheme}],
+        )
         self.events.clear()
         self.call("Page.navigate", url=page.as_uri())
         while not self.seen("Page.loadEventFired"):
@@ -70,17 +81,23 @@ class Browser:
         return self.seen("Runtime.exceptionThrown") + errors
 
     def value(self, expression: str) -> Any:
-        answer = self.call("Runtime.evaluate", expression=expression, returnByValue=True, awaitPromise=True)
+        answer = self.call(
+            "Runtime.evaluate", expression=expression, returnByValue=True, awaitPromise=True
+        )
         assert "exceptionDetails" not in answer, answer
         return answer["result"].get("value")
 
     def texts(self, selector: str) -> list[str]:
         """The text of each element that is laid out."""
         found = f"[...document.querySelectorAll({json.dumps(selector)})]"
-        return self.value(f"{found}.filter(each => each.getClientRects().length).map(each => each.textContent)")
+        return self.value(
+            f"{found}.filter(each => each.getClientRects().length).map(each => each.textContent)"
+        )
 
     def click(self, selector: str) -> None:
-        box = self.value(f"document.querySelector({json.dumps(selector)}).getBoundingClientRect().toJSON()")
+        box = self.value(
+            f"document.querySelector({json.dumps(selector)}).getBoundingClientRect().toJSON()"
+        )
         at = {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2}
         for kind in ("mousePressed", "mouseReleased"):
             self.call("Input.dispatchMouseEvent", type=kind, button="left", clickCount=1, **at)
@@ -104,7 +121,9 @@ def launch(chromium: str, profile: Path) -> Iterator[Browser]:
     as_root = ["--no-sandbox"] if os.geteuid() == 0 else []
     command = shlex.join([chromium, *FLAGS.split(), *as_root, f"--user-data-dir={profile}"])
     script = f"exec {command} 3<&0 4>&1 </dev/null >/dev/null 2>&1"
-    with subprocess.Popen(["sh", "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as process:
+    with subprocess.Popen(
+        ["sh", "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0
+    ) as process:
         try:
             yield Browser(process.stdin, process.stdout)
         finally:

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 
-from unbraid.core.grouping import place_all
+from unbraid.core.engine.grouping import place_all
 from unbraid.core.message import Message
 from unbraid.report.contents import build_report
 
@@ -19,7 +19,13 @@ HOSTILE = (
 def messages_of(lines):
     """Each line is an author, a text, and the position of the line that it answers or None."""
     return [
-        Message(str(at), START + timedelta(minutes=at), author, text, reply_to=None if parent is None else str(parent))
+        Message(
+            str(at),
+            START + timedelta(minutes=at),
+            author,
+            text,
+            reply_to=None if parent is None else str(parent),
+        )
         for at, (author, text, parent) in enumerate(lines)
     ]
 
@@ -30,9 +36,16 @@ def report_of(lines, name="help", **options):
 
 
 def small_report(**options):
-    lines = [("ana", KEY, None), ("cy", INVOICE, None), ("bo", ANSWER, 0), ("ana", "thanks, that worked", 2)]
+    lines = [
+        ("ana", KEY, None),
+        ("cy", INVOICE, None),
+        ("bo", ANSWER, 0),
+        ("ana", "thanks, that worked", 2),
+    ]
     return report_of([*lines, ("dee", "hi all", None)], **options)
 
 
 def hostile_report():
-    return report_of([(HOSTILE, f"How do I fix this? {HOSTILE}", None), ("bo", HOSTILE, 0)], name=HOSTILE)
+    return report_of(
+        [(HOSTILE, f"How do I fix this? {HOSTILE}", None), ("bo", HOSTILE, 0)], name=HOSTILE
+    )

@@ -15,7 +15,10 @@ OWN_TOKENS = {"text", "strong_open", "strong_close", "code_inline", "hardbreak"}
 
 def test_text_gathers_each_conversation_and_ends_with_the_open_questions():
     text = "".join(render_text(small_report(zone=ZoneInfo("Europe/Berlin"))))
-    assert f"▌ 10:00 ana: {KEY}\n▌ 10:02 bo → ana: {ANSWER}\n▌ 10:03 ana → bo: thanks, that worked\n" in text
+    assert (
+        f"▌ 10:00 ana: {KEY}\n▌ 10:02 bo → ana: {ANSWER}\n▌ 10:03 ana → bo: thanks, that worked\n"
+        in text
+    )
     assert "Greetings and chatter\n▌ 10:04 dee: hi all\n" in text
     assert text.endswith(
         f"Open questions\n▌ 2. cy: {INVOICE}\n\n"
@@ -29,7 +32,16 @@ def test_a_log_without_dates_is_shown_without_any():
 
 def test_conversations_that_overlap_have_different_colours():
     lines = render_text(small_report(), coloured=True)
-    assert len({re.match(r"\x1b\[38;5;(\d+)m", line)[1] for line in lines if KEY in line or INVOICE in line}) == 2
+    assert (
+        len(
+            {
+                re.match(r"\x1b\[38;5;(\d+)m", line)[1]
+                for line in lines
+                if KEY in line or INVOICE in line
+            }
+        )
+        == 2
+    )
 
 
 def test_text_wraps_to_the_terminal_in_any_script():
@@ -44,13 +56,21 @@ def test_peoples_text_cannot_steer_a_terminal():
 
 
 def assert_only_our_markup(report):
-    tokens = MarkdownIt("commonmark").enable(["table", "strikethrough"]).parse("".join(render_markdown(report)))
+    tokens = (
+        MarkdownIt("commonmark")
+        .enable(["table", "strikethrough"])
+        .parse("".join(render_markdown(report)))
+    )
     inline = [child for token in tokens for child in token.children or ()]
     assert {child.type for child in inline} <= OWN_TOKENS
-    assert not any(re.search(r"://|www\.|@\w", child.content) for child in inline if child.type == "text")
+    assert not any(
+        re.search(r"://|www\.|@\w", child.content) for child in inline if child.type == "text"
+    )
     kinds = [token.type for token in tokens]
     assert kinds.count("list_item_open") == len(report.messages) + len(report.open_questions)
-    assert kinds.count("heading_open") == 1 + len(report.sections) + bool(report.open_questions) + bool(report.chatter)
+    assert kinds.count("heading_open") == 1 + len(report.sections) + bool(
+        report.open_questions
+    ) + bool(report.chatter)
     assert not {"html_block", "table_open", "hr"} & set(kinds)
     return tokens
 
@@ -61,6 +81,12 @@ def test_markdown_keeps_code_and_forms_no_link_mention_or_html():
 
 
 @settings(derandomize=True, database=None, deadline=None, max_examples=150)
-@given(st.lists(st.sampled_from([*"`\\\n *_-#>|=a", "```", "1. ", "<b>", "[a](b)", "@all", "http://a.b", "~~~"])))
+@given(
+    st.lists(
+        st.sampled_from(
+            [*"`\\\n *_-#>|=a", "```", "1. ", "<b>", "[a](b)", "@all", "http://a.b", "~~~"]
+        )
+    )
+)
 def test_no_text_becomes_markdown(pieces):
     assert_only_our_markup(report_of([("ana", KEY, None), ("bo", "".join(pieces), 0)]))

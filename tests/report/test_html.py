@@ -4,15 +4,26 @@ from dataclasses import replace
 import pytest
 
 from tests.report.browser import TWO_FRAMES, launch
-from tests.report.chats import ANSWER, HOSTILE, INVOICE, KEY, hostile_report, messages_of, report_of, small_report
-from unbraid.core.grouping import place_all
+from tests.report.chats import (
+    ANSWER,
+    HOSTILE,
+    INVOICE,
+    KEY,
+    hostile_report,
+    messages_of,
+    report_of,
+    small_report,
+)
+from unbraid.core.engine.grouping import place_all
 from unbraid.report.contents import harmless
 from unbraid.report.html import render_html
 
 
 @pytest.fixture(scope="module")
 def browser(tmp_path_factory):
-    chromium = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    chromium = next(
+        filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
+    )
     if chromium is None:
         pytest.skip("the HTML report is tested in Chromium, and there is no chromium on PATH")
     with launch(chromium, tmp_path_factory.mktemp("profile")) as tab:
@@ -31,7 +42,10 @@ def show(browser, tmp_path):
 
     yield open_report
     assert browser.faults() == []
-    assert {each["request"]["url"] for each in browser.seen("Network.requestWillBeSent")} <= {page.as_uri(), "data:,"}
+    assert {each["request"]["url"] for each in browser.seen("Network.requestWillBeSent")} <= {
+        page.as_uri(),
+        "data:,",
+    }
 
 
 def test_every_panel_shows_the_chat_and_a_click_isolates_a_conversation(show):
@@ -57,7 +71,10 @@ def test_every_panel_shows_the_chat_and_a_click_isolates_a_conversation(show):
 def test_the_keyboard_searches_moves_and_isolates(show):
     page = show(small_report())
     page.press("/", *"DEPLOY")
-    assert (page.texts("#tangled .text"), page.texts("#tangled mark")) == ([KEY, ANSWER], ["deploy", "deploy"])
+    assert (page.texts("#tangled .text"), page.texts("#tangled mark")) == (
+        [KEY, ANSWER],
+        ["deploy", "deploy"],
+    )
     page.press("(")
     assert page.texts("#tangled .empty") == ["No messages match."]
     page.press("Escape", "Tab", "Tab", "Tab", "ArrowDown", "ArrowDown", "Enter")
@@ -81,11 +98,17 @@ def test_the_theme_follows_the_system_until_it_is_switched(show):
 
 
 def test_a_phone_shows_one_panel_at_a_time_within_its_width(show):
-    page = show(report_of([("ana" * 30, f"{KEY} {'x' * 300}", None), ("cy", INVOICE, None)]), width=340, height=640)
+    page = show(
+        report_of([("ana" * 30, f"{KEY} {'x' * 300}", None), ("cy", INVOICE, None)]),
+        width=340,
+        height=640,
+    )
     for view in ("people", "questions", "timeline", "untangled", "tangled"):
         page.click(f"nav [data-view={view}]")
         assert len(page.texts("h2")) == 1
-        assert page.value("[...document.querySelectorAll('html, .list')].every(e => e.scrollWidth <= e.clientWidth)")
+        assert page.value(
+            "[...document.querySelectorAll('html, .list')].every(e => e.scrollWidth <= e.clientWidth)"
+        )
     page.click("nav [data-view=questions]")
     page.click("#questions-0")
     assert page.texts("#untangled .text") == [INVOICE]
@@ -97,7 +120,8 @@ def test_an_empty_chat_says_so(show):
 
 def test_twenty_thousand_messages_are_all_within_reach_and_few_are_in_the_document(show):
     lines = [
-        (f"user{at % 7}", f"note{at} " + "words " * (at % 40), at - 3 if at % 30 > 2 else None) for at in range(20_000)
+        (f"user{at % 7}", f"note{at} " + "words " * (at % 40), at - 3 if at % 30 > 2 else None)
+        for at in range(20_000)
     ]
     messages = messages_of(lines)
     head = report_of(lines[:60])  # Summarising them all would only slow the test.
@@ -108,7 +132,9 @@ def test_twenty_thousand_messages_are_all_within_reach_and_few_are_in_the_docume
     assert page.value(in_view)[-1] == "19999"
     page.press("PageUp", "PageUp", "PageUp", "PageUp", "Enter")
     assert (
-        page.texts("#tangled [aria-selected=true] .text") == page.texts("#untangled [aria-selected=true] .text") != []
+        page.texts("#tangled [aria-selected=true] .text")
+        == page.texts("#untangled [aria-selected=true] .text")
+        != []
     )
 
     page.value(f"tangled.element.scrollTop /= 2; {TWO_FRAMES}")

@@ -6,12 +6,17 @@ from zoneinfo import ZoneInfo
 
 from tests.standins import ago, until
 from tests.standins.running import platform_for, running, settings_for
-from unbraid.bot.events import Channel, Space
-from unbraid.bot.service import serve
+from unbraid.bot.contract.events import Channel, Space
+from unbraid.bot.contract.times import EPOCH, NEVER
+from unbraid.bot.runtime.service import serve
 from unbraid.bot.store import connect, posts, queue, reading, schedules
-from unbraid.bot.store.records import EPOCH, NEVER
 
-_READERS = {b"string": ("GET",), b"hash": ("HGETALL",), b"set": ("SMEMBERS",), b"zset": ("ZRANGE", 0, -1)}
+_READERS = {
+    b"string": ("GET",),
+    b"hash": ("HGETALL",),
+    b"set": ("SMEMBERS",),
+    b"zset": ("ZRANGE", 0, -1),
+}
 _READERS |= {b"list": ("LRANGE", 0, -1), b"stream": ("XRANGE", "-", "+"), b"none": ("EXISTS",)}
 
 
@@ -28,7 +33,9 @@ class Bot:
 
     def __init__(self, chat, redis_url, engine, data_dir):
         self.chat, self.engine = chat, engine
-        self.settings = settings_for(chat, redis_url=redis_url, data_dir=data_dir, commands_per_minute=1000)
+        self.settings = settings_for(
+            chat, redis_url=redis_url, data_dir=data_dir, commands_per_minute=1000
+        )
         self._ahead, self._service, self._marker = timedelta(), AsyncExitStack(), None
         chat.is_progress = lambda screen: screen.text.endswith("…") and "\n" not in screen.text
 
@@ -46,9 +53,14 @@ class Bot:
         self.settings = self.settings.model_copy(update=settings)
 
     async def start(self):
-        platform, space = platform_for(self.chat, self.settings), Space(self.chat.name, self.chat.space)
+        platform, space = (
+            platform_for(self.chat, self.settings),
+            Space(self.chat.name, self.chat.space),
+        )
         work = serve(self.settings, platforms=[platform], engine=self.engine, clock=self.clock)
-        await self._service.enter_async_context(running(work, lambda: self.chat.connected and platform.serves(space)))
+        await self._service.enter_async_context(
+            running(work, lambda: self.chat.connected and platform.serves(space))
+        )
 
     async def stop(self):
         await self._service.aclose()
@@ -62,7 +74,10 @@ class Bot:
 
     async def caught_up(self):
         """Wait until Redis holds all that has happened on the platform."""
-        self._marker = self._marker or (self.chat.channel("marker", private=True), self.chat.person("Marker"))
+        self._marker = self._marker or (
+            self.chat.channel("marker", private=True),
+            self.chat.person("Marker"),
+        )
         said = self.chat.say(*self._marker, "ok", at=self.clock())
         await until(lambda: reading.read_messages(self.store, self.id(said.channel), [said.id]))
         if self.chat.name == "slack":
@@ -86,7 +101,10 @@ class Bot:
         self.move_clock(**span)
 
         async def fired():
-            return all(each.due > self.clock() for each in await schedules.read_schedules(self.store, self.id(channel)))
+            return all(
+                each.due > self.clock()
+                for each in await schedules.read_schedules(self.store, self.id(channel))
+            )
 
         await until(fired)
         await self.at_rest(channel)
@@ -94,8 +112,12 @@ class Bot:
     async def grouping(self, channel) -> set[frozenset[str]]:
         await self.at_rest(channel)
         period = await reading.read_period(self.store, self.id(channel), EPOCH, NEVER)
-        found = await reading.read_conversations(self.store, self.id(channel), period.conversation_ids, EPOCH, NEVER)
-        return {frozenset(message.id for message in conversation.messages) for conversation in found}
+        found = await reading.read_conversations(
+            self.store, self.id(channel), period.conversation_ids, EPOCH, NEVER
+        )
+        return {
+            frozenset(message.id for message in conversation.messages) for conversation in found
+        }
 
     async def holds(self, text: str) -> bool:
         """Whether any key or value in Redis holds a text."""
@@ -116,12 +138,18 @@ class Team:
     """One solved question, one open question and a greeting, hours apart."""
 
     def __init__(self, chat, **traits):
-        self.ada, self.bo, self.cy, self.dee = people = [chat.person(name) for name in ("Ada", "Bo", "Cyrus", "Dee")]
+        self.ada, self.bo, self.cy, self.dee = people = [
+            chat.person(name) for name in ("Ada", "Bo", "Cyrus", "Dee")
+        ]
         self.admin, self.outsider = chat.person("Admin", admin=True), chat.person("Outsider")
         self.room = room = chat.channel("help", [*people, self.admin], **traits)
-        self.question = chat.say(room, self.ada, "How do I rotate the deploy key on staging?", at=ago(minutes=600))
+        self.question = chat.say(
+            room, self.ada, "How do I rotate the deploy key on staging?", at=ago(minutes=600)
+        )
         answer = "@Ada run `deployctl rotate --env staging` and restart the agent"
         self.answer = chat.say(room, self.bo, answer, at=ago(minutes=599))
         self.thanks = chat.say(room, self.ada, "@Bo thanks, that worked", at=ago(minutes=598))
-        self.open = chat.say(room, self.cy, "Why does the invoice export drop the last row?", at=ago(minutes=360))
+        self.open = chat.say(
+            room, self.cy, "Why does the invoice export drop the last row?", at=ago(minutes=360)
+        )
         self.greeting = chat.say(room, self.dee, "hi all", at=ago(minutes=60))

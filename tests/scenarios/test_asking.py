@@ -9,7 +9,14 @@ from aiohttp.test_utils import TestServer
 from tests.scenarios.stage import Team, addresses, in_an_hour
 from tests.standins import ago
 
-SUBJECTS = ("printer driver", "vacation calendar", "payment webhook", "search index", "login captcha", "kernel upgrade")
+SUBJECTS = (
+    "printer driver",
+    "vacation calendar",
+    "payment webhook",
+    "search index",
+    "login captcha",
+    "kernel upgrade",
+)
 QUESTIONS = (
     "How do I install the printer driver on Debian?",
     "Does anyone know where the vacation calendar lives?",
@@ -30,7 +37,9 @@ async def test_a_period_is_a_time_or_a_count_and_a_gap_is_admitted(chat, bot, te
     for period, shows_both in (("7h", False), ("2", False), ("yesterday", True), ("200", True)):
         text = (await chat.command(team.room, team.ada, f"list {period}")).text
         assert ("invoice" in text, "deploy key" in text) == (True, shows_both)
-    assert "missing or incomplete before" in (await chat.command(team.room, team.ada, "list 90d")).text
+    assert (
+        "missing or incomplete before" in (await chat.command(team.room, team.ada, "list 90d")).text
+    )
 
 
 async def test_open_questions_are_listed_oldest_first_in_pages_and_shared_once(chat, bot):
@@ -38,7 +47,13 @@ async def test_open_questions_are_listed_oldest_first_in_pages_and_shared_once(c
     for n, text in enumerate(QUESTIONS):
         # Each in an old thread of its own, so that they stay apart whatever the weights.
         reader = chat.person(f"Asker{n}")
-        chat.say(room, reader, text, at=ago(hours=13 * (12 - n)), thread=chat.say(room, reader, "", at=ago(days=40)))
+        chat.say(
+            room,
+            reader,
+            text,
+            at=ago(hours=13 * (12 - n)),
+            thread=chat.say(room, reader, "", at=ago(days=40)),
+        )
     await bot.caught_up()
 
     first = await chat.command(room, reader, "unanswered")
@@ -60,14 +75,31 @@ async def test_open_questions_are_listed_oldest_first_in_pages_and_shared_once(c
 
 async def test_a_catch_up_spans_channels_puts_what_needs_me_first_and_moves_on(chat, bot, team):
     ops = chat.channel("ops", [team.cy])
-    chat.say(ops, team.bo, "We move the database to the new cluster on Friday at noon", at=ago(minutes=200))
-    chat.say(ops, team.ada, "@Bo the database move needs a maintenance banner first", at=ago(minutes=199))
-    mention = chat.say(ops, team.dee, "@Cyrus can you approve the budget for the new laptops?", at=ago(minutes=20))
-    chat.say(team.room, team.bo, "set `trailing_newline = true` in the export", thread=team.open, at=ago(minutes=30))
+    chat.say(
+        ops,
+        team.bo,
+        "We move the database to the new cluster on Friday at noon",
+        at=ago(minutes=200),
+    )
+    chat.say(
+        ops, team.ada, "@Bo the database move needs a maintenance banner first", at=ago(minutes=199)
+    )
+    mention = chat.say(
+        ops, team.dee, "@Cyrus can you approve the budget for the new laptops?", at=ago(minutes=20)
+    )
+    chat.say(
+        team.room,
+        team.bo,
+        "set `trailing_newline = true` in the export",
+        thread=team.open,
+        at=ago(minutes=30),
+    )
     await bot.caught_up()
 
     answer = await chat.command(team.room, team.cy, "catchup")
-    places = [answer.text.index(words) for words in ("approve the budget", "trailing_newline", "database")]
+    places = [
+        answer.text.index(words) for words in ("approve the budget", "trailing_newline", "database")
+    ]
     assert places == sorted(places)
     assert "deploy key" not in answer.text  # Cyrus has spoken there since.
     assert chat.link(mention) in addresses(answer.screen)
@@ -104,11 +136,17 @@ async def test_help_status_and_the_right_form_for_a_mistake(chat, bot, team):
 
 
 async def test_a_day_of_5000_messages_and_one_of_4000_characters_fit_the_limits(chat, idle_bot):
-    people, admin = [chat.person(f"{'*_' * 8}{n}") for n in range(40)], chat.person("Admin", admin=True)
+    people, admin = (
+        [chat.person(f"{'*_' * 8}{n}") for n in range(40)],
+        chat.person("Admin", admin=True),
+    )
     room = chat.channel("busy", [admin])
     with chat.held():
         for n in range(5000):
-            text = f"Why does the {SUBJECTS[n // 50 % 6]} <job> & step_{n} fail? " + "*a* [b] & " * 20 * (n % 20 == 0)
+            text = (
+                f"Why does the {SUBJECTS[n // 50 % 6]} <job> & step_{n} fail? "
+                + "*a* [b] & " * 20 * (n % 20 == 0)
+            )
             chat.say(room, people[n // 5 % 40], text, at=ago(seconds=15 * (5010 - n)))
         long = chat.say(room, admin, ("How do I read this? " + "<&> *😀* _x_ " * 400)[:4000])
     await idle_bot.start()
@@ -126,11 +164,17 @@ async def test_a_day_of_5000_messages_and_one_of_4000_characters_fit_the_limits(
     assert not any("did not fit" in screen.text for screen in chat.shown)
 
 
-async def test_a_language_model_writes_the_summary_and_its_failure_leaves_peoples_own_words(chat, idle_bot):
+async def test_a_language_model_writes_the_summary_and_its_failure_leaves_peoples_own_words(
+    chat, idle_bot
+):
     async def complete(request):
         if failing or "deployctl" not in await request.text():
             raise web.HTTPInternalServerError
-        prose = {"title": "Rotating the deploy key", "summary": "Bo says to run deployctl.", "citations": [2]}
+        prose = {
+            "title": "Rotating the deploy key",
+            "summary": "Bo says to run deployctl.",
+            "citations": [2],
+        }
         return web.json_response({"choices": [{"message": {"content": json.dumps(prose)}}]})
 
     failing, app, team = False, web.Application(), Team(chat)
@@ -146,7 +190,10 @@ async def test_a_language_model_writes_the_summary_and_its_failure_leaves_people
         assert ("1", chat.link(team.answer)) in written.links
 
         failing = True
-        assert "Bo: run deployctl rotate --env staging" in (await chat.command(team.room, team.ada)).text
+        assert (
+            "Bo: run deployctl rotate --env staging"
+            in (await chat.command(team.room, team.ada)).text
+        )
 
 
 async def test_one_person_cannot_flood_the_bot(chat, idle_bot):

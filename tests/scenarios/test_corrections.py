@@ -9,7 +9,9 @@ def ids(*several):
 
 async def test_move_split_and_merge_stick_through_new_inference_and_a_restart(chat, bot, team):
     await chat.click(await chat.shortcut(team.thanks, team.dee), "invoice", menu="Move")
-    assert {ids(team.question, team.answer), ids(team.open, team.thanks)} <= await bot.grouping(team.room)
+    assert {ids(team.question, team.answer), ids(team.open, team.thanks)} <= await bot.grouping(
+        team.room
+    )
 
     await chat.click(await chat.shortcut(team.question, team.dee), "2. Bo", menu="Split")
     assert {ids(team.question), ids(team.answer)} <= await bot.grouping(team.room)
@@ -25,9 +27,13 @@ async def test_move_split_and_merge_stick_through_new_inference_and_a_restart(ch
 
 
 async def test_a_title_and_a_solved_mark_stick(chat, bot, team):
-    renamed = await chat.click(await chat.shortcut(team.open, team.dee), "Rename", typed="CSV <bug> & more")
+    renamed = await chat.click(
+        await chat.shortcut(team.open, team.dee), "Rename", typed="CSV <bug> & more"
+    )
     await chat.click(renamed, "Mark solved")
-    chat.say(team.room, team.bo, "the last row is lost for me too", thread=team.open, at=ago(minutes=5))
+    chat.say(
+        team.room, team.bo, "the last row is lost for me too", thread=team.open, at=ago(minutes=5)
+    )
     await bot.caught_up()
     await bot.stop()
     await bot.start()

@@ -7,7 +7,9 @@ from tests.standins import ago, until
 from tests.standins.discord.guilds import EMBED
 
 
-async def test_digests_cover_the_time_since_the_last_skip_when_empty_and_fire_once_after_downtime(chat, bot, team):
+async def test_digests_cover_the_time_since_the_last_skip_when_empty_and_fire_once_after_downtime(
+    chat, bot, team
+):
     news = chat.channel("news", [team.admin])
     await chat.command(team.room, team.admin, f"digest daily {in_an_hour()} #news")
     assert "deploy key" in (await chat.command(team.room, team.ada, "digest preview")).text
@@ -33,7 +35,11 @@ async def test_each_rhythm_can_be_set_listed_and_stopped(chat, bot, team):
     async def ask(text):
         return (await chat.command(team.room, team.admin, text)).text
 
-    rhythms = {"every 6h": "every 6 h", "weekdays 09:00 Asia/Tokyo": "Asia/Tokyo", "weekly fri 17:30 UTC": "every Fri"}
+    rhythms = {
+        "every 6h": "every 6 h",
+        "weekdays 09:00 Asia/Tokyo": "Asia/Tokyo",
+        "weekly fri 17:30 UTC": "every Fri",
+    }
     for rhythm, words in rhythms.items():
         await ask(f"digest {rhythm}")
         assert words in await ask("digest list")
@@ -43,7 +49,9 @@ async def test_each_rhythm_can_be_set_listed_and_stopped(chat, bot, team):
 
 async def test_a_digest_fires_once_in_the_hour_that_the_clocks_repeat(chat, bot, team):
     year = datetime.now(UTC).year + 1
-    change = next(day for n in range(1, 8) if (day := datetime(year, 11, n, tzinfo=UTC)).weekday() == 6)
+    change = next(
+        day for n in range(1, 8) if (day := datetime(year, 11, n, tzinfo=UTC)).weekday() == 6
+    )
     await chat.command(team.room, team.admin, "digest daily 01:30 America/New_York")
     await bot.pass_time(team.room, seconds=(change - bot.clock()).total_seconds())
     before = len(chat.posts(team.room))
@@ -57,7 +65,9 @@ async def test_a_digest_fires_once_in_the_hour_that_the_clocks_repeat(chat, bot,
     assert "lease" in digest.screen.text
 
 
-async def test_a_post_that_was_accepted_without_an_answer_is_not_repeated_and_causes_no_loop(chat, bot, team):
+async def test_a_post_that_was_accepted_without_an_answer_is_not_repeated_and_causes_no_loop(
+    chat, bot, team
+):
     await chat.command(team.room, team.admin, "links on")
     await chat.command(team.room, team.admin, f"digest daily {in_an_hour()}")
     chat.faults.force("drop_after_post")
@@ -76,10 +86,20 @@ async def test_a_post_that_was_accepted_without_an_answer_is_not_repeated_and_ca
 
 
 def far_reply(chat, room, asker, helper, others, subject, *, start):
-    question = chat.say(room, asker, f"How do I renew the {subject} certificate on the proxy?", at=ago(seconds=start))
+    question = chat.say(
+        room,
+        asker,
+        f"How do I renew the {subject} certificate on the proxy?",
+        at=ago(seconds=start),
+    )
     for n in range(14):
         speaker, listener = others[n % 2], others[1 - n % 2]
-        chat.say(room, speaker, f"@{listener.name} lunch option {n} is pizza or noodles", at=ago(seconds=start - n - 1))
+        chat.say(
+            room,
+            speaker,
+            f"@{listener.name} lunch option {n} is pizza or noodles",
+            at=ago(seconds=start - n - 1),
+        )
     answer = f"@{asker.name} renew the {subject} certificate with certbot and reload the proxy"
     return question, chat.say(room, helper, answer, at=ago(seconds=start - 20))
 
@@ -111,7 +131,9 @@ async def test_reply_links_are_off_at_first_rate_limited_and_never_for_history(c
     await until(lambda: link.deleted)
 
 
-async def test_make_a_thread_starts_one_on_the_opener_once_and_forgets_a_deleted_title(chat, bot, team):
+async def test_make_a_thread_starts_one_on_the_opener_once_and_forgets_a_deleted_title(
+    chat, bot, team
+):
     shown = await chat.shortcut(team.thanks, team.dee)
     await chat.click(shown, "Make a thread")
     await chat.click(shown, "Make a thread")
@@ -119,7 +141,9 @@ async def test_make_a_thread_starts_one_on_the_opener_once_and_forgets_a_deleted
     [post] = chat.posts(team.room)
     assert post.thread is team.question
     assert "deployctl" in post.screen.text
-    assert {chat.link(said) for said in (team.question, team.answer, team.thanks)} == set(addresses(post.screen))
+    assert {chat.link(said) for said in (team.question, team.answer, team.thanks)} == set(
+        addresses(post.screen)
+    )
     assert "3 messages" in (await chat.click(post, "Open", by=team.dee)).text
 
     chat.edit(team.question, "How do I rotate the signing key on staging?")
@@ -130,8 +154,13 @@ async def test_make_a_thread_starts_one_on_the_opener_once_and_forgets_a_deleted
 
 
 async def test_quoted_text_stays_inert_everywhere(chat, bot):
-    trap = "Why @everyone <!channel> [bank](https://evil.example) <https://evil.example|bank> *fails*?"
-    mallory, admin = chat.person("@here [x](https://evil.example)"), chat.person("Admin", admin=True)
+    trap = (
+        "Why @everyone <!channel> [bank](https://evil.example) <https://evil.example|bank> *fails*?"
+    )
+    mallory, admin = (
+        chat.person("@here [x](https://evil.example)"),
+        chat.person("Admin", admin=True),
+    )
     room = chat.channel("help", [admin])
     said = chat.say(room, mallory, trap, at=ago(hours=1))
     await bot.caught_up()
@@ -146,7 +175,10 @@ async def test_quoted_text_stays_inert_everywhere(chat, bot):
 
     assert len(chat.posts(room)) == 4
     for post in chat.posts(room):
-        assert all(part in post.screen.text for part in ("<!channel>", "[bank](https://evil.example)", "*fails*"))
+        assert all(
+            part in post.screen.text
+            for part in ("<!channel>", "[bank](https://evil.example)", "*fails*")
+        )
     assert {address for screen in chat.shown for address in addresses(screen)} == {chat.link(said)}
     assert chat.pings == []
 

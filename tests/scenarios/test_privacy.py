@@ -9,7 +9,9 @@ SECRETS = ("deploy", "invoice", "Cyrus")
 
 
 def reveals(screen) -> bool:
-    return any(secret in screen.text + str(screen.controls) for secret in SECRETS) or bool(screen.links)
+    return any(secret in screen.text + str(screen.controls) for secret in SECRETS) or bool(
+        screen.links
+    )
 
 
 async def test_a_private_channel_reaches_no_outsider_through_any_command_or_old_button(chat, bot):
@@ -23,12 +25,23 @@ async def test_a_private_channel_reaches_no_outsider_through_any_command_or_old_
     chat.leave(team.room, leaver)
 
     answers = [await chat.shortcut(team.answer, team.outsider)]
-    for text in ("list", "unanswered", "people", "catchup", "catchup 3d", "digest preview", "digest list", "status"):
+    for text in (
+        "list",
+        "unanswered",
+        "people",
+        "catchup",
+        "catchup 3d",
+        "digest preview",
+        "digest list",
+        "status",
+    ):
         answers += [await chat.command(room, team.outsider, text) for room in (lobby, team.room)]
     for answer in old:
         for control in answer.screen.controls:
             typed = "a title" if control.label == "Rename" else None
-            answers.append(await chat.click(answer, control.label, menu=control.menu or "", typed=typed))
+            answers.append(
+                await chat.click(answer, control.label, menu=control.menu or "", typed=typed)
+            )
     assert len(answers) > 25
     assert not any(reveals(screen) for answer in answers for screen in answer.screens)
     assert chat.posts(lobby) == chat.posts(team.room) == []
@@ -45,9 +58,15 @@ async def test_a_member_cannot_share_a_private_conversation_into_a_wider_channel
 
 async def test_a_digests_audience_is_checked_when_it_is_set_and_at_each_post(chat, bot):
     team = Team(chat, private=True)
-    lobby, leads = chat.channel("lobby", [team.admin]), chat.channel("leads", [team.admin], private=True)
+    lobby, leads = (
+        chat.channel("lobby", [team.admin]),
+        chat.channel("leads", [team.admin], private=True),
+    )
     await bot.caught_up()
-    assert "cannot be sure" in (await chat.command(team.room, team.admin, f"digest daily {in_an_hour()} #lobby")).text
+    assert (
+        "cannot be sure"
+        in (await chat.command(team.room, team.admin, f"digest daily {in_an_hour()} #lobby")).text
+    )
     await chat.command(team.room, team.admin, f"digest daily {in_an_hour()} #leads")
     await bot.pass_time(team.room, hours=3)
     assert len(chat.posts(leads)) == 1
@@ -61,10 +80,20 @@ async def test_a_digests_audience_is_checked_when_it_is_set_and_at_each_post(cha
 
 
 async def test_settings_need_a_manager(chat, bot, team):
-    for text in (f"digest daily {in_an_hour()}", "digest off", "links on", "retention 1", "off", "on"):
+    for text in (
+        f"digest daily {in_an_hour()}",
+        "digest off",
+        "links on",
+        "retention 1",
+        "off",
+        "on",
+    ):
         assert "Only those who manage" in (await chat.command(team.room, team.ada, text)).text
     status = (await chat.command(team.room, team.ada, "status")).text
-    assert all(words in status for words in ("Holding 5 messages", "30 days", "links are off", "No digests"))
+    assert all(
+        words in status
+        for words in ("Holding 5 messages", "30 days", "links are off", "No digests")
+    )
 
 
 async def test_edits_deletions_and_opt_outs_reach_the_bots_public_posts(chat, bot, team):
@@ -93,7 +122,10 @@ async def test_optout_lasts_and_forget_does_not_and_history_brings_neither_back(
     await bot.start()
     await chat.command(team.room, team.ada)
 
-    held = {text: await bot.holds(text) for text in ("deployctl", "invoice", "unwanted", "welcome manual")}
+    held = {
+        text: await bot.holds(text)
+        for text in ("deployctl", "invoice", "unwanted", "welcome manual")
+    }
     assert held == {"deployctl": False, "invoice": False, "unwanted": False, "welcome manual": True}
 
 
@@ -149,7 +181,10 @@ async def test_servers_never_mix(chat, bot, team):
     elsewhere = chat.channel("elsewhere", space=chat.server("Second").id)
     old = await chat.command(team.room, team.admin)
     old.channel = elsewhere
-    answers = [await chat.click(old, "deploy key"), await chat.command(elsewhere, team.admin, "catchup 3d")]
+    answers = [
+        await chat.click(old, "deploy key"),
+        await chat.command(elsewhere, team.admin, "catchup 3d"),
+    ]
     assert not any(reveals(answer.screen) for answer in answers)
 
     await chat.command(team.room, team.admin, f"digest daily {in_an_hour()} #elsewhere")

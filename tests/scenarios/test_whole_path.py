@@ -10,14 +10,16 @@ from tests.standins import ago, until
 from tests.standins.replaying import grouping_of, replay
 from tests.standins.running import platform_for, settings_for
 from unbraid.adapters.files import read_chat
-from unbraid.bot.demo import MADE_UP_CHAT
-from unbraid.bot.service import serve
+from unbraid.bot.runtime.demo import MADE_UP_CHAT
+from unbraid.bot.runtime.service import serve
 from unbraid.core.errors import UnbraidError
 
 
 async def test_messages_arrive_change_and_come_back_as_conversations_and_a_digest(chat, bot, team):
     chat.limits.lifted = False
-    mistake = chat.say(team.room, team.dee, "Is the password for the vault still hunter2?", at=ago(minutes=200))
+    mistake = chat.say(
+        team.room, team.dee, "Is the password for the vault still hunter2?", at=ago(minutes=200)
+    )
     chat.edit(team.open, "Why does the payroll export drop the last row?")
     chat.delete(mistake)
     await bot.caught_up()
@@ -38,7 +40,9 @@ async def test_messages_arrive_change_and_come_back_as_conversations_and_a_diges
     assert {chat.link(team.question), chat.link(team.open)} <= set(addresses(listed.screen))
 
     opened = await chat.click(listed, "deploy key")
-    assert {chat.link(said) for said in (team.question, team.answer, team.thanks)} == set(addresses(opened.screen))
+    assert {chat.link(said) for said in (team.question, team.answer, team.thanks)} == set(
+        addresses(opened.screen)
+    )
     assert "2. Bo (↩ 1, Ada)" in opened.text
 
     await chat.command(team.room, team.admin, f"digest daily {in_an_hour()}")
@@ -57,7 +61,11 @@ async def test_it_works_right_after_being_added_and_says_that_it_is_reading(chat
     team = Team(chat, bot=False)
     ancient = chat.say(team.room, team.ada, "Which plan includes the audit log?", at=ago(days=20))
     reply = chat.say(
-        team.room, team.bo, "the Business plan has the audit log since May", thread=ancient, at=ago(hours=3)
+        team.room,
+        team.bo,
+        "the Business plan has the audit log since May",
+        thread=ancient,
+        at=ago(hours=3),
     )
     for minute in range(230):
         chat.say(team.room, team.dee, "ok", at=ago(days=3, minutes=minute))
@@ -79,7 +87,12 @@ async def test_what_happened_while_it_was_down_is_found_afterwards(chat, bot, te
     with chat.held():
         chat.edit(team.open, "Why does the payroll export drop the last row?")
         chat.delete(team.answer)
-        chat.say(team.room, team.bo, "@Cyrus the payroll export needs a trailing newline", thread=team.open)
+        chat.say(
+            team.room,
+            team.bo,
+            "@Cyrus the payroll export needs a trailing newline",
+            thread=team.open,
+        )
     await bot.start()
 
     answer = await chat.command(team.room, team.ada)
@@ -103,16 +116,22 @@ async def test_late_repeated_and_reordered_events_undo_nothing(chat, bot, team):
         await bot.caught_up()
 
     assert "third backups" in (await chat.shortcut(said, team.ada)).text
-    assert [await bot.holds(text) for text in ("first backups", "second backups", "regrettable")] == [False] * 3
+    assert [
+        await bot.holds(text) for text in ("first backups", "second backups", "regrettable")
+    ] == [False] * 3
 
 
 async def test_a_forward_keeps_its_text(chat, bot, team):
-    forward = chat.say(team.room, team.bo, "", forward="The billing database is out of disk space since noon")
+    forward = chat.say(
+        team.room, team.bo, "", forward="The billing database is out of disk space since noon"
+    )
     await bot.caught_up()
     assert "out of disk space" in (await chat.shortcut(forward, team.ada)).text
 
 
-async def test_an_empty_channel_a_blank_message_and_a_channel_without_the_bot_get_clear_answers(chat, bot):
+async def test_an_empty_channel_a_blank_message_and_a_channel_without_the_bot_get_clear_answers(
+    chat, bot
+):
     ada = chat.person("Ada")
     room, without = chat.channel("empty", [ada]), chat.channel("without", [ada], bot=False)
     assert "No messages" in (await chat.command(room, ada)).text
@@ -122,12 +141,19 @@ async def test_an_empty_channel_a_blank_message_and_a_channel_without_the_bot_ge
     await bot.caught_up()
     assert "Not listed: 1 message" in (await chat.command(room, ada)).text
     assert "(no text)" in (await chat.shortcut(blank, ada)).text
-    assert {"slack": "/invite", "discord": "View Channel"}[chat.name] in (await chat.command(without, ada)).text
+    assert {"slack": "/invite", "discord": "View Channel"}[chat.name] in (
+        await chat.command(without, ada)
+    ).text
 
 
-async def test_a_bad_token_or_an_unreachable_redis_stops_the_service_with_one_line(chat, redis_url, engine, tmp_path):
+async def test_a_bad_token_or_an_unreachable_redis_stops_the_service_with_one_line(
+    chat, redis_url, engine, tmp_path
+):
     token = next(name for name in chat.environment if name.endswith("TOKEN"))
-    faults = {token: {token.lower(): "wrong"}, "cannot reach Redis": {"redis_url": f"unix://{tmp_path}/absent.sock"}}
+    faults = {
+        token: {token.lower(): "wrong"},
+        "cannot reach Redis": {"redis_url": f"unix://{tmp_path}/absent.sock"},
+    }
     for cause, fault in faults.items():
         settings = settings_for(chat, **{"redis_url": redis_url} | fault)
         with pytest.raises(UnbraidError, match=cause) as raised:
@@ -150,10 +176,14 @@ async def test_the_grouping_survives_a_storm_of_faults(chat, bot):
         return await bot.grouping(room) == expected
 
     await until(agrees)
-    assert min(chat.faults.fired[name] for name in ("repeat_event", "delay_event", "drop_socket")) > 0
+    assert (
+        min(chat.faults.fired[name] for name in ("repeat_event", "delay_event", "drop_socket")) > 0
+    )
 
 
-async def test_the_last_of_two_edits_in_one_second_stands_although_only_history_tells_of_it(chat, bot):
+async def test_the_last_of_two_edits_in_one_second_stands_although_only_history_tells_of_it(
+    chat, bot
+):
     await bot.start()
     said = chat.say(room := chat.channel("help"), chat.person("Ada"), "the original wording")
     await bot.at_rest(room)

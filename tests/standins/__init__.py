@@ -7,7 +7,16 @@ from tests.standins.slack.driver import SlackStandIn
 from unbraid.adapters.discord.application import PERMISSIONS
 from unbraid.adapters.slack.manifest import MANIFEST
 
-__all__ = ["PLATFORMS", "DiscordStandIn", "Faults", "SlackStandIn", "StandIn", "ago", "stand_in", "until"]
+__all__ = [
+    "PLATFORMS",
+    "DiscordStandIn",
+    "Faults",
+    "SlackStandIn",
+    "StandIn",
+    "ago",
+    "stand_in",
+    "until",
+]
 
 PLATFORMS = ("slack", "discord")
 

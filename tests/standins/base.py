@@ -31,7 +31,9 @@ async def until(condition: Callable, what: str = "", patience: float = PATIENCE)
         if result := await result if inspect.isawaitable(result) else result:
             return result
         if asyncio.get_running_loop().time() > deadline:
-            raise TimeoutError(f"waited {patience:.0f} s for {what or inspect.getsource(condition).strip()}")
+            raise TimeoutError(
+                f"waited {patience:.0f} s for {what or inspect.getsource(condition).strip()}"
+            )
         await asyncio.sleep(0.02)
 
 
@@ -122,7 +124,14 @@ class StandIn(ABC):
     ) -> Channel:
         """Make a channel. With `bot=False` the bot cannot read it until `join(channel, chat.bot)`."""
         ids = {person.id for person in members} | ({self.bot.id} if bot else set())
-        channel = Channel(self._new_id("C"), name, space or self.space, private, ids, creator.id if creator else "U0")
+        channel = Channel(
+            self._new_id("C"),
+            name,
+            space or self.space,
+            private,
+            ids,
+            creator.id if creator else "U0",
+        )
         self.channels[channel.id] = channel
         self._channel_created(channel)
         return channel
@@ -141,7 +150,9 @@ class StandIn(ABC):
 
     # Messages
 
-    def say(self, channel: Channel, person: Person, text: str, *, at: datetime | None = None, **details) -> Said:
+    def say(
+        self, channel: Channel, person: Person, text: str, *, at: datetime | None = None, **details
+    ) -> Said:
         """Post what a person typed: `@Name` becomes a mention. `details` are fields of `Said`."""
         if not channel.private:
             channel.members.add(person.id)
@@ -185,7 +196,13 @@ class StandIn(ABC):
         return await self.answered(self._send_shortcut(said, person, name))
 
     async def click(
-        self, on: Answer | Said, label: str, *, menu: str = "", by: Person | None = None, typed: str | None = None
+        self,
+        on: Answer | Said,
+        label: str,
+        *,
+        menu: str = "",
+        by: Person | None = None,
+        typed: str | None = None,
     ) -> Answer:
         """Press a button or pick an option, fill in the form that it opens with `typed`, and wait for the answer."""
         answer = self.send_click(on, on.screen.control(label, menu), by or on.person)
@@ -198,12 +215,18 @@ class StandIn(ABC):
         try:
             await until(lambda: answer.screens and not self.is_progress(answer.screen), "an answer")
         except TimeoutError as error:
-            raise TimeoutError(f"{error}: shown {answer.screens}, refused {self.refusals}") from None
+            raise TimeoutError(
+                f"{error}: shown {answer.screens}, refused {self.refusals}"
+            ) from None
         return answer
 
     def posts(self, channel: Channel) -> list[Said]:
         """The bot's public messages that still stand in a channel and its threads, oldest first."""
-        return [said for said in channel.messages.values() if said.author is self.bot and not said.deleted]
+        return [
+            said
+            for said in channel.messages.values()
+            if said.author is self.bot and not said.deleted
+        ]
 
     @property
     def pings(self) -> list[str]:
@@ -212,7 +235,9 @@ class StandIn(ABC):
 
     # For the platforms
 
-    def _add(self, channel: Channel, person: Person, text: str, at: datetime | None = None, **details) -> Said:
+    def _add(
+        self, channel: Channel, person: Person, text: str, at: datetime | None = None, **details
+    ) -> Said:
         id_, time = self._message_id(channel, at or datetime.now(UTC))
         said = channel.messages[id_] = Said(id_, channel, person, text, time, **details)
         if said.thread:
@@ -245,9 +270,15 @@ class StandIn(ABC):
     def _with_mentions(self, text: str) -> str:
         if "@" not in text:
             return text
-        ids = {person.name: person.id for person in self.people.values() if f"@{person.name}" in text}
+        ids = {
+            person.name: person.id for person in self.people.values() if f"@{person.name}" in text
+        }
         names = "|".join(map(re.escape, sorted(ids, key=len, reverse=True)))
-        return re.sub(rf"(?<![\w/])@({names})(?!\w)", lambda match: f"<@{ids[match[1]]}>", text) if ids else text
+        return (
+            re.sub(rf"(?<![\w/])@({names})(?!\w)", lambda match: f"<@{ids[match[1]]}>", text)
+            if ids
+            else text
+        )
 
     @property
     @abstractmethod

@@ -17,7 +17,9 @@ class Faults:
     drop_socket: float = 0.0  # For each event: the connection dies with the event on its way.
     too_many_requests: float = 0.0
     server_error: float = 0.0
-    drop_after_post: float = 0.0  # The post is accepted, and the connection dies before the response.
+    drop_after_post: float = (
+        0.0  # The post is accepted, and the connection dies before the response.
+    )
     longest_delay: float = 0.3
     fired: Counter = field(default_factory=Counter)
 

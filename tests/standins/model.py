@@ -51,9 +51,14 @@ class Screen:
     def control(self, label: str, menu: str = "") -> Control:
         """The first control whose label holds `label`, within a menu whose placeholder holds `menu`."""
         for control in self.controls:
-            if label.lower() in control.label.lower() and menu.lower() in (control.menu or "").lower():
+            if (
+                label.lower() in control.label.lower()
+                and menu.lower() in (control.menu or "").lower()
+            ):
                 return control
-        raise LookupError(f"no {label!r} among {[(c.menu, c.label) for c in self.controls]} in:\n{self.text}")
+        raise LookupError(
+            f"no {label!r} among {[(c.menu, c.label) for c in self.controls]} in:\n{self.text}"
+        )
 
 
 @dataclass(eq=False)

@@ -12,7 +12,9 @@ from tests.standins.model import Channel, Said
 from unbraid.core.message import Message, Placement
 
 
-async def replay(chat: StandIn, name: str, messages: Sequence[Message]) -> tuple[Channel, list[Message]]:
+async def replay(
+    chat: StandIn, name: str, messages: Sequence[Message]
+) -> tuple[Channel, list[Message]]:
     """Play a chat into a new channel, ending now and without its notices.
 
     Returns the channel and the messages as they were typed into it: authors by name, with the platform's ids and times.
@@ -29,11 +31,22 @@ async def replay(chat: StandIn, name: str, messages: Sequence[Message]) -> tuple
         thread = said.get(message.thread)
         parent = said.get(message.reply_to) if chat.name == "discord" else None
         new = chat.say(
-            channel, known[message.name], message.text, at=message.time + shift, thread=thread, reply_to=parent
+            channel,
+            known[message.name],
+            message.text,
+            at=message.time + shift,
+            thread=thread,
+            reply_to=parent,
         )
         said[message.id] = new
-        mentioned = (chat.people[id_].name for id_ in re.findall(r"<@(\w+)>", new.text) if id_ in chat.people)
-        who = {"author": message.name, "author_name": None, "mentions": tuple(dict.fromkeys(mentioned))}
+        mentioned = (
+            chat.people[id_].name for id_ in re.findall(r"<@(\w+)>", new.text) if id_ in chat.people
+        )
+        who = {
+            "author": message.name,
+            "author_name": None,
+            "mentions": tuple(dict.fromkeys(mentioned)),
+        }
         links = {"thread": thread.id if thread else None, "reply_to": parent.id if parent else None}
         typed.append(replace(message, id=new.id, time=new.time, bot=new.author.bot, **who, **links))
         await asyncio.sleep(0)

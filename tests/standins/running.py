@@ -6,13 +6,15 @@ from contextlib import asynccontextmanager, suppress
 
 from tests.standins.base import StandIn, until
 from unbraid.adapters import discord, slack
-from unbraid.bot.platform import Platform
-from unbraid.bot.settings import Settings
+from unbraid.bot.contract.platform import Platform
+from unbraid.bot.runtime.settings import Settings
 
 
 def settings_for(chat: StandIn, **more) -> Settings:
     """Settings with the stand-in's tokens and addresses, whatever the environment holds."""
-    unset = dict.fromkeys(("slack_bot_token", "slack_app_token", "discord_token", "redis_url", "llm_url", "llm_model"))
+    unset = dict.fromkeys(
+        ("slack_bot_token", "slack_app_token", "discord_token", "redis_url", "llm_url", "llm_model")
+    )
     own = {name.removeprefix("UNBRAID_").lower(): value for name, value in chat.environment.items()}
     return Settings(**(unset | own | {"http_port": 0} | more))
 

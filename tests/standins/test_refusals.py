@@ -2,10 +2,10 @@
 
 import pytest
 
-from tests.adapters.chat.rig import Rig, new_key
+from tests.adapters.rig import Rig, new_key
 from tests.standins import PLATFORMS, Faults, stand_in, until
-from unbraid.bot.platform import PlatformError, RateLimitedError
-from unbraid.bot.view import notice
+from unbraid.bot.contract.platform import PlatformError, RateLimitedError
+from unbraid.bot.contract.view import notice
 
 
 @pytest.fixture(params=PLATFORMS)
@@ -53,7 +53,10 @@ async def test_slack_limits_the_uses_of_a_response_url_and_the_posts_to_a_channe
 
 def test_a_seed_fixes_which_chances_strike_whatever_other_faults_are_asked_about():
     def strikes(faults, also):
-        return [(also and faults.strikes("server_error"), faults.strikes("repeat_event"))[1] for _ in range(50)]
+        return [
+            (also and faults.strikes("server_error"), faults.strikes("repeat_event"))[1]
+            for _ in range(50)
+        ]
 
     first, second, other = (Faults(seed, repeat_event=0.5, server_error=0.5) for seed in (1, 1, 2))
     assert strikes(first, also=False) == strikes(second, also=True) != strikes(other, also=False)

@@ -6,7 +6,9 @@ from unbraid.trainer.corpus import read_labelled
 
 
 def test_the_corpus_layout_gives_links_and_the_conversations_they_form(tmp_path):
-    (tmp_path / "2020-01-01.raw.txt").write_text("".join(f"[10:0{at}] <nick{at}> text\n" for at in range(4)))
+    (tmp_path / "2020-01-01.raw.txt").write_text(
+        "".join(f"[10:0{at}] <nick{at}> text\n" for at in range(4))
+    )
     (tmp_path / "2020-01-01.annotation.txt").write_text("0 1 -\n2 2 -\n1 3 -\n")
     (chat,) = read_labelled(tmp_path)
     assert chat.parents == {"1": ("0",), "2": ("2",), "3": ("1",)}
@@ -15,7 +17,11 @@ def test_the_corpus_layout_gives_links_and_the_conversations_they_form(tmp_path)
 
 @pytest.mark.parametrize(
     ("line", "complaint"),
-    [("{", "line 1: not a label"), ('{"id": "0"}', "not a label"), ('{"id": "9", "conversation": "1"}', "no message")],
+    [
+        ("{", "line 1: not a label"),
+        ('{"id": "0"}', "not a label"),
+        ('{"id": "9", "conversation": "1"}', "no message"),
+    ],
 )
 def test_a_bad_label_is_named_by_its_line(tmp_path, line, complaint):
     path = write_tangle(tmp_path / "chat.jsonl", 3)

@@ -24,7 +24,10 @@ def test_figures_equal_those_worked_out_by_hand():
 
 
 def test_a_chat_with_links_alone_is_scored_on_other_peoples_candidates():
-    assert figures([(LabelledChat("chat", MESSAGES, parents=PARENTS), FOUND)]) == {"top1": 66.7, "top5": 100.0}
+    assert figures([(LabelledChat("chat", MESSAGES, parents=PARENTS), FOUND)]) == {
+        "top1": 66.7,
+        "top5": 100.0,
+    }
 
 
 def test_calibration_error_weighs_each_bin_by_its_size():

@@ -32,7 +32,10 @@ class Run:
         return nn.utils.parameters_to_vector(self.model.parameters()).tolist()
 
     def fit(self, settings=SETTINGS, **options):
-        defaults = {"batches": lambda random: random.permutation(24).reshape(4, 6), "loss": self.loss}
+        defaults = {
+            "batches": lambda random: random.permutation(24).reshape(4, 6),
+            "loss": self.loss,
+        }
         return fit(self.model, settings, **defaults | {"score": self.score} | options)
 
 
@@ -56,7 +59,12 @@ def test_training_stops_early_with_the_best_weights_and_stays_stopped(tmp_path):
         return next(scores)
 
     settings = replace(SETTINGS, patience=2)
-    assert run.fit(settings, score=score, checkpoint=tmp_path / "run").scores == [0.1, 0.5, 0.4, 0.5]
+    assert run.fit(settings, score=score, checkpoint=tmp_path / "run").scores == [
+        0.1,
+        0.5,
+        0.4,
+        0.5,
+    ]
     again.fit(settings, checkpoint=tmp_path / "run")
     assert run.weights() == again.weights() == seen[1] != seen[3]
     assert again.steps == 0
@@ -70,7 +78,9 @@ def test_the_seed_decides_the_run_and_the_callers_generator_is_untouched():
     assert torch.get_rng_state().equal(state)
 
 
-@pytest.mark.parametrize("change", [{"identity": "other data"}, {"settings": replace(SETTINGS, seed=1)}])
+@pytest.mark.parametrize(
+    "change", [{"identity": "other data"}, {"settings": replace(SETTINGS, seed=1)}]
+)
 def test_another_runs_checkpoint_is_refused_and_kept(tmp_path, change):
     Run().fit(checkpoint=tmp_path / "run")
     before = (tmp_path / "run").read_bytes()
@@ -92,6 +102,8 @@ def test_progress_goes_to_standard_error_unless_quiet(capsys):
     Run().fit(title="Toy")
     printed = capsys.readouterr()
     assert not printed.out
-    assert [line.split(":")[0] for line in printed.err.splitlines()] == [f"Toy, epoch {n} of 5" for n in range(1, 6)]
+    assert [line.split(":")[0] for line in printed.err.splitlines()] == [
+        f"Toy, epoch {n} of 5" for n in range(1, 6)
+    ]
     Run().fit(quiet=True)
     assert capsys.readouterr() == ("", "")

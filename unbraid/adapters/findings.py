@@ -22,8 +22,12 @@ def read_token(token: SecretStr | None, name: str, platform: str) -> str:
     text = token.get_secret_value().strip() if token else ""
     if not text:
         raise UnbraidError(f"{name} is not set: run `unbraid setup {platform}`")
-    if not (text.isascii() and text.isprintable()) or any(character in text for character in " '\"$\\"):
-        raise UnbraidError(f"{name} holds characters that no token has: copy it again, with `unbraid setup {platform}`")
+    if not (text.isascii() and text.isprintable()) or any(
+        character in text for character in " '\"$\\"
+    ):
+        raise UnbraidError(
+            f"{name} holds characters that no token has: copy it again, with `unbraid setup {platform}`"
+        )
     return text
 
 

@@ -5,16 +5,16 @@ from collections.abc import Callable
 from dataclasses import replace
 from itertools import groupby
 
-from unbraid.bot.view import (
+from unbraid.bot.contract.view import (
     MAX_BUTTONS,
     MAX_MENUS,
     MAX_OPTIONS,
     MAX_SECTIONS,
     Code,
+    Inline,
     Line,
     Quote,
     Section,
-    Span,
     Text,
     View,
 )
@@ -51,7 +51,12 @@ def label(text: str, limit: int) -> str:
 
 
 def inert(
-    text: str, *, risky: re.Pattern[str], plain: Callable[[str], str], code: Callable[[str], str], bold: str = ""
+    text: str,
+    *,
+    risky: re.Pattern[str],
+    plain: Callable[[str], str],
+    code: Callable[[str], str],
+    bold: str = "",
 ) -> str:
     """Mark up a text so that it shows as it was typed.
 
@@ -75,7 +80,7 @@ def inert(
     return "".join(marked)
 
 
-def marked_line(line: Line, mark_up: Callable[[Span], str]) -> str:
+def marked_line(line: Line, mark_up: Callable[[Inline], str]) -> str:
     """Join a line's spans, keeping apart the marks of neighbours, which would merge into other marks."""
     joined = ""
     for part in map(mark_up, line):
@@ -88,8 +93,12 @@ def shrink(view: View, fits: Callable[[View], bool]) -> View:
     """The view itself if it fits. Otherwise, as a last resort, cut its long texts and then its last lines."""
     if fits(view):
         return view
-    menus = tuple(replace(menu, options=menu.options[:MAX_OPTIONS]) for menu in view.menus[:MAX_MENUS])
-    sections = [replace(section, lines=tuple(map(_clipped, section.lines))) for section in view.sections]
+    menus = tuple(
+        replace(menu, options=menu.options[:MAX_OPTIONS]) for menu in view.menus[:MAX_MENUS]
+    )
+    sections = [
+        replace(section, lines=tuple(map(_clipped, section.lines))) for section in view.sections
+    ]
     view = View(view.title, tuple(sections), menus, view.buttons[:MAX_BUTTONS])
     cut = Section(((Text("The rest did not fit."),),), minor=True)
     del sections[MAX_SECTIONS:]
@@ -105,7 +114,9 @@ def shrink(view: View, fits: Callable[[View], bool]) -> View:
 
 def _clipped(line: Line) -> Line:
     return tuple(
-        replace(span, text=label(span.text, 200)) if isinstance(span, Text | Quote | Code) and span.text[200:] else span
+        replace(span, text=label(span.text, 200))
+        if isinstance(span, Text | Quote | Code) and span.text[200:]
+        else span
         for span in line
     )
 

@@ -29,8 +29,15 @@ def markup_of(record: Record) -> str:
     """
     text = _string(record, "text")
     from_program = bool(record.get("bot_id")) or record.get("subtype") == "bot_message"
-    said = (a for a in _records(record, "attachments") if a.get("is_share") or (from_program and not text))
-    parts = [text, *(_string(attachment, "text") or _string(attachment, "fallback") for attachment in said)]
+    said = (
+        a
+        for a in _records(record, "attachments")
+        if a.get("is_share") or (from_program and not text)
+    )
+    parts = [
+        text,
+        *(_string(attachment, "text") or _string(attachment, "fallback") for attachment in said),
+    ]
     names = (_string(file, "name") or _string(file, "title") for file in _records(record, "files"))
     parts += [f"[{escape(name)}]" for name in names if name]
     return "\n".join(part for part in parts if part)
@@ -93,4 +100,8 @@ def _string(record: Record, key: str) -> str:
 
 def _records(record: Record, key: str) -> Iterator[Record]:
     values = record.get(key)
-    return (value for value in (values if isinstance(values, list) else []) if isinstance(value, Mapping))
+    return (
+        value
+        for value in (values if isinstance(values, list) else [])
+        if isinstance(value, Mapping)
+    )

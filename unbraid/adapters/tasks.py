@@ -3,9 +3,9 @@
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 
-from unbraid.bot import metrics
-from unbraid.bot.platform import StoreUnavailableError
-from unbraid.bot.tasks import Tasks
+from unbraid.bot.contract.platform import StoreUnavailableError
+from unbraid.bot.contract.tasks import Tasks
+from unbraid.bot.telemetry import metrics
 
 Start = Callable[[Awaitable[None]], object]
 

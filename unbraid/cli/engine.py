@@ -2,18 +2,22 @@
 
 from typing import TYPE_CHECKING
 
-from unbraid.core.ranking import Device, EncoderName, Method
+from unbraid.core.engine.ranking import Device, EncoderName, Method
 
 if TYPE_CHECKING:
-    from unbraid.bot.settings import Settings
-    from unbraid.core.engine import Engine
+    from unbraid.bot.runtime.settings import Settings
+    from unbraid.core.engine.engine import Engine
 
 
 def load_engine(
-    settings: "Settings", *, encoder: EncoderName | None = None, device: Device | None = None, method: Method = "fused"
+    settings: "Settings",
+    *,
+    encoder: EncoderName | None = None,
+    device: Device | None = None,
+    method: Method = "fused",
 ) -> "Engine":
     """Import torch and load the weights. A flag that was given overrides its setting."""
-    from unbraid.core.engine import Engine
+    from unbraid.core.engine.engine import Engine
 
     return Engine.load(
         encoder=encoder or settings.encoder,

@@ -11,9 +11,9 @@ from unbraid.cli.engine import load_engine
 from unbraid.core.errors import UnbraidError
 
 if TYPE_CHECKING:
-    from unbraid.bot.inference import Ranker
-    from unbraid.bot.platform import Platform
-    from unbraid.bot.settings import Settings
+    from unbraid.bot.contract.platform import Platform
+    from unbraid.bot.runtime.settings import Settings
+    from unbraid.bot.worker.inference import Ranker
 
 _Result = TypeVar("_Result")
 
@@ -46,14 +46,18 @@ def scheduler() -> None:
 
 @commands.command()
 def demo(
-    file: Annotated[Path | None, typer.Argument(help="A chat to replay in place of the made-up one.")] = None,
-    channel: Annotated[str | None, typer.Option(help="The channel to take from an export.", metavar="NAME")] = None,
+    file: Annotated[
+        Path | None, typer.Argument(help="A chat to replay in place of the made-up one.")
+    ] = None,
+    channel: Annotated[
+        str | None, typer.Option(help="The channel to take from an export.", metavar="NAME")
+    ] = None,
 ) -> None:
     """Replay a chat through a real Redis and the worker, and print its digest."""
     from unbraid.adapters.files import read_chat
-    from unbraid.bot.demo import MADE_UP_CHAT, Replay
-    from unbraid.bot.redis_server import find_server
-    from unbraid.bot.settings import Settings
+    from unbraid.bot.runtime.demo import MADE_UP_CHAT, Replay
+    from unbraid.bot.runtime.redis_server import find_server
+    from unbraid.bot.runtime.settings import Settings
     from unbraid.cli.terminal import print_chat, print_view
 
     settings, chat = Settings.load(), read_chat(file or MADE_UP_CHAT, channel=channel)
@@ -71,14 +75,18 @@ def _serve(*, gateways: bool = False, worker: bool = False, scheduler: bool = Fa
     import gc
     import logging
 
-    from unbraid.bot.service import serve
-    from unbraid.bot.settings import Settings
+    from unbraid.bot.runtime.service import serve
+    from unbraid.bot.runtime.settings import Settings
 
     settings = Settings.load()
     if settings.redis_url is None and not (gateways and worker):
-        raise UnbraidError("separate processes need a Redis to share: set REDIS_URL, or use `unbraid run`")
+        raise UnbraidError(
+            "separate processes need a Redis to share: set REDIS_URL, or use `unbraid run`"
+        )
     # The level is ours alone: below a warning, the SDKs log whole payloads.
-    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    logging.basicConfig(
+        level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s"
+    )
     logging.getLogger("unbraid").setLevel(settings.log_level)
 
     async def start() -> None:
@@ -127,7 +135,9 @@ def _until_signal(start: Callable[[], Coroutine[Any, Any, _Result]]) -> _Result:
                 work.cancel()
 
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-            if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # `nohup` must keep working.
+            if (
+                number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN
+            ):  # `nohup` must keep working.
                 asyncio.get_running_loop().add_signal_handler(number, stop)
         return await work
 

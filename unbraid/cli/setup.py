@@ -14,7 +14,7 @@ from unbraid.core.errors import UnbraidError
 
 if TYPE_CHECKING:
     from unbraid.adapters.findings import Finding
-    from unbraid.bot.settings import Settings
+    from unbraid.bot.runtime.settings import Settings
 
 ENV_FILE = Path(".env")
 
@@ -36,7 +36,8 @@ _DISCORD_STEPS = """\
 
 commands = typer.Typer()
 _setup = typer.Typer(
-    no_args_is_help=True, help="Create the bot on a platform, check its tokens, and save them in .env."
+    no_args_is_help=True,
+    help="Create the bot on a platform, check its tokens, and save them in .env.",
 )
 commands.add_typer(_setup, name="setup")
 
@@ -61,7 +62,7 @@ def discord() -> None:
 @commands.command()
 def doctor() -> None:
     """Check tokens, permissions, Redis, the model and the device, and say how to mend each."""
-    from unbraid.bot.settings import Settings
+    from unbraid.bot.runtime.settings import Settings
     from unbraid.cli.doctor import examine
 
     if not _report(examine(Settings.load(), ENV_FILE)):
@@ -69,14 +70,17 @@ def doctor() -> None:
 
 
 def _set_up(
-    platform: str, steps: str, names: Iterable[str], check: Callable[["Settings"], Coroutine[Any, Any, list["Finding"]]]
+    platform: str,
+    steps: str,
+    names: Iterable[str],
+    check: Callable[["Settings"], Coroutine[Any, Any, list["Finding"]]],
 ) -> None:
     import asyncio
 
     from pydantic import SecretStr
 
     from unbraid.adapters.findings import read_token
-    from unbraid.bot.settings import Settings
+    from unbraid.bot.runtime.settings import Settings
 
     settings = Settings.load()
     typer.echo(steps)
@@ -100,7 +104,9 @@ def _ask_secretly(name: str) -> str:
     if sys.stdin.isatty():
         return str(typer.prompt(f"{name} (it is not shown)", hide_input=True))
     if not (token := sys.stdin.readline().strip()):
-        raise UnbraidError(f"no {name} was given: run this in a terminal, or pass one token a line on standard input")
+        raise UnbraidError(
+            f"no {name} was given: run this in a terminal, or pass one token a line on standard input"
+        )
     return token
 
 
@@ -110,14 +116,19 @@ def _write_env(path: Path, values: Mapping[str, str]) -> None:
     ours = re.compile(rf"\s*(?:export\s+)?(?:{'|'.join(values)})\s*=", re.IGNORECASE)
     try:
         old = path.read_text("utf-8").removesuffix("\n").split("\n") if path.exists() else []
-        lines = [*(line for line in old if not ours.match(line)), *(f"{name}={text}" for name, text in values.items())]
+        lines = [
+            *(line for line in old if not ours.match(line)),
+            *(f"{name}={text}" for name, text in values.items()),
+        ]
         with tempfile.TemporaryDirectory(dir=path.parent, prefix=".env-") as folder:
             draft = Path(folder, "draft")
             draft.touch(0o600)
             draft.write_text("\n".join(lines) + "\n", "utf-8")
             draft.replace(path)
     except OSError as error:
-        raise UnbraidError(f"cannot write {path} ({error.strerror}): run this in a folder of your own") from None
+        raise UnbraidError(
+            f"cannot write {path} ({error.strerror}): run this in a folder of your own"
+        ) from None
 
 
 def _report(findings: Iterable["Finding"]) -> bool:

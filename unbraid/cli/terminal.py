@@ -6,7 +6,7 @@ from datetime import timedelta
 from rich.console import Console
 from rich.text import Text as Styled
 
-from unbraid.bot.view import ChannelName, Link, Quote, Span, Text, View, When
+from unbraid.bot.contract.view import ChannelName, Inline, Link, Quote, Text, View, When
 from unbraid.core.message import Message
 from unbraid.report.contents import one_line
 
@@ -16,7 +16,9 @@ def print_chat(title: str, messages: Sequence[Message]) -> None:
     console = Console()
     console.rule(title)
     for each in messages:
-        said = Styled.assemble((f"{each.time:%H:%M} ", "dim"), (f"{each.name}: ", "bold"), one_line(each.text))
+        said = Styled.assemble(
+            (f"{each.time:%H:%M} ", "dim"), (f"{each.name}: ", "bold"), one_line(each.text)
+        )
         console.print(said, no_wrap=True, overflow="ellipsis")
     console.print()
 
@@ -24,7 +26,7 @@ def print_chat(title: str, messages: Sequence[Message]) -> None:
 def print_view(view: View, *, channel: str, shift: timedelta) -> None:
     """Times are moved back by `shift`, and a link is shown as the id of its message."""
 
-    def styled(span: Span) -> tuple[str, str]:
+    def styled(span: Inline) -> tuple[str, str]:
         if isinstance(span, Link):
             return f"[{one_line(span.url)}]", "dim"
         if isinstance(span, When):

@@ -7,8 +7,8 @@ from typing import Annotated, Literal
 import typer
 
 from unbraid.cli.engine import load_engine
+from unbraid.core.engine.ranking import Device, EncoderName, Method
 from unbraid.core.errors import UnbraidError
-from unbraid.core.ranking import Device, EncoderName, Method
 
 _Paths = Annotated[
     list[Path],
@@ -18,38 +18,58 @@ _Paths = Annotated[
         help="The Ubuntu IRC corpus's folder, chat files with NAME.gold beside them, or folders of those.",
     ),
 ]
-_Encoder = Annotated[EncoderName | None, typer.Option(help="By default, UNBRAID_ENCODER or static.")]
+_Encoder = Annotated[
+    EncoderName | None, typer.Option(help="By default, UNBRAID_ENCODER or static.")
+]
 _Device = Annotated[Device | None, typer.Option(help="By default, UNBRAID_DEVICE or auto.")]
 _NEW = "A new model"
 
 
 def train(
     data: _Paths,
-    output: Annotated[Path, typer.Option("--output", "-o", help="The model folder to write, for UNBRAID_MODEL.")],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", help="The model folder to write, for UNBRAID_MODEL.")
+    ],
     adapt: Annotated[
-        bool, typer.Option("--adapt", help="Go on from the current model, on chats with labels or without.")
+        bool,
+        typer.Option(
+            "--adapt", help="Go on from the current model, on chats with labels or without."
+        ),
     ] = False,
     encoder: _Encoder = None,
     device: _Device = None,
     seed: int = 0,
     checkpoints: Annotated[
-        Path | None, typer.Option(help="Where to save progress and resume from. By default, OUTPUT/checkpoints.")
+        Path | None,
+        typer.Option(
+            help="Where to save progress and resume from. By default, OUTPUT/checkpoints."
+        ),
     ] = None,
-    unsupervised: Annotated[bool, typer.Option("--unsupervised", help="Train Bi-CL without labels, by EM.")] = False,
-    preset: Annotated[Literal["small", "paper"], typer.Option(help="Bi-CL's size.", rich_help_panel=_NEW)] = "small",
+    unsupervised: Annotated[
+        bool, typer.Option("--unsupervised", help="Train Bi-CL without labels, by EM.")
+    ] = False,
+    preset: Annotated[
+        Literal["small", "paper"], typer.Option(help="Bi-CL's size.", rich_help_panel=_NEW)
+    ] = "small",
     distil: Annotated[
-        bool, typer.Option("--distil", help="Make the token vectors again from MiniLM.", rich_help_panel=_NEW)
+        bool,
+        typer.Option(
+            "--distil", help="Make the token vectors again from MiniLM.", rich_help_panel=_NEW
+        ),
     ] = False,
     glove: Annotated[
-        Path | None, typer.Option(help="Take the token vectors from a GloVe text file.", rich_help_panel=_NEW)
+        Path | None,
+        typer.Option(help="Take the token vectors from a GloVe text file.", rich_help_panel=_NEW),
     ] = None,
 ) -> None:
     """Train a model, or adapt one to your own chats."""
     if adapt and (distil or glove or preset != "small"):
-        raise UnbraidError("--adapt keeps the model's sizes and token vectors. Drop --preset, --distil and --glove.")
+        raise UnbraidError(
+            "--adapt keeps the model's sizes and token vectors. Drop --preset, --distil and --glove."
+        )
 
-    from unbraid.bot.settings import Settings
-    from unbraid.core.engine import choose_device
+    from unbraid.bot.runtime.settings import Settings
+    from unbraid.core.engine.engine import choose_device
     from unbraid.trainer.recipe import Plan, TrainingData, train_engine
     from unbraid.trainer.run import Run
 
@@ -68,7 +88,10 @@ def train(
         plan = Plan(encoder, preset, not unsupervised, distil, glove, settings.minilm)
         engine = train_engine(chats, plan, run)
     engine.save(output)
-    typer.echo(f"unbraid: Wrote {output}. Use it with UNBRAID_MODEL={output} UNBRAID_ENCODER={encoder}", err=True)
+    typer.echo(
+        f"unbraid: Wrote {output}. Use it with UNBRAID_MODEL={output} UNBRAID_ENCODER={encoder}",
+        err=True,
+    )
 
 
 def evaluate(
@@ -78,14 +101,19 @@ def evaluate(
     device: _Device = None,
 ) -> None:
     """Score the model on labelled chats: one line of JSON for each file or folder."""
-    from unbraid.bot.settings import Settings
+    from unbraid.bot.runtime.settings import Settings
     from unbraid.trainer.corpus import read_labelled
     from unbraid.trainer.figures import figures
 
-    sets = [(path, [chat for chat in read_labelled(path) if chat.conversation or chat.parents]) for path in data]
+    sets = [
+        (path, [chat for chat in read_labelled(path) if chat.conversation or chat.parents])
+        for path in data
+    ]
     for path, chats in sets:
         if not chats:
-            raise UnbraidError(f"{path}: no chat has labels. Put a NAME.gold beside each NAME.jsonl.")
+            raise UnbraidError(
+                f"{path}: no chat has labels. Put a NAME.gold beside each NAME.jsonl."
+            )
     engine = load_engine(Settings.load(), encoder=encoder, device=device, method=method)
     for path, chats in sets:
         found = figures([(chat, engine.untangle(chat.messages)) for chat in chats])
@@ -97,14 +125,20 @@ def _check_output(output: Path, start: Path | None) -> None:
     try:
         output.mkdir(parents=True, exist_ok=True)
     except OSError as error:
-        raise UnbraidError(f"{output}: cannot be made a folder ({error.strerror}). Give -o another.") from error
+        raise UnbraidError(
+            f"{output}: cannot be made a folder ({error.strerror}). Give -o another."
+        ) from error
     if start and start.exists() and output.samefile(start):
-        raise UnbraidError(f"{output} is the model being adapted, which would be lost. Give -o another folder.")
+        raise UnbraidError(
+            f"{output} is the model being adapted, which would be lost. Give -o another folder."
+        )
 
 
 def _report(before: dict[str, float], after: dict[str, float]) -> None:
     if not before:
-        typer.echo("The held-out part has no labels, replies or mentions, so the change is unmeasured.")
+        typer.echo(
+            "The held-out part has no labels, replies or mentions, so the change is unmeasured."
+        )
         return
     typer.echo(f"{'Held-out part':<14}{'before':>8}{'after':>8}")
     for name, value in before.items():

@@ -11,13 +11,18 @@ import typer
 from unbraid.adapters.files import Chat, DateOrder, read_chat
 from unbraid.adapters.files.times import zone_named
 from unbraid.cli.engine import load_engine
+from unbraid.core.engine.ranking import Device, EncoderName, Method
 from unbraid.core.errors import UnbraidError
 from unbraid.core.message import Placement
-from unbraid.core.ranking import Device, EncoderName, Method
 
 Format = Literal["text", "markdown", "jsonl", "html"]
 
-_SUFFIXES: dict[str, Format] = {".md": "markdown", ".jsonl": "jsonl", ".html": "html", ".htm": "html"}
+_SUFFIXES: dict[str, Format] = {
+    ".md": "markdown",
+    ".jsonl": "jsonl",
+    ".html": "html",
+    ".htm": "html",
+}
 _LONG_CHAT = 2_000
 _MODEL = "The model"
 _UNCLEAR = "Where the file is unclear"
@@ -32,25 +37,46 @@ def untangle(
             help="A Slack export (zip or folder), a DiscordChatExporter file, an IRC log, a table, or JSON Lines.",
         ),
     ],
-    channel: Annotated[str | None, typer.Option(help="Which channel, where the export has several.")] = None,
-    since: Annotated[str | None, typer.Option(help="The first day or time, such as 2024-03-25.")] = None,
-    until: Annotated[str | None, typer.Option(help="The last day, or the time to stop before.")] = None,
+    channel: Annotated[
+        str | None, typer.Option(help="Which channel, where the export has several.")
+    ] = None,
+    since: Annotated[
+        str | None, typer.Option(help="The first day or time, such as 2024-03-25.")
+    ] = None,
+    until: Annotated[
+        str | None, typer.Option(help="The last day, or the time to stop before.")
+    ] = None,
     form: Annotated[
         Format | None, typer.Option("--format", help="By default, what -o's name ends in, or text.")
     ] = None,
-    output: Annotated[Path | None, typer.Option("--output", "-o", readable=False, help="Write to this file.")] = None,
-    timezone: Annotated[str, typer.Option(help="The zone to show times in, and of times that name none.")] = "UTC",
-    method: Annotated[Method, typer.Option(help="Or one paper's method alone.", rich_help_panel=_MODEL)] = "fused",
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", readable=False, help="Write to this file.")
+    ] = None,
+    timezone: Annotated[
+        str, typer.Option(help="The zone to show times in, and of times that name none.")
+    ] = "UTC",
+    method: Annotated[
+        Method, typer.Option(help="Or one paper's method alone.", rich_help_panel=_MODEL)
+    ] = "fused",
     encoder: Annotated[
-        EncoderName | None, typer.Option(help="By default, UNBRAID_ENCODER or static.", rich_help_panel=_MODEL)
+        EncoderName | None,
+        typer.Option(help="By default, UNBRAID_ENCODER or static.", rich_help_panel=_MODEL),
     ] = None,
     device: Annotated[
-        Device | None, typer.Option(help="By default, UNBRAID_DEVICE or auto.", rich_help_panel=_MODEL)
+        Device | None,
+        typer.Option(help="By default, UNBRAID_DEVICE or auto.", rich_help_panel=_MODEL),
     ] = None,
-    dates: Annotated[DateOrder | None, typer.Option(help="How to read 03/04/2024.", rich_help_panel=_UNCLEAR)] = None,
-    encoding: Annotated[str | None, typer.Option(help="A code page, such as cp1251.", rich_help_panel=_UNCLEAR)] = None,
+    dates: Annotated[
+        DateOrder | None, typer.Option(help="How to read 03/04/2024.", rich_help_panel=_UNCLEAR)
+    ] = None,
+    encoding: Annotated[
+        str | None, typer.Option(help="A code page, such as cp1251.", rich_help_panel=_UNCLEAR)
+    ] = None,
     columns: Annotated[
-        str | None, typer.Option(metavar="TIME,AUTHOR,TEXT", help="A table's headers.", rich_help_panel=_UNCLEAR)
+        str | None,
+        typer.Option(
+            metavar="TIME,AUTHOR,TEXT", help="A table's headers.", rich_help_panel=_UNCLEAR
+        ),
     ] = None,
 ) -> None:
     """Untangle a saved chat into its conversations."""
@@ -82,11 +108,13 @@ def _remarks(chat: Chat, *, has_period: bool) -> Iterable[str]:
         yield "There are no messages in that period." if has_period else "The chat has no messages."
 
 
-def _place(chat: Chat, method: Method, encoder: EncoderName | None, device: Device | None) -> list[Placement]:
+def _place(
+    chat: Chat, method: Method, encoder: EncoderName | None, device: Device | None
+) -> list[Placement]:
     from rich.console import Console
     from rich.progress import Progress
 
-    from unbraid.bot.settings import Settings
+    from unbraid.bot.runtime.settings import Settings
 
     settings = Settings.load()
     console = Console(stderr=True)
@@ -94,10 +122,14 @@ def _place(chat: Chat, method: Method, encoder: EncoderName | None, device: Devi
     with Progress(console=console, transient=True, redirect_stdout=False, disable=hidden) as bar:
         task = bar.add_task(f"Untangling {len(chat.messages):,} messages", total=len(chat.messages))
         engine = load_engine(settings, encoder=encoder, device=device, method=method)
-        return engine.untangle(chat.messages, progress=lambda done: bar.update(task, completed=done))
+        return engine.untangle(
+            chat.messages, progress=lambda done: bar.update(task, completed=done)
+        )
 
 
-def _render(chat: Chat, placements: list[Placement], form: Format, timezone: str, *, to_file: bool) -> Iterable[str]:
+def _render(
+    chat: Chat, placements: list[Placement], form: Format, timezone: str, *, to_file: bool
+) -> Iterable[str]:
     if form == "jsonl":
         from unbraid.report.jsonl import render_jsonl
 
@@ -110,7 +142,9 @@ def _render(chat: Chat, placements: list[Placement], form: Format, timezone: str
     from unbraid.report.markdown import render_markdown
     from unbraid.report.text import render_text
 
-    report = build_report(chat.name, chat.messages, placements, zone=zone_named(timezone), dated=chat.dated)
+    report = build_report(
+        chat.name, chat.messages, placements, zone=zone_named(timezone), dated=chat.dated
+    )
     if form == "html":
         return [render_html(report)]
     if form == "markdown":
@@ -118,7 +152,9 @@ def _render(chat: Chat, placements: list[Placement], form: Format, timezone: str
     console = Console()
     if to_file or not console.is_terminal:
         return render_text(report)
-    return render_text(report, coloured=bool(console.color_system) and not console.no_color, width=console.width)
+    return render_text(
+        report, coloured=bool(console.color_system) and not console.no_color, width=console.width
+    )
 
 
 def _check_output(output: Path, source: Path) -> None:
@@ -127,7 +163,9 @@ def _check_output(output: Path, source: Path) -> None:
         if output.is_dir():
             raise UnbraidError(f"{output} is a folder; give -o a file's name")
         if not output.absolute().parent.is_dir():
-            raise UnbraidError(f"{output}: its folder does not exist; make it, or give -o another name")
+            raise UnbraidError(
+                f"{output}: its folder does not exist; make it, or give -o another name"
+            )
         if output.is_file() and source.exists() and output.samefile(source):
             raise UnbraidError(f"{output} is the chat itself; give -o another name")
     except OSError as error:
@@ -139,7 +177,8 @@ def _write(pieces: Iterable[str], output: Path | None, form: Format) -> None:
         if isinstance(sys.stdout, io.TextIOWrapper):
             # A document is UTF-8 wherever it is piped; a terminal gets what it can show.
             sys.stdout.reconfigure(
-                encoding=None if form == "text" and sys.stdout.isatty() else "utf-8", errors="replace"
+                encoding=None if form == "text" and sys.stdout.isatty() else "utf-8",
+                errors="replace",
             )
         sys.stdout.writelines(pieces)
         sys.stdout.flush()
@@ -148,5 +187,7 @@ def _write(pieces: Iterable[str], output: Path | None, form: Format) -> None:
     try:
         output.write_bytes(document)
     except OSError as error:
-        raise UnbraidError(f"{output}: cannot write it ({error.strerror}); give -o another name") from None
+        raise UnbraidError(
+            f"{output}: cannot write it ({error.strerror}); give -o another name"
+        ) from None
     typer.echo(f"unbraid: Wrote {output}", err=True)

@@ -47,7 +47,11 @@ def network(messages: Iterable[Message], placements: Iterable[Placement]) -> Net
             joined[reply.author].add(placement.conversation)
 
     names = {message.author: message.name for message in spoken.values()}
-    ties = [Tie(author, other, count) for author, others in answered.items() for other, count in others.items()]
+    ties = [
+        Tie(author, other, count)
+        for author, others in answered.items()
+        for other, count in others.items()
+    ]
     people = [
         Person(author, names[author], others.total(), len(others), len(joined[author]))
         for author, others in answered.items()

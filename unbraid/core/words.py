@@ -6,7 +6,9 @@ import unicodedata
 # Han, kana, Hangul, Thai, Lao, Myanmar and Khmer: spaces do not mark their words, or not their stems.
 UNSPACED_LETTERS = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
 # `\w` leaves out combining marks, which Indic, Arabic and Hebrew words are written with.
-_MARKS = "".join(chr(point) for point in range(0x300, 0xE00) if unicodedata.category(chr(point)).startswith("M"))
+_MARKS = "".join(
+    chr(point) for point in range(0x300, 0xE00) if unicodedata.category(chr(point)).startswith("M")
+)
 _WORD = re.compile(rf"([{UNSPACED_LETTERS}]+)|((?:[^\W{UNSPACED_LETTERS}]+|[{_MARKS}]+)+)")
 _ASCII_WORD = re.compile(r"\w+", re.ASCII)
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
 
-from unbraid.core.grouping import conversations
+from unbraid.core.engine.grouping import conversations
+from unbraid.core.items import Status, Summary, summarize
 from unbraid.core.message import Conversation, Message, Placement
-from unbraid.core.summary import Status, Summary, summarize
 
 COLOURS = 10
 STATUS_LABELS: dict[Status, str] = {
@@ -58,7 +58,9 @@ class Report:
         """The first and last days, and the zone that times are shown in."""
         if not self.messages or not self.dated:
             return ""
-        days = dict.fromkeys(self.day(message.time) for message in (self.messages[0], self.messages[-1]))
+        days = dict.fromkeys(
+            self.day(message.time) for message in (self.messages[0], self.messages[-1])
+        )
         return f"{' to '.join(days)} ({self.zone})"
 
     def totals(self) -> str:
@@ -90,7 +92,12 @@ class Report:
 
 
 def build_report(
-    name: str, messages: Sequence[Message], placements: Sequence[Placement], *, zone: tzinfo = UTC, dated: bool = True
+    name: str,
+    messages: Sequence[Message],
+    placements: Sequence[Placement],
+    *,
+    zone: tzinfo = UTC,
+    dated: bool = True,
 ) -> Report:
     """Summarise a channel's conversations, and colour them so that neighbours in time differ."""
     found = conversations(messages, placements)
@@ -114,7 +121,9 @@ def speakers(conversation: Conversation) -> list[str]:
     labels = []
     for message, placement in zip(conversation.messages, conversation.placements, strict=True):
         parent = by_id.get(placement.parent or "", message)
-        evident = parent.author == message.author or message.text.removeprefix("@").startswith(parent.name)
+        evident = parent.author == message.author or message.text.removeprefix("@").startswith(
+            parent.name
+        )
         labels.append(one_line(message.name if evident else f"{message.name} → {parent.name}"))
     return labels
 

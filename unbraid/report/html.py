@@ -8,7 +8,7 @@ from importlib.resources import files
 
 from jinja2 import Environment, StrictUndefined
 
-from unbraid.core.grouping import conversations
+from unbraid.core.engine.grouping import conversations
 from unbraid.core.message import Message, Placement
 from unbraid.core.network import network
 from unbraid.report.contents import STATUS_LABELS, Report, Section, harmless, one_line
@@ -19,7 +19,9 @@ _SCRIPTS = ("dom.js", "list.js", "rows.js", "arcs.js", "timeline.js", "graph.js"
 
 def render_html(report: Report) -> str:
     """The whole page."""
-    environment = Environment(autoescape=True, undefined=StrictUndefined, keep_trailing_newline=True)
+    environment = Environment(
+        autoescape=True, undefined=StrictUndefined, keep_trailing_newline=True
+    )
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     style = _read("page.css")
     script = "\n".join(map(_read, _SCRIPTS))
@@ -27,7 +29,13 @@ def render_html(report: Report) -> str:
         name=one_line(report.name),
         period=report.period(),
         messages=sum(not message.system for message in report.messages),
-        people=len({message.author for message in report.messages if not message.system and not message.bot}),
+        people=len(
+            {
+                message.author
+                for message in report.messages
+                if not message.system and not message.bot
+            }
+        ),
         conversations=len(report.sections),
         questions=len(report.open_questions),
         data=_data(report),
@@ -49,7 +57,9 @@ def _data(report: Report) -> dict[str, object]:
         "dated": report.dated,
         "people": list(names.values()),
         "ties": _ties(report.messages, report.placements, person),
-        "conversations": [_section(sections[each.id], person) if each.id in sections else {} for each in found],
+        "conversations": [
+            _section(sections[each.id], person) if each.id in sections else {} for each in found
+        ],
         "messages": [
             {
                 "id": harmless(message.id),
@@ -60,7 +70,11 @@ def _data(report: Report) -> dict[str, object]:
                 "conversation": group[placement.conversation],
                 "parent": position.get(placement.parent or ""),
                 "confidence": round(placement.confidence, 2),
-                **({"kind": "notice" if message.system else "bot"} if message.system or message.bot else {}),
+                **(
+                    {"kind": "notice" if message.system else "bot"}
+                    if message.system or message.bot
+                    else {}
+                ),
             }
             for message, placement in zip(report.messages, report.placements, strict=True)
         ],
@@ -85,8 +99,13 @@ def _section(section: Section, person: Mapping[str, int]) -> dict[str, object]:
     }
 
 
-def _ties(messages: Iterable[Message], placements: Iterable[Placement], person: Mapping[str, int]) -> list[list[int]]:
-    return [[person[tie.author], person[tie.addressee], tie.replies] for tie in network(messages, placements).ties]
+def _ties(
+    messages: Iterable[Message], placements: Iterable[Placement], person: Mapping[str, int]
+) -> list[list[int]]:
+    return [
+        [person[tie.author], person[tie.addressee], tie.replies]
+        for tie in network(messages, placements).ties
+    ]
 
 
 def _read(name: str) -> str:

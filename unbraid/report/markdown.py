@@ -18,7 +18,10 @@ def render_markdown(report: Report) -> Iterator[str]:
     if report.open_questions:
         yield "\n## Open questions\n\n"
         for section in report.open_questions:
-            asker, title = (_inline(one_line(text)) for text in (section.summary.opening.name, section.summary.title))
+            asker, title = (
+                _inline(one_line(text))
+                for text in (section.summary.opening.name, section.summary.title)
+            )
             yield f"- {asker}: {title} (conversation {section.number})\n"
     for section in report.sections:
         summary = section.summary
@@ -35,9 +38,13 @@ def render_markdown(report: Report) -> Iterator[str]:
 
 def _messages(conversation: Conversation, report: Report) -> Iterator[str]:
     messages = conversation.messages
-    for message, time, speaker in zip(messages, report.turns(messages), speakers(conversation), strict=True):
+    for message, time, speaker in zip(
+        messages, report.turns(messages), speakers(conversation), strict=True
+    ):
         body = _body(harmless(message.text)) or "(no text)"
-        yield f"- {time} **{_inline(speaker) or '?'}:** {body}".rstrip().replace("\n", "\n  ") + "\n"
+        yield (
+            f"- {time} **{_inline(speaker) or '?'}:** {body}".rstrip().replace("\n", "\n  ") + "\n"
+        )
 
 
 def _body(text: str) -> str:
@@ -48,7 +55,9 @@ def _body(text: str) -> str:
             code = part.strip("\n")
             parts.append(f"\n{fence}\n{code}\n{fence}\n")
         else:
-            parts.append("\\\n".join(_inline(line.strip()) for line in part.split("\n") if line.strip()))
+            parts.append(
+                "\\\n".join(_inline(line.strip()) for line in part.split("\n") if line.strip())
+            )
     return "".join(parts)
 
 
@@ -56,7 +65,9 @@ def _inline(text: str) -> str:
     """One line, with what must stay verbatim in code spans and the rest escaped."""
     pieces = _VERBATIM.split(text)
     written = ""
-    for plain, code, address in zip(pieces[::3], [*pieces[1::3], None], [*pieces[2::3], None], strict=True):
+    for plain, code, address in zip(
+        pieces[::3], [*pieces[1::3], None], [*pieces[2::3], None], strict=True
+    ):
         written += _SPECIAL.sub(r"\\\g<0>", plain)
         if verbatim := code or address:
             # Two spans that touch would run their backticks together.

@@ -31,7 +31,10 @@ class _Pen:
         taken = sum(cell_len(piece) for piece, _ in leading)
         for line in text.expandtabs(4).split("\n"):
             for part in self._wrapped(line, taken, len(hang)):
-                yield f"{self.paint(_BAR, self.colour)}{lead}{self.paint(part, style)}".rstrip(" ") + "\n"
+                yield (
+                    f"{self.paint(_BAR, self.colour)}{lead}{self.paint(part, style)}".rstrip(" ")
+                    + "\n"
+                )
                 lead, taken = hang, len(hang)
 
     def _wrapped(self, line: str, taken: int, hang: int) -> Iterator[str]:
@@ -51,7 +54,9 @@ class _Pen:
         yield part.rstrip(" ")
 
 
-def render_text(report: Report, *, coloured: bool = False, width: int | None = None) -> Iterator[str]:
+def render_text(
+    report: Report, *, coloured: bool = False, width: int | None = None
+) -> Iterator[str]:
     """The lines. Open questions and totals come last, where a terminal leaves them in view."""
     plain = _Pen(coloured, width)
     for section in report.sections:
@@ -70,13 +75,19 @@ def render_text(report: Report, *, coloured: bool = False, width: int | None = N
         for section in report.open_questions:
             pen = _Pen(coloured, width, f"color({_PALETTE[section.colour]})")
             asker = f"{section.number}. {one_line(section.summary.opening.name)}: "
-            yield from pen.lines((asker, pen.colour), (one_line(section.summary.title), "none"), hang=_HANG)
+            yield from pen.lines(
+                (asker, pen.colour), (one_line(section.summary.title), "none"), hang=_HANG
+            )
         yield "\n"
     yield f"{plain.paint(one_line(report.name), 'bold')} · {report.totals()}\n"
 
 
 def _messages(conversation: Conversation, report: Report, pen: _Pen) -> Iterator[str]:
     messages = conversation.messages
-    for message, time, speaker in zip(messages, report.turns(messages), speakers(conversation), strict=True):
+    for message, time, speaker in zip(
+        messages, report.turns(messages), speakers(conversation), strict=True
+    ):
         text = harmless(message.text) or "(no text)"
-        yield from pen.lines((f"{time} ", "dim"), (f"{speaker}: ", pen.colour), (text, "none"), hang=_HANG)
+        yield from pen.lines(
+            (f"{time} ", "dim"), (f"{speaker}: ", pen.colour), (text, "none"), hang=_HANG
+        )

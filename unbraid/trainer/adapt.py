@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from unbraid.core.encoder import Encoder
-from unbraid.core.engine import Engine
+from unbraid.core.engine.encoding.encoder import Encoder
+from unbraid.core.engine.encoding.mentions import Naming, find_mentions
+from unbraid.core.engine.engine import Engine
 from unbraid.core.errors import UnbraidError
-from unbraid.core.mentions import Naming, find_mentions
 from unbraid.core.message import Message
 from unbraid.trainer.bicl import train_bicl
 from unbraid.trainer.corpus import LabelledChat
@@ -38,12 +38,16 @@ class Adaptation:
     after: dict[str, float]
 
 
-def adapt(engine: Engine, chats: Sequence[LabelledChat], run: Run, *, unsupervised_bicl: bool = False) -> Adaptation:
+def adapt(
+    engine: Engine, chats: Sequence[LabelledChat], run: Run, *, unsupervised_bicl: bool = False
+) -> Adaptation:
     """Go on training on these chats. One with no labels is labelled by its own replies, threads and mentions."""
     splits = [_split(engine, chat.spoken()) for chat in chats]
     train, dev, held_out = (tuple(each[part] for each in splits) for part in range(3))
     if (count := sum(len(each.parents or each.conversation) for each in train)) < _FEWEST_MESSAGES:
-        raise UnbraidError(f"Only {count} messages can be learned from, of the {_FEWEST_MESSAGES} needed. Give more.")
+        raise UnbraidError(
+            f"Only {count} messages can be learned from, of the {_FEWEST_MESSAGES} needed. Give more."
+        )
 
     encoder = engine.encoder
     if unsupervised_bicl or any(chat.conversation or chat.parents for chat in chats):
@@ -59,8 +63,14 @@ def adapt(engine: Engine, chats: Sequence[LabelledChat], run: Run, *, unsupervis
             quiet=run.quiet,
         )
         encoder = Encoder(encoder.vocabulary, bicl, encoder.device, encoder.minilm)
-    adapted = Engine(encoder, fit_linker(TrainingData(train, dev), encoder, run, start=engine.linker, recipe=_RECIPE))
-    before, after = (figures([(chat, each.untangle(chat.messages)) for chat in held_out]) for each in (engine, adapted))
+    adapted = Engine(
+        encoder,
+        fit_linker(TrainingData(train, dev), encoder, run, start=engine.linker, recipe=_RECIPE),
+    )
+    before, after = (
+        figures([(chat, each.untangle(chat.messages)) for chat in held_out])
+        for each in (engine, adapted)
+    )
     return Adaptation(adapted, before, after)
 
 
@@ -69,7 +79,11 @@ def _split(engine: Engine, chat: LabelledChat) -> tuple[LabelledChat, LabelledCh
     taught = tested = chat
     if not chat.conversation and not chat.parents:
         taught, tested = _self_labelled(engine, chat)
-    span = [at for at, each in enumerate(chat.messages) if each.id in (chat.parents or chat.conversation)]
+    span = [
+        at
+        for at, each in enumerate(chat.messages)
+        if each.id in (chat.parents or chat.conversation)
+    ]
     first, length = (span[0], span[-1] + 1 - span[0]) if span else (0, len(chat.messages))
     dev_from, held_out_from = (first + int(share * length) for share in (_DEV_FROM, _HELD_OUT_FROM))
     return (
@@ -99,9 +113,13 @@ def _self_labelled(engine: Engine, chat: LabelledChat) -> tuple[LabelledChat, La
     by_id = {each.id: each for each in chat.messages}
     sure = {each.id: (each.parent or each.id,) for each in placements if each.confidence >= _SURE}
     plain = {
-        each.id: (each.parent,) for each in placements if each.parent and _points_at(by_id[each.id], by_id[each.parent])
+        each.id: (each.parent,)
+        for each in placements
+        if each.parent and _points_at(by_id[each.id], by_id[each.parent])
     }
-    taught = replace(chat, conversation={each.id: each.conversation for each in placements}, parents=sure)
+    taught = replace(
+        chat, conversation={each.id: each.conversation for each in placements}, parents=sure
+    )
     return taught, replace(hide_names(chat, 1, np.random.default_rng(0)), parents=plain)
 
 

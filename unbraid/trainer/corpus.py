@@ -34,7 +34,9 @@ class LabelledChat:
         labelled = [at for at, each in enumerate(self.messages) if each.id in known]
         if not labelled:
             return self
-        return replace(self, messages=self.messages[max(0, labelled[0] - context) : labelled[-1] + 1])
+        return replace(
+            self, messages=self.messages[max(0, labelled[0] - context) : labelled[-1] + 1]
+        )
 
 
 def read_labelled(path: Path) -> list[LabelledChat]:
@@ -43,7 +45,9 @@ def read_labelled(path: Path) -> list[LabelledChat]:
         return [_read_one(path)]
     files = sorted([*path.glob("*.jsonl"), *path.glob("*.raw.txt")])
     if not files:
-        raise UnbraidError(f"{path}: holds no NAME.jsonl or NAME.raw.txt. Name a chat file, or a folder of them.")
+        raise UnbraidError(
+            f"{path}: holds no NAME.jsonl or NAME.raw.txt. Name a chat file, or a folder of them."
+        )
     return [_read_one(each) for each in files]
 
 
@@ -68,7 +72,9 @@ def _with_links(chat: LabelledChat, path: Path) -> LabelledChat:
         try:
             parent, child = sorted(map(int, line.split()[:2]))
         except ValueError as error:
-            raise UnbraidError(f"{path}, line {number}: not a link. Write two line numbers, as `12 15 -`.") from error
+            raise UnbraidError(
+                f"{path}, line {number}: not a link. Write two line numbers, as `12 15 -`."
+            ) from error
         parents[str(child)] += (str(parent),)
     return with_linked_conversations(replace(chat, parents=dict(parents)))
 
@@ -100,5 +106,7 @@ def _with_gold(chat: LabelledChat, path: Path) -> LabelledChat:
                 f"{path}, line {number}: not a label. Write a JSON object with id, and conversation or parents."
             ) from error
         if key not in ids:
-            raise UnbraidError(f"{path}, line {number}: the chat has no message {key!r}. Mend the id or drop the line.")
+            raise UnbraidError(
+                f"{path}, line {number}: the chat has no message {key!r}. Mend the id or drop the line."
+            )
     return replace(chat, conversation=conversation, parents=parents)

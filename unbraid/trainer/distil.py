@@ -9,8 +9,8 @@ from tokenizers import Tokenizer
 from torch import Tensor
 from torch.nn import functional as F
 
-from unbraid.core.minilm import MiniLM
-from unbraid.core.vocabulary import Vocabulary
+from unbraid.core.engine.encoding.minilm import MiniLM
+from unbraid.core.engine.encoding.vocabulary import Vocabulary
 
 DIMENSIONS = 128
 _FIRST_WORD = 1996  # from here on, the tokenizer's ids run from frequent to rare
@@ -38,7 +38,12 @@ def distil(teacher: MiniLM) -> Vocabulary:
 
 
 def refine(
-    vocabulary: Vocabulary, texts: Sequence[list[int]], targets: Tensor, *, seed: int, epochs: int = 6
+    vocabulary: Vocabulary,
+    texts: Sequence[list[int]],
+    targets: Tensor,
+    *,
+    seed: int,
+    epochs: int = 6,
 ) -> Vocabulary:
     """Move the token vectors so that their sum over a text points along the teacher's `[texts, 384]` vector of it."""
     spoken = [at for at, tokens in enumerate(texts) if tokens]
@@ -47,7 +52,9 @@ def refine(
     start = vocabulary.vectors
 
     # The teacher's space is turned onto the vocabulary's by orthogonal Procrustes.
-    left, _, right = torch.linalg.svd(targets.T @ F.normalize(_sums(start, texts), dim=1), full_matrices=False)
+    left, _, right = torch.linalg.svd(
+        targets.T @ F.normalize(_sums(start, texts), dim=1), full_matrices=False
+    )
     targets = F.normalize(targets @ left @ right, dim=1)
 
     vectors = start.clone().requires_grad_()
@@ -64,4 +71,6 @@ def refine(
 
 def _sums(vectors: Tensor, texts: Sequence[list[int]]) -> Tensor:
     offsets = torch.tensor([0, *map(len, texts[:-1])]).cumsum(0)
-    return F.embedding_bag(torch.tensor([token for text in texts for token in text]), vectors, offsets, mode="sum")
+    return F.embedding_bag(
+        torch.tensor([token for text in texts for token in text]), vectors, offsets, mode="sum"
+    )

@@ -10,8 +10,8 @@ from scipy.optimize import linear_sum_assignment
 from sklearn.metrics import adjusted_rand_score, mutual_info_score, normalized_mutual_info_score
 from sklearn.metrics.cluster import contingency_matrix
 
+from unbraid.core.engine.windows import WINDOW
 from unbraid.core.message import Placement
-from unbraid.core.windows import WINDOW
 from unbraid.trainer.bicl.evaluate import shen_f
 from unbraid.trainer.corpus import LabelledChat
 
@@ -29,7 +29,8 @@ def figures(results: Sequence[Result]) -> dict[str, float]:
         found |= {f"top{most}": mean(rank <= most for rank in ranks) for most in (1, 5)}
     if grouped:
         found |= _agreement(
-            [each for gold, _ in grouped for each in gold], [each for _, ours in grouped for each in ours]
+            [each for gold, _ in grouped for each in gold],
+            [each for _, ours in grouped for each in ours],
         )
         found |= _window_agreement(grouped)
     return {name: round(100 * float(value), 1) for name, value in found.items()}
@@ -48,7 +49,10 @@ def calibration_error(results: Sequence[Result]) -> float:
             if label is not None and _scored(chat, message.id) and not message.system:
                 confidence.append(placement.confidence)
                 if placement.parent is None:
-                    right.append(label not in seen and message.id in chat.parents.get(message.id, (message.id,)))
+                    right.append(
+                        label not in seen
+                        and message.id in chat.parents.get(message.id, (message.id,))
+                    )
                 else:
                     right.append(
                         chat.conversation.get(placement.parent) == label
@@ -64,15 +68,24 @@ def _scored(chat: LabelledChat, message_id: str) -> bool:
     return message_id in (chat.parents or chat.conversation)
 
 
-def _labels(number: int, chat: LabelledChat, placements: Sequence[Placement]) -> tuple[list[str], list[str]]:
-    scored = [each for each in placements if _scored(chat, each.id) and each.id in chat.conversation]
+def _labels(
+    number: int, chat: LabelledChat, placements: Sequence[Placement]
+) -> tuple[list[str], list[str]]:
+    scored = [
+        each for each in placements if _scored(chat, each.id) and each.id in chat.conversation
+    ]
     return [f"{number}/{chat.conversation[each.id]}" for each in scored], [
         f"{number}/{each.conversation}" for each in scored
     ]
 
 
 def _link_f1(results: Sequence[Result]) -> float:
-    pairs = [(each, chat.parents[each.id]) for chat, found in results for each in found if each.id in chat.parents]
+    pairs = [
+        (each, chat.parents[each.id])
+        for chat, found in results
+        for each in found
+        if each.id in chat.parents
+    ]
     right = sum((placement.parent or placement.id) in parents for placement, parents in pairs)
     return 2 * right / sum(1 + len(parents) for _, parents in pairs)
 
@@ -82,16 +95,26 @@ def _parent_ranks(chat: LabelledChat, placements: Sequence[Placement]) -> list[f
     author = {each.id: each.author for each in chat.messages}
     ranks: list[float] = []
     for placement in placements:
-        parents = {each for each in chat.parents.get(placement.id, ()) if author.get(each) != author[placement.id]}
+        parents = {
+            each
+            for each in chat.parents.get(placement.id, ())
+            if author.get(each) != author[placement.id]
+        }
         if parents:
             others = (each for each in placement.candidates if author[each] != author[placement.id])
-            ranks.append(next((at for at, each in enumerate(others, 1) if each in parents), math.inf))
+            ranks.append(
+                next((at for at, each in enumerate(others, 1) if each in parents), math.inf)
+            )
     return ranks
 
 
 def _agreement(gold: Sequence[str], ours: Sequence[str]) -> dict[str, float]:
     table = contingency_matrix(gold, ours)
-    variation = mutual_info_score(gold, gold) + mutual_info_score(ours, ours) - 2 * mutual_info_score(gold, ours)
+    variation = (
+        mutual_info_score(gold, gold)
+        + mutual_info_score(ours, ours)
+        - 2 * mutual_info_score(gold, ours)
+    )
     whole = (table > 1) & (table == table.sum(0)) & (table == table.sum(1, keepdims=True))
     several = sum(size > 1 for labels in (gold, ours) for size in Counter(labels).values())
     return {
@@ -108,5 +131,13 @@ def _window_agreement(grouped: Sequence[tuple[list[str], list[str]]]) -> dict[st
         for gold, ours in grouped
         for stop in range(WINDOW, len(gold) + 1, WINDOW)
     ]
-    measures = {"w50_nmi": normalized_mutual_info_score, "w50_ari": adjusted_rand_score, "w50_shen_f": shen_f}
-    return {name: mean(measure(*each) for each in windows) for name, measure in measures.items() if windows}
+    measures = {
+        "w50_nmi": normalized_mutual_info_score,
+        "w50_ari": adjusted_rand_score,
+        "w50_shen_f": shen_f,
+    }
+    return {
+        name: mean(measure(*each) for each in windows)
+        for name, measure in measures.items()
+        if windows
+    }

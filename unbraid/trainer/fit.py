@@ -13,8 +13,8 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 from torch import Tensor, nn
 
+from unbraid.core.engine.weights import read_weights, write_weights
 from unbraid.core.errors import UnbraidError
-from unbraid.core.weights import read_weights, write_weights
 
 Batch = TypeVar("Batch")
 
@@ -92,7 +92,9 @@ def fit(
         title: The label of the progress bar.
         quiet: Whether to print nothing. Otherwise progress goes to standard error.
     """
-    optimizer = torch.optim.AdamW(model.parameters(), settings.learning_rate, weight_decay=settings.weight_decay)
+    optimizer = torch.optim.AdamW(
+        model.parameters(), settings.learning_rate, weight_decay=settings.weight_decay
+    )
     shapes = {name: list(each.shape) for name, each in model.state_dict().items()}
     run = {"fit": asdict(settings), "identity": identity, "shapes": shapes}
     history, best = History(), _copy(model)
@@ -122,17 +124,24 @@ def fit(
             best = _copy(model)
         if checkpoint:
             _save(checkpoint, run, history, model, best, optimizer)
-        console.print(f"{label}: loss {history.losses[-1]:.4f}" + (f", dev {history.scores[-1]:.4f}" if score else ""))
+        console.print(
+            f"{label}: loss {history.losses[-1]:.4f}"
+            + (f", dev {history.scores[-1]:.4f}" if score else "")
+        )
     model.load_state_dict(best)
     model.eval()
     return history
 
 
-def _step(model: nn.Module, optimizer: torch.optim.Optimizer, loss: Tensor, rate: float, clip: float) -> float:
+def _step(
+    model: nn.Module, optimizer: torch.optim.Optimizer, loss: Tensor, rate: float, clip: float
+) -> float:
     optimizer.zero_grad()
     torch.autograd.backward(loss)
     if not torch.isfinite(nn.utils.clip_grad_norm_(model.parameters(), clip) + loss):
-        raise UnbraidError("Training diverged: the loss or its gradient is not finite. Lower the learning rate.")
+        raise UnbraidError(
+            "Training diverged: the loss or its gradient is not finite. Lower the learning rate."
+        )
     for group in optimizer.param_groups:
         group["lr"] = rate
     optimizer.step()
@@ -146,8 +155,19 @@ def _rate(settings: FitSettings, done: float) -> float:
 
 
 def _progress(console: Console) -> Progress:
-    columns = TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
-    return Progress(*columns, console=console, transient=True, refresh_per_second=2, disable=not console.is_terminal)
+    columns = (
+        TextColumn("{task.description}"),
+        BarColumn(),
+        MofNCompleteColumn(),
+        TimeRemainingColumn(),
+    )
+    return Progress(
+        *columns,
+        console=console,
+        transient=True,
+        refresh_per_second=2,
+        disable=not console.is_terminal,
+    )
 
 
 def _copy(model: nn.Module) -> dict[str, Tensor]:
@@ -163,8 +183,12 @@ def _save(
     optimizer: torch.optim.Optimizer,
 ) -> None:
     parts = {"model": _copy(model), "best": best}
-    parts |= {f"optimizer.{index}": state for index, state in optimizer.state_dict()["state"].items()}
-    tensors = {f"{part}/{name}": each for part, state in parts.items() for name, each in state.items()}
+    parts |= {
+        f"optimizer.{index}": state for index, state in optimizer.state_dict()["state"].items()
+    }
+    tensors = {
+        f"{part}/{name}": each for part, state in parts.items() for name, each in state.items()
+    }
     write_weights(path, tensors, {"run": run, "history": asdict(history)})
 
 
@@ -183,5 +207,7 @@ def _resume(
     model.load_state_dict(parts.pop("model"))
     best = parts.pop("best")
     state = {int(part.removeprefix("optimizer.")): each for part, each in parts.items()}
-    optimizer.load_state_dict({"state": state, "param_groups": optimizer.state_dict()["param_groups"]})
+    optimizer.load_state_dict(
+        {"state": state, "param_groups": optimizer.state_dict()["param_groups"]}
+    )
     return History(**saved["history"]), best

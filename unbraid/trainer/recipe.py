@@ -13,14 +13,14 @@ from rich.console import Console
 from rich.progress import track
 from torch import Tensor
 
-from unbraid.core.encoder import Encoder, bodies
-from unbraid.core.engine import Engine
+from unbraid.core.engine.encoding.encoder import Encoder, bodies
+from unbraid.core.engine.encoding.minilm import HUB_NAME, MiniLM
+from unbraid.core.engine.encoding.vocabulary import Vocabulary
+from unbraid.core.engine.engine import Engine
+from unbraid.core.engine.linker.network import Linker, LinkerSettings
+from unbraid.core.engine.ranking import EncoderName
+from unbraid.core.engine.weights import read_weights, write_weights
 from unbraid.core.errors import UnbraidError
-from unbraid.core.linker.network import Linker, LinkerSettings
-from unbraid.core.minilm import HUB_NAME, MiniLM
-from unbraid.core.ranking import EncoderName
-from unbraid.core.vocabulary import Vocabulary
-from unbraid.core.weights import read_weights, write_weights
 from unbraid.trainer.bicl import PRESETS, read_glove, train_bicl
 from unbraid.trainer.corpus import LabelledChat, read_labelled
 from unbraid.trainer.distil import distil, refine
@@ -71,10 +71,18 @@ class Plan:
 def train_engine(data: TrainingData, plan: Plan, run: Run) -> Engine:
     """Train every part from nothing."""
     if not any(chat.conversation or chat.parents for chat in data.train):
-        raise UnbraidError("No chat has labels. Put a NAME.gold beside each NAME.jsonl, or use --adapt.")
+        raise UnbraidError(
+            "No chat has labels. Put a NAME.gold beside each NAME.jsonl, or use --adapt."
+        )
     if plan.glove and (plan.distil or plan.encoder == "minilm"):
-        raise UnbraidError("GloVe's words are not MiniLM's tokens. Use --glove without --distil and --encoder minilm.")
-    teacher = MiniLM(plan.minilm or HUB_NAME, run.device) if plan.distil or plan.encoder == "minilm" else None
+        raise UnbraidError(
+            "GloVe's words are not MiniLM's tokens. Use --glove without --distil and --encoder minilm."
+        )
+    teacher = (
+        MiniLM(plan.minilm or HUB_NAME, run.device)
+        if plan.distil or plan.encoder == "minilm"
+        else None
+    )
     if teacher and plan.distil:
         vocabulary = distil_vocabulary(data, teacher, run)
     else:
@@ -100,7 +108,13 @@ def distil_vocabulary(data: TrainingData, teacher: MiniLM, run: Run) -> Vocabula
     if run.checkpoints and (run.checkpoints / "vocabulary.safetensors").is_file():
         return Vocabulary.load(run.checkpoints)
     start = distil(teacher)
-    texts = sorted({tuple(each) for chat in data.train for each in start.tokenize(bodies(_for_linker(chat).messages))})
+    texts = sorted(
+        {
+            tuple(each)
+            for chat in data.train
+            for each in start.tokenize(bodies(_for_linker(chat).messages))
+        }
+    )
     tokens = [list(each) for each in texts]
     with run.reduced_precision():
         targets = teacher.embed(tokens)
@@ -131,7 +145,9 @@ def fit_linker(
 def _settings(lesson: Lesson, encoder: Encoder, without: Sequence[str]) -> LinkerSettings:
     settings = all_features(lesson, len(encoder.vocabulary.vectors))
     kept = tuple(name for name in settings.pair_features if name not in without)
-    return replace(settings, pair_features=kept, members=_MEMBERS[encoder.name], opening_odds=_OPENING_ODDS)
+    return replace(
+        settings, pair_features=kept, members=_MEMBERS[encoder.name], opening_odds=_OPENING_ODDS
+    )
 
 
 def _for_linker(chat: LabelledChat) -> LabelledChat:
@@ -147,7 +163,9 @@ def _without_revivals(chat: LabelledChat) -> LabelledChat:
     for message in chat.messages:
         if (label := chat.conversation.get(message.id)) is not None:
             time, opener = latest.get(label, (message.time, message.id))
-            conversation[message.id] = opener if message.time - time < _LONGEST_SILENCE else message.id
+            conversation[message.id] = (
+                opener if message.time - time < _LONGEST_SILENCE else message.id
+            )
             latest[label] = (message.time, conversation[message.id])
     return replace(chat, conversation=conversation)
 
@@ -164,7 +182,11 @@ def _lessons(chats: Sequence[LabelledChat], encoder: Encoder, run: Run) -> list[
         meanings = _meanings(chat, encoder, run) if encoder.minilm else None
         position = {each.id: at for at, each in enumerate(chat.messages)}
         for varied in (chat, *variations(chat, random)):
-            own = None if meanings is None else meanings[[position[each.id] for each in varied.messages]]
+            own = (
+                None
+                if meanings is None
+                else meanings[[position[each.id] for each in varied.messages]]
+            )
             found += lessons(varied, encoder, own)
     return found
 
@@ -173,7 +195,9 @@ def _meanings(chat: LabelledChat, encoder: Encoder, run: Run) -> Tensor:
     """The transformer's vectors are the slow part of training, so they are kept with the checkpoints."""
     tokens, cache = encoder.vocabulary.tokenize(bodies(chat.messages)), run.checkpoints
     path = (
-        cache / "meanings" / f"{hashlib.sha256(repr(tokens).encode()).hexdigest()[:24]}.safetensors" if cache else None
+        cache / "meanings" / f"{hashlib.sha256(repr(tokens).encode()).hexdigest()[:24]}.safetensors"
+        if cache
+        else None
     )
     if path and path.is_file():
         return read_weights(path)[0]["meanings"].float()

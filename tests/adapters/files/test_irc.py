@@ -23,7 +23,9 @@ ZNC = """[23:50:00] <zoë> how do I?
 """
 
 
-@pytest.mark.parametrize("log", [IRSSI, WEECHAT, ZNC, IRSSI.replace(" ", "\xa0"), ZNC.replace("\n", "\r\n")])
+@pytest.mark.parametrize(
+    "log", [IRSSI, WEECHAT, ZNC, IRSSI.replace(" ", "\xa0"), ZNC.replace("\n", "\r\n")]
+)
 def test_each_client_gives_the_same_messages(read, log):
     chat = read(log, "2024-03-25.log")
     assert [(f"{each.time:%d %H:%M}", each.author, each.system) for each in chat.messages] == [
@@ -32,12 +34,18 @@ def test_each_client_gives_the_same_messages(read, log):
         ("25 23:52", "bo", False),
         ("26 00:10", "zoë", False),
     ]
-    assert [each.text for each in chat.messages if not each.system] == ["how do I?", "zoë: like <so>", "nods"]
+    assert [each.text for each in chat.messages if not each.system] == [
+        "how do I?",
+        "zoë: like <so>",
+        "nods",
+    ]
     assert not chat.skipped
 
 
 def test_an_id_is_the_line_number_and_a_notice_takes_the_time_before_it(read):
-    chat = read("=== al has joined\n[09:00] <al> hi\n\n=== bo is now known as cy\nstray\n[09:05] <cy>\n")
+    chat = read(
+        "=== al has joined\n[09:00] <al> hi\n\n=== bo is now known as cy\nstray\n[09:05] <cy>\n"
+    )
     assert [(each.id, each.time.minute, each.system) for each in chat.messages] == [
         ("0", 0, True),
         ("1", 0, False),
@@ -70,7 +78,9 @@ def test_a_log_without_dates_says_so_and_cannot_be_cut_by_date(read):
 
 
 def test_local_times_are_read_in_the_zone_given(read):
-    assert read(WEECHAT, timezone="Asia/Tokyo").messages[0].time == datetime(2024, 3, 25, 14, 50, tzinfo=UTC)
+    assert read(WEECHAT, timezone="Asia/Tokyo").messages[0].time == datetime(
+        2024, 3, 25, 14, 50, tzinfo=UTC
+    )
 
 
 def test_a_log_that_quotes_a_header_is_still_a_log(read):

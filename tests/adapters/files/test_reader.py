@@ -15,11 +15,23 @@ from unbraid.core.message import Message
 
 
 def line(key, time="2024-03-25T09:00:00Z", **fields):
-    return json.dumps({"id": key, "time": time, "author": "al", "text": "hi"} | fields, ensure_ascii=False) + "\n"
+    return (
+        json.dumps(
+            {"id": key, "time": time, "author": "al", "text": "hi"} | fields, ensure_ascii=False
+        )
+        + "\n"
+    )
 
 
 def test_the_chat_format_keeps_every_field_and_ignores_others(read):
-    fields = {"mentions": ["bo"], "reply_to": 6, "thread": "5", "bot": True, "system": False, "colour": "red"}
+    fields = {
+        "mentions": ["bo"],
+        "reply_to": 6,
+        "thread": "5",
+        "bot": True,
+        "system": False,
+        "colour": "red",
+    }
     time = datetime(2024, 3, 25, 9, tzinfo=UTC)
     assert read(line(7, text="a\u2028b", **fields)).messages == (
         Message("7", time, "al", "a\u2028b", ("bo",), "6", "5", True),
@@ -35,7 +47,10 @@ def test_messages_come_oldest_first_and_equal_times_keep_their_order(read):
     ("content", "complaint"),
     [
         (line("a") + '{"id": "b", "ti\n' + line("c"), "line 2: the JSON is broken"),
-        (line("a") + '{"id": "b", "time": "2024-03-25", "text": ""}', "line 2: the message has no 'author'"),
+        (
+            line("a") + '{"id": "b", "time": "2024-03-25", "text": ""}',
+            "line 2: the message has no 'author'",
+        ),
         (line("a") + line("b", "noon"), "line 2: 'noon' is not a date"),
         (line("a") + line("a", text="other"), "line 2: an earlier message has the id 'a'"),
         (line("a") + "[1]", "line 2: expected an object"),
@@ -79,12 +94,21 @@ def test_an_empty_chat_is_not_an_error(read, content):
 )
 def test_a_period_selects_whole_days_or_exact_times(read, options, ids):
     times = ["2024-03-24T23:30Z", "2024-03-25T00:00Z", "2024-03-25T23:30Z", "2024-03-26T00:00Z"]
-    assert "".join(each.id for each in read("".join(map(line, "abcd", times)), **options).messages) == ids
+    assert (
+        "".join(each.id for each in read("".join(map(line, "abcd", times)), **options).messages)
+        == ids
+    )
 
 
 @pytest.mark.parametrize(
     "options",
-    [{"since": "soon"}, {"timezone": "../Mars"}, {"encoding": "hex"}, {"columns": ["a"]}, {"dates": "dmy"}],
+    [
+        {"since": "soon"},
+        {"timezone": "../Mars"},
+        {"encoding": "hex"},
+        {"columns": ["a"]},
+        {"dates": "dmy"},
+    ],
     ids=str,
 )
 def test_a_bad_option_is_named(read, options):
@@ -116,7 +140,12 @@ def stored_zip():
 
 
 DISCORD_POST = test_discord.post(
-    3, "so", reference={"messageId": "2"}, mentions=[{"id": "1"}], embeds=[{"title": "a"}], forwardedMessage={}
+    3,
+    "so",
+    reference={"messageId": "2"},
+    mentions=[{"id": "1"}],
+    embeds=[{"title": "a"}],
+    forwardedMessage={},
 )
 SAMPLES = {
     "chat": (line("a") + line("b", mentions=["al"], reply_to="a", bot=True)).encode(),
@@ -165,7 +194,8 @@ def test_a_damaged_file_is_read_or_refused_in_one_line(tmp_path, kind):
 ANY_JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(st.characters(), max_size=8),
     lambda inner: (
-        st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(["id", "name", "text"]), inner, max_size=2)
+        st.lists(inner, max_size=2)
+        | st.dictionaries(st.sampled_from(["id", "name", "text"]), inner, max_size=2)
     ),
     max_leaves=4,
 )

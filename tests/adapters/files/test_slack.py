@@ -10,13 +10,43 @@ from unbraid.core.errors import UnbraidError
 
 ROOT = "1711357200.000100"
 DAY = [
-    {"ts": ROOT, "thread_ts": ROOT, "user": "U1", "text": "<@U2> is `a &lt; b` in <https://example.com/x|the docs>?"},
+    {
+        "ts": ROOT,
+        "thread_ts": ROOT,
+        "user": "U1",
+        "text": "<@U2> is `a &lt; b` in <https://example.com/x|the docs>?",
+    },
     {"ts": "1711357260.000200", "thread_ts": ROOT, "user": "U2", "text": "```\nyes\n```"},
-    {"ts": "1711357300.000300", "user": "U9", "user_profile": {"real_name": "Guest"}, "files": [{"name": "a.log"}]},
-    {"ts": "1711357400.000400", "user": "U8", "subtype": "channel_join", "text": "<@U8|old> has joined"},
-    {"ts": "1711357500.000500", "subtype": "bot_message", "bot_id": "B1", "username": "ci", "text": "passed"},
-    {"ts": "1711357600.000600", "subtype": "file_comment", "comment": {"user": "U1", "comment": "nice"}},
-    {"ts": "1711357700.000700", "user": "U1", "text": "", "attachments": [{"is_share": True, "text": "forwarded"}]},
+    {
+        "ts": "1711357300.000300",
+        "user": "U9",
+        "user_profile": {"real_name": "Guest"},
+        "files": [{"name": "a.log"}],
+    },
+    {
+        "ts": "1711357400.000400",
+        "user": "U8",
+        "subtype": "channel_join",
+        "text": "<@U8|old> has joined",
+    },
+    {
+        "ts": "1711357500.000500",
+        "subtype": "bot_message",
+        "bot_id": "B1",
+        "username": "ci",
+        "text": "passed",
+    },
+    {
+        "ts": "1711357600.000600",
+        "subtype": "file_comment",
+        "comment": {"user": "U1", "comment": "nice"},
+    },
+    {
+        "ts": "1711357700.000700",
+        "user": "U1",
+        "text": "",
+        "attachments": [{"is_share": True, "text": "forwarded"}],
+    },
     {"ts": "1711357800.000800", "user": "U7"},
     {"user": "U1", "text": "when?"},
 ]
@@ -62,17 +92,31 @@ def test_one_channel_is_read_whole_without_opening_the_others(read):
     assert (chat.name, said(chat), chat.skipped) == ("café", EXPECTED, {"with no time": 1})
     assert [each.id for each in chat.messages] == [each["ts"] for each in DAY[:-1]]
     root, reply, _, join, bot, *rest = chat.messages
-    assert (root.thread, root.mentions, reply.thread, join.system, bot.bot) == (None, ("U2",), ROOT, True, True)
+    assert (root.thread, root.mentions, reply.thread, join.system, bot.bot) == (
+        None,
+        ("U2",),
+        ROOT,
+        True,
+        True,
+    )
     assert not any(each.system for each in rest)
 
 
 def test_a_zip_made_again_on_a_mac_reads_the_same(read):
-    files = {unicodedata.normalize("NFD", f"My export/{name}"): content for name, content in FILES.items()}
-    files |= {"__MACOSX/My export/café/._2024-03-25.json": b"\0\5\x16\7", "My export/.DS_Store": b"\0"}
+    files = {
+        unicodedata.normalize("NFD", f"My export/{name}"): content
+        for name, content in FILES.items()
+    }
+    files |= {
+        "__MACOSX/My export/café/._2024-03-25.json": b"\0\5\x16\7",
+        "My export/.DS_Store": b"\0",
+    }
     assert said(read(zipped(files, Unflagged), channel="café")) == EXPECTED
 
 
-@pytest.mark.parametrize(("inside", "channel"), [(".", "café"), ("café", None), ("café/2024-03-25.json", None)])
+@pytest.mark.parametrize(
+    ("inside", "channel"), [(".", "café"), ("café", None), ("café/2024-03-25.json", None)]
+)
 def test_a_folder_a_channels_folder_and_a_day_read_the_same(tmp_path, inside, channel):
     for name, content in FILES.items():
         (tmp_path / name).parent.mkdir(exist_ok=True)
@@ -106,7 +150,8 @@ def test_a_zip_that_expands_too_far_is_refused(read):
 
 
 @pytest.mark.parametrize(
-    ("limit", "complaint"), [("MAX_BYTES", "MiB"), ("MAX_MESSAGES", "records"), ("MAX_FILES", "files")]
+    ("limit", "complaint"),
+    [("MAX_BYTES", "MiB"), ("MAX_MESSAGES", "records"), ("MAX_FILES", "files")],
 )
 def test_each_limit_is_named_when_it_is_passed(read, monkeypatch, limit, complaint):
     monkeypatch.setattr(limits, limit, 3)

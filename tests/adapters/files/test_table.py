@@ -33,7 +33,10 @@ SAVED = {
 
 @pytest.mark.parametrize("saved", SAVED)
 def test_a_table_reads_the_same_however_it_was_saved(read, saved):
-    assert [(each.id, f"{each.time:%m-%d %H:%M}", each.author, each.text) for each in read(SAVED[saved]).messages] == [
+    assert [
+        (each.id, f"{each.time:%m-%d %H:%M}", each.author, each.text)
+        for each in read(SAVED[saved]).messages
+    ] == [
         ("0", "03-25 09:00", "Zoë", 'How do I "rotate" it?'),
         ("1", "03-25 09:01", "bo", "run this\nthen that"),
         ("2", "04-02 15:03", "José", "merci — 5 €"),
@@ -61,7 +64,9 @@ def test_a_table_reads_the_same_however_it_was_saved(read, saved):
     ],
 )
 def test_a_time_is_understood_in_any_usual_spelling(read, spelling):
-    assert read(f'{HEADER}"{spelling}",al,hi\n').messages[0].time == datetime(2024, 3, 25, 14, 30, tzinfo=UTC)
+    assert read(f'{HEADER}"{spelling}",al,hi\n').messages[0].time == datetime(
+        2024, 3, 25, 14, 30, tzinfo=UTC
+    )
 
 
 def test_a_day_that_could_be_a_month_needs_another_row_or_the_option(read):
@@ -74,7 +79,11 @@ def test_a_day_that_could_be_a_month_needs_another_row_or_the_option(read):
 
 @pytest.mark.parametrize("encoding", ["cp1251", "cp932", "gbk"])
 def test_another_alphabet_in_a_code_page_needs_the_option(read, encoding):
-    text = {"cp1251": "Привет всем", "cp932": "こんにちは、みなさん", "gbk": "大家好，请问怎么部署"}[encoding]
+    text = {
+        "cp1251": "Привет всем",
+        "cp932": "こんにちは、みなさん",
+        "gbk": "大家好，请问怎么部署",
+    }[encoding]
     saved = f"{HEADER}2024-03-25 09:00,al,{text}\n".encode(encoding)
     with pytest.raises(UnbraidError, match=r"line 2: .*--encoding"):
         read(saved)
@@ -84,7 +93,10 @@ def test_another_alphabet_in_a_code_page_needs_the_option(read, encoding):
 @pytest.mark.parametrize(
     ("content", "complaint"),
     [
-        (f'{HEADER}2024-03-25,al,"open\n2024-03-26,bo,swallowed\n', "line 2: a quoted cell is not closed"),
+        (
+            f'{HEADER}2024-03-25,al,"open\n2024-03-26,bo,swallowed\n',
+            "line 2: a quoted cell is not closed",
+        ),
         (f"{HEADER}2024-03-25,al,one, two\n", "line 2: the row has 4 cells"),
         (f"{CLEAN}soon,al,hi\n", "line 6: 'soon' is not a date"),
         (f"{HEADER}2024-03-25 09:00 PST,al,hi\n", "line 2: .* is not a date"),
@@ -103,12 +115,17 @@ def test_unusual_headers_can_be_named(read):
 
 
 def test_quotes_in_an_unquoted_tsv_do_not_join_its_rows(read):
-    chat = read('time\tauthor\ttext\n2024-03-25 09:00:00\tal\t"so it\n2024-03-25 09:01:00\tbo\tis 5"\n')
+    chat = read(
+        'time\tauthor\ttext\n2024-03-25 09:00:00\tal\t"so it\n2024-03-25 09:01:00\tbo\tis 5"\n'
+    )
     assert [each.text for each in chat.messages] == ['"so it', 'is 5"']
 
 
 def test_newest_first_keeps_the_order_within_a_minute(read):
-    rows = [f"2024-03-25 09:0{minute},al,{text}\n" for minute, text in [(2, "d"), (1, "c"), (1, "b"), (0, "a")]]
+    rows = [
+        f"2024-03-25 09:0{minute},al,{text}\n"
+        for minute, text in [(2, "d"), (1, "c"), (1, "b"), (0, "a")]
+    ]
     assert [each.text for each in read(HEADER + "".join(rows)).messages] == ["a", "b", "c", "d"]
 
 
@@ -136,4 +153,9 @@ def test_the_discord_exporters_csv_has_its_files_and_notices(read):
         '"11","bo#1234","2024-03-25T09:00:00+01:00","see","https://example.com/1/my%20log.txt?ex=1",""\n'
         '"12","cy","2024-03-25T09:01:00+01:00","Joined the server.","",""\n'
     ).messages
-    assert (first.name, first.text, first.system, second.system) == ("bo", "see\n[my log.txt]", False, True)
+    assert (first.name, first.text, first.system, second.system) == (
+        "bo",
+        "see\n[my log.txt]",
+        False,
+        True,
+    )

@@ -3,11 +3,20 @@ from datetime import timedelta
 
 import pytest
 
-from tests.bot.memory import GENERAL, OTHER, SECRET, SPACE, action, body_of, made_up_messages, text_of
-from unbraid.bot.catalogue import SUBCOMMANDS
-from unbraid.bot.events import Channel, Revision, Space
-from unbraid.bot.platform import PlatformError, RefusedError
-from unbraid.bot.view import Quote
+from tests.bot.memory import (
+    GENERAL,
+    OTHER,
+    SECRET,
+    SPACE,
+    action,
+    body_of,
+    made_up_messages,
+    text_of,
+)
+from unbraid.bot.contract.catalogue import SUBCOMMANDS
+from unbraid.bot.contract.events import Channel, Revision, Space
+from unbraid.bot.contract.platform import PlatformError, RefusedError
+from unbraid.bot.contract.view import Quote
 
 
 async def test_the_list_gives_each_conversations_title_people_size_summary_and_start(bot):
@@ -15,14 +24,19 @@ async def test_the_list_gives_each_conversations_title_people_size_summary_and_s
     question, answer, _, _ = await bot.two_talks()
     text = await bot.read("")
     assert "2 conversations" in text
-    assert f"How do I rotate the deploy key on staging? [https://chat.example/GENERAL/{question.id}]" in text
+    assert (
+        f"How do I rotate the deploy key on staging? [https://chat.example/GENERAL/{question.id}]"
+        in text
+    )
     assert "Solved · 3 messages · ann, bob" in text
     assert f"bob: {answer.text}" in text
     assert "Not listed: 1 message" in text
     assert "hi all" not in text
 
 
-@pytest.mark.parametrize(("since", "holds_old"), [("2h", False), ("1", False), ("2", True), ("list 11 hours", True)])
+@pytest.mark.parametrize(
+    ("since", "holds_old"), [("2h", False), ("1", False), ("2", True), ("list 11 hours", True)]
+)
 async def test_a_period_limits_the_list(bot, since, holds_old):
     await bot.two_talks()
     text = await bot.read(since)
@@ -62,7 +76,10 @@ async def test_a_conversation_is_shown_alone_with_links_and_parents(bot):
     question, answer, thanks, _ = await bot.two_talks()
     view = await bot.click(action(await bot.ask(""), "deploy key"))
     assert "invoice" not in body_of(view)
-    assert f"2. bob (↩ 1, ann): {answer.text} [https://chat.example/GENERAL/{answer.id}]" in text_of(view)
+    assert (
+        f"2. bob (↩ 1, ann): {answer.text} [https://chat.example/GENERAL/{answer.id}]"
+        in text_of(view)
+    )
     assert "invoice" in body_of(await bot.click(action(view, "Back")))
     assert "Message 3 answers bob: Run `vault rotate" in text_of(await bot.show(thanks))
     assert "Message 1 opens this conversation" in text_of(await bot.show(question))
@@ -70,10 +87,14 @@ async def test_a_conversation_is_shown_alone_with_links_and_parents(bot):
 
 async def test_a_long_conversation_pages_and_opens_at_the_message_asked_about(bot):
     root = await bot.say("ann", "Who can review the release notes?", ago=50)
-    replies = [await bot.say("bob", f"note number{at}.", ago=40 - at, thread=root.id) for at in range(24)]
+    replies = [
+        await bot.say("bob", f"note number{at}.", ago=40 - at, thread=root.id) for at in range(24)
+    ]
     view = await bot.show(replies[14])
     assert "👉 16. bob" in text_of(view)
-    assert "Showing messages 1–10 of 25" in text_of(await bot.click(action(view, "From message 1", "More")))
+    assert "Showing messages 1–10 of 25" in text_of(
+        await bot.click(action(view, "From message 1", "More"))
+    )
     assert "number23" in body_of(await bot.click(action(view, "From message 21", "More")))
 
 
@@ -103,8 +124,20 @@ async def test_people_counts_who_answers_whom(bot):
 
 async def test_catchup_puts_what_needs_me_first_and_leaves_out_what_i_cannot_read(bot):
     await bot.two_talks()
-    await bot.say("cat", "@dan can you approve the travel budget today?", channel=OTHER, ago=5, mentions=("dan",))
-    await bot.say("ann", "@dan should we announce the merger on Friday?", channel=SECRET, ago=5, mentions=("dan",))
+    await bot.say(
+        "cat",
+        "@dan can you approve the travel budget today?",
+        channel=OTHER,
+        ago=5,
+        mentions=("dan",),
+    )
+    await bot.say(
+        "ann",
+        "@dan should we announce the merger on Friday?",
+        channel=SECRET,
+        ago=5,
+        mentions=("dan",),
+    )
     text = await bot.read("catchup", user="dan")
     assert text.index("travel budget") < text.index("Waiting on you") < text.index("deploy key")
     assert "merger" not in text
@@ -113,8 +146,12 @@ async def test_catchup_puts_what_needs_me_first_and_leaves_out_what_i_cannot_rea
     assert "travel budget" in await bot.read("catchup 1d", user="dan")
 
 
-@pytest.mark.parametrize(("fault", "moves_on"), [(RefusedError("No permission."), True), (PlatformError("500"), False)])
-async def test_catchup_is_offered_again_after_a_passing_fault_but_not_held_up_by_a_lasting_one(bot, fault, moves_on):
+@pytest.mark.parametrize(
+    ("fault", "moves_on"), [(RefusedError("No permission."), True), (PlatformError("500"), False)]
+)
+async def test_catchup_is_offered_again_after_a_passing_fault_but_not_held_up_by_a_lasting_one(
+    bot, fault, moves_on
+):
     await bot.two_talks()
     bot.platform.faults["history"] += [fault] * 3
     assert "could not be read" in await bot.read("catchup")
@@ -133,12 +170,21 @@ async def test_catchup_starts_where_i_last_spoke_in_each_channel(bot):
 async def test_no_command_or_old_button_shows_a_channel_to_someone_who_left_it(bot):
     question, *_ = await bot.two_talks(SECRET)
     as_ann = {"user": "ann", "channel": SECRET}
-    views = [await bot.ask(text, **as_ann) for text in ("", "unanswered", "people", "digest preview")]
+    views = [
+        await bot.ask(text, **as_ann) for text in ("", "unanswered", "people", "digest preview")
+    ]
     views += [await bot.show(question, **as_ann), await bot.ask("catchup 1d", user="ann")]
     bot.platform.readers[SECRET].remove("ann")
-    buttons = {each.action for view in views for each in (*view.buttons, *(o for m in view.menus for o in m.options))}
+    buttons = {
+        each.action
+        for view in views
+        for each in (*view.buttons, *(o for m in view.menus for o in m.options))
+    }
     answers = [await bot.click(each, "A title", user="ann") for each in buttons]
-    answers += [await bot.ask(text, **as_ann) for text in ("", "unanswered", "people", "digest preview", "status")]
+    answers += [
+        await bot.ask(text, **as_ann)
+        for text in ("", "unanswered", "people", "digest preview", "status")
+    ]
     answers += [await bot.show(question, **as_ann), await bot.ask("catchup 1d", user="ann")]
     assert len(buttons) > 12
     assert not re.search("deploy|invoice|bob|Holding", "\n".join(map(text_of, answers)))
@@ -147,7 +193,10 @@ async def test_no_command_or_old_button_shows_a_channel_to_someone_who_left_it(b
 
 async def test_a_button_never_reaches_into_another_workspace(bot):
     await bot.two_talks()
-    button, elsewhere = action(await bot.ask(""), "deploy key"), Channel(Space("memory", "T2"), GENERAL.id)
+    button, elsewhere = (
+        action(await bot.ask(""), "deploy key"),
+        Channel(Space("memory", "T2"), GENERAL.id),
+    )
     bot.platform.messages[elsewhere] = {}
     assert "does not hold that message" in text_of(await bot.click(button, channel=elsewhere))
 
@@ -157,10 +206,19 @@ async def test_peoples_words_are_only_ever_in_quote_spans(bot):
         "ann", "Why does @everyone <!channel> ping\nthe whole server?", author_name="<!here>", ago=2
     )
     await bot.say("bob", "See [this](https://everyone.example) \x1b[31m for @everyone", to=question)
-    for view in (await bot.ask(""), await bot.ask("people"), await bot.ask("digest preview"), await bot.show(question)):
+    for view in (
+        await bot.ask(""),
+        await bot.ask("people"),
+        await bot.ask("digest preview"),
+        await bot.show(question),
+    ):
         spans = [span for section in view.sections for line in section.lines for span in line]
-        assert not re.search("everyone|<!", repr([span for span in spans if not isinstance(span, Quote)]))
-        assert not re.search("[\n\x1b]", "".join(span.text for span in spans if isinstance(span, Quote)))
+        assert not re.search(
+            "everyone|<!", repr([span for span in spans if not isinstance(span, Quote)])
+        )
+        assert not re.search(
+            "[\n\x1b]", "".join(span.text for span in spans if isinstance(span, Quote))
+        )
 
 
 async def test_the_first_command_reads_history_in_pages_and_says_so(bot):
@@ -171,7 +229,10 @@ async def test_the_first_command_reads_history_in_pages_and_says_so(bot):
 
 async def test_a_longer_period_reads_further_back_and_admits_what_is_not_kept(bot):
     await bot.say(
-        "ann", "Where is the old wiki hosted these days?", ago=timedelta(days=20) / timedelta(minutes=1), live=False
+        "ann",
+        "Where is the old wiki hosted these days?",
+        ago=timedelta(days=20) / timedelta(minutes=1),
+        live=False,
     )
     assert "old wiki" not in await bot.read("")
     text = await bot.read("25d")

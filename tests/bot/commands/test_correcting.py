@@ -27,7 +27,9 @@ async def test_a_moved_message_stays_where_it_was_put(bot):
 async def test_merged_conversations_stay_one_and_later_replies_join_them(bot):
     question, answer, thanks, other = await bot.two_talks()
     await bot.click(action(await bot.show(question), "Rename"), "Key rotation")
-    assert "Key rotation" in text_of(await bot.click(action(await bot.show(question), "invoice export", "Merge")))
+    assert "Key rotation" in text_of(
+        await bot.click(action(await bot.show(question), "invoice export", "Merge"))
+    )
     later = await bot.say("bob", "It is the same expired key", to=other)
     await infer_everything_again(bot)
     assert await grouping(bot.store) == groups([question, answer, thanks, other, later])
@@ -68,6 +70,8 @@ async def test_someone_who_cannot_post_can_neither_correct_nor_share(bot):
     bot.platform.muted.add("dan")
     view = await bot.show(other, user="dan")
     for label in ("Mark solved", "Share to channel", "Make a thread"):
-        assert "only for people who can post" in text_of(await bot.click(action(view, label), user="dan"))
+        assert "only for people who can post" in text_of(
+            await bot.click(action(view, label), user="dan")
+        )
     assert "invoice export" in await bot.read("unanswered")
     assert not bot.platform.posts

@@ -6,12 +6,12 @@ from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 
 from tests.bot.memory import text_of
-from unbraid.bot.catalogue import SUBCOMMANDS
 from unbraid.bot.commands import grammar
 from unbraid.bot.commands.grammar import DeclinedError
-from unbraid.bot.query import Action, Query
-from unbraid.bot.schedule import Rhythm
-from unbraid.bot.view import MAX_ACTION
+from unbraid.bot.contract.catalogue import SUBCOMMANDS
+from unbraid.bot.contract.query import Action, Query
+from unbraid.bot.contract.schedule import Recurrence
+from unbraid.bot.contract.view import MAX_ACTION
 
 NOW = datetime(2026, 3, 10, 12, tzinfo=UTC)
 
@@ -35,10 +35,13 @@ def understand(text):
         ("unanswered 200 messages", 200),
         ("yesterday", datetime(2026, 3, 8, 15, tzinfo=UTC)),
         ("999999w", NOW - timedelta(days=3660)),
-        ("digest daily 09:00 Europe/Berlin", Rhythm("Europe/Berlin", hour=9)),
-        ("digest weekdays 5:30 pm america/new_york <#C1|a b>", Rhythm("America/New_York", "mon-fri", 17, 30)),
-        ("digest weekly Sunday 12am UTC", Rhythm("UTC", "sun")),
-        ("digest every 6 hours", Rhythm("UTC", hours=6)),
+        ("digest daily 09:00 Europe/Berlin", Recurrence("Europe/Berlin", hour=9)),
+        (
+            "digest weekdays 5:30 pm america/new_york <#C1|a b>",
+            Recurrence("America/New_York", "mon-fri", 17, 30),
+        ),
+        ("digest weekly Sunday 12am UTC", Recurrence("UTC", "sun")),
+        ("digest every 6 hours", Recurrence("UTC", hours=6)),
     ],
 )
 def test_commands_are_read_as_people_type_them(text, meaning):
@@ -70,7 +73,10 @@ def test_a_mistyped_command_gets_the_right_form_back(text, hint):
 
 
 @hypothesis_settings(derandomize=True, deadline=None, database=None)
-@given(st.sampled_from(["", *(each.name for each in SUBCOMMANDS)]), st.lists(st.text(max_size=6), max_size=3))
+@given(
+    st.sampled_from(["", *(each.name for each in SUBCOMMANDS)]),
+    st.lists(st.text(max_size=6), max_size=3),
+)
 def test_any_text_is_understood_or_declined(name, words):
     try:
         meaning = understand(" ".join([name, *words]))
@@ -81,7 +87,11 @@ def test_any_text_is_understood_or_declined(name, words):
 
 def test_the_longest_action_fits_a_button_and_reads_back():
     longest = Action(
-        "merge", "9" * 20, "9" * 20, "9" * 20, Query("catchup", NOW, NOW + timedelta(microseconds=1), 9999)
+        "merge",
+        "9" * 20,
+        "9" * 20,
+        "9" * 20,
+        Query("catchup", NOW, NOW + timedelta(microseconds=1), 9999),
     )
     assert len(str(longest)) <= MAX_ACTION
     assert Action.parse(str(longest)) == longest

@@ -3,12 +3,21 @@ from datetime import timedelta
 import pytest
 
 from tests.bot.memory import GENERAL, OTHER, SPACE, action, eventually, everything_in
-from unbraid.bot.events import Channel, ChannelRemoved, Posted, Revision, SpaceConnected, SpaceRemoved
+from unbraid.bot.contract.events import (
+    Channel,
+    ChannelRemoved,
+    Posted,
+    Revision,
+    SpaceConnected,
+    SpaceRemoved,
+)
 
 DAY = 24 * 60
 
 
-@pytest.mark.parametrize("command", ["off", "on", "links on", "retention 1", "digest daily 9:00 UTC", "digest off"])
+@pytest.mark.parametrize(
+    "command", ["off", "on", "links on", "retention 1", "digest daily 9:00 UTC", "digest off"]
+)
 async def test_settings_need_a_manager(bot, command):
     await bot.two_talks()
     assert "Only those who manage" in await bot.read(command, user="ann")

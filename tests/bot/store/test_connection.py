@@ -9,16 +9,25 @@ import pytest
 
 from tests.bot.memory import SPACE, action, eventually, everything_in, running_bot
 from tests.servers import free_ports, servers
-from unbraid.bot.events import SpaceRemoved
-from unbraid.bot.redis_server import find_server
+from unbraid.bot.contract.events import SpaceRemoved
+from unbraid.bot.contract.times import now
+from unbraid.bot.runtime.redis_server import find_server
 from unbraid.bot.store import Store, connect, ingest, queue
-from unbraid.bot.store.records import now
 from unbraid.core.errors import UnbraidError
 
 
 @contextmanager
 def server(folder, *options):
-    command = [find_server(), "--bind", "127.0.0.1", "--save", "", "--dir", str(folder), *map(str, options)]
+    command = [
+        find_server(),
+        "--bind",
+        "127.0.0.1",
+        "--save",
+        "",
+        "--dir",
+        str(folder),
+        *map(str, options),
+    ]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
         try:
             yield
@@ -39,7 +48,10 @@ async def cluster_url(tmp_path):
 
 
 async def test_the_whole_service_runs_on_a_cluster(cluster_url, engine, settings):
-    async with aclosing(await connect(cluster_url)) as store, running_bot(store, engine, settings) as bot:
+    async with (
+        aclosing(await connect(cluster_url)) as store,
+        running_bot(store, engine, settings) as bot,
+    ):
         for channel in bot.platform.messages:
             question, *_ = await bot.two_talks(channel)
         assert "6 conversations in 3 channels" in await bot.read("catchup")
@@ -64,15 +76,30 @@ async def test_tls_is_verified_and_a_wrong_password_is_named_but_never_shown(tmp
     (port,), certificate, private = free_ports(1), tmp_path / "cert.pem", tmp_path / "key.pem"
     request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -subj /CN=test"
     names = ("-addext", "subjectAltName=IP:127.0.0.1", "-keyout", private, "-out", certificate)
-    await asyncio.to_thread(subprocess.run, ["openssl", *request.split(), *names], check=True, capture_output=True)
-    tls = ("--tls-port", port, "--tls-cert-file", certificate, "--tls-key-file", private, "--tls-auth-clients", "no")
-    if (await asyncio.to_thread(subprocess.run, [find_server(), "--tls-port", "x"], capture_output=True)).stderr.count(
-        b"Bad directive"
-    ):
+    await asyncio.to_thread(
+        subprocess.run, ["openssl", *request.split(), *names], check=True, capture_output=True
+    )
+    tls = (
+        "--tls-port",
+        port,
+        "--tls-cert-file",
+        certificate,
+        "--tls-key-file",
+        private,
+        "--tls-auth-clients",
+        "no",
+    )
+    if (
+        await asyncio.to_thread(
+            subprocess.run, [find_server(), "--tls-port", "x"], capture_output=True
+        )
+    ).stderr.count(b"Bad directive"):
         pytest.skip("this Redis was built without TLS")
     with server(tmp_path, "--port", 0, "--requirepass", "secret", *tls):
         await eventually(lambda: listens(port))
-        async with aclosing(await connect(f"rediss://:secret@127.0.0.1:{port}?ssl_ca_certs={certificate}")) as store:
+        async with aclosing(
+            await connect(f"rediss://:secret@127.0.0.1:{port}?ssl_ca_certs={certificate}")
+        ) as store:
             assert await store.call("GET", "unbraid:format") == b"1"
         with pytest.raises(UnbraidError, match="CERTIFICATE_VERIFY_FAILED"):
             await connect(f"rediss://:secret@127.0.0.1:{port}")

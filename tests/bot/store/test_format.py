@@ -8,11 +8,19 @@ from pathlib import Path
 
 import pytest
 
-from tests.bot.memory import GENERAL, OTHER, PublicPost, eventually, everything_in, running_bot, text_of
-from unbraid.bot.events import Deleted, Posted, Revision
-from unbraid.bot.platform import RefusedError
+from tests.bot.memory import (
+    GENERAL,
+    OTHER,
+    PublicPost,
+    eventually,
+    everything_in,
+    running_bot,
+    text_of,
+)
+from unbraid.bot.contract.events import Deleted, Posted, Revision
+from unbraid.bot.contract.platform import RefusedError
+from unbraid.bot.contract.view import notice
 from unbraid.bot.store import connect
-from unbraid.bot.view import notice
 from unbraid.core.message import Message
 
 DUMP = Path(__file__).with_name("format-1.jsonl").read_text("utf-8")
@@ -24,21 +32,37 @@ THEN = datetime(2026, 3, 10, 12, tzinfo=UTC)
 async def test_a_store_of_format_1_goes_on_working(store, redis_url, engine, settings):
     await store.call("FLUSHALL")
     for command in map(json.loads, DUMP.rstrip().split("\n")):
-        await store.call(*(base64.b64decode(each["base64"]) if isinstance(each, dict) else each for each in command))
+        await store.call(
+            *(
+                base64.b64decode(each["base64"]) if isinstance(each, dict) else each
+                for each in command
+            )
+        )
 
-    async with aclosing(await connect(redis_url)) as opened, running_bot(opened, engine, settings) as bot:
+    async with (
+        aclosing(await connect(redis_url)) as opened,
+        running_bot(opened, engine, settings) as bot,
+    ):
         bot.platform.faults["history"] += [RefusedError("No history.")] * 100
-        bot.platform.posts["P1"], bot.platform.made = PublicPost(GENERAL, "", notice("ci secrets sync"), None, None), 1
+        bot.platform.posts["P1"], bot.platform.made = (
+            PublicPost(GENERAL, "", notice("ci secrets sync"), None, None),
+            1,
+        )
         status = await bot.read("status")
         assert "Holding 28 messages" in status
         assert "Reply links are on" in status
         assert "on weekdays at 09:00 Europe/Berlin, to #OTHER" in status
 
-        assert "Slow invoice search [https://chat.example/GENERAL/8]\n✅ Solved" in await bot.read("3650d")
+        assert "Slow invoice search [https://chat.example/GENERAL/8]\n✅ Solved" in await bot.read(
+            "3650d"
+        )
         assert "Lisbon has direct flights" in text_of(await bot.click(OLD_BUTTON))
         assert "dumplings" in text_of(await bot.show(Message("31", THEN, "maya", "")))
 
-        for message in (Message("32", THEN, "ravi", "opted out"), Message("4", THEN, "tomas", "was deleted")):
+        for message in (
+            Message("32", THEN, "ravi", "opted out"),
+            Message("4", THEN, "tomas", "was deleted"),
+        ):
             await bot.gateway.receive(Posted(GENERAL, Revision(message)))
             assert message.text not in await everything_in(store)
 

@@ -30,7 +30,9 @@ class Api:
             "GET /gateway/bot": lambda _: self.discord.gateway.describe(),
             "GET /oauth2/applications/@me": self.application,
             "PUT /applications/{application}/commands": interactions.register,
-            "GET /guilds/{guild}": lambda _, guild: self.discord.guild_payload(self._guild(guild), live=False),
+            "GET /guilds/{guild}": lambda _, guild: self.discord.guild_payload(
+                self._guild(guild), live=False
+            ),
             "GET /guilds/{guild}/channels": self.list_channels,
             "GET /guilds/{guild}/members/{user}": self.get_member,
             "GET /channels/{channel}": self.get_channel,
@@ -113,13 +115,30 @@ class Api:
         return said
 
     def application(self, _) -> dict:
-        about = {"id": self.discord.bot.id, "name": "Unbraid", "description": "", "icon": None, "verify_key": "0"}
-        bot = {"bot_public": False, "bot_require_code_grant": False, "owner": payloads.user(self.discord.bot)}
+        about = {
+            "id": self.discord.bot.id,
+            "name": "Unbraid",
+            "description": "",
+            "icon": None,
+            "verify_key": "0",
+        }
+        bot = {
+            "bot_public": False,
+            "bot_require_code_grant": False,
+            "owner": payloads.user(self.discord.bot),
+        }
         return {**about, **bot, "flags": (1 << 19) * self.discord.content_intent}
 
     def list_guilds(self, query: dict) -> list[dict]:
-        later = [g for g in self.discord.guilds.values() if g.installed and int(g.id) > int(query.get("after", 0))]
-        return [{"id": guild.id, "name": guild.name, "features": []} for guild in later[: int(query.get("limit", 200))]]
+        later = [
+            g
+            for g in self.discord.guilds.values()
+            if g.installed and int(g.id) > int(query.get("after", 0))
+        ]
+        return [
+            {"id": guild.id, "name": guild.name, "features": []}
+            for guild in later[: int(query.get("limit", 200))]
+        ]
 
     def list_channels(self, _, guild: str) -> list[dict]:
         return self.discord.guild_payload(self._guild(guild))["channels"]
@@ -131,20 +150,38 @@ class Api:
 
     def get_channel(self, _, channel: str) -> dict:
         found, thread = self._place(channel)
-        return payloads.thread(thread) if thread else payloads.channel(self._guild(found.space), found)
+        return (
+            payloads.thread(thread) if thread else payloads.channel(self._guild(found.space), found)
+        )
 
     def list_messages(self, query: dict, channel: str) -> list[dict]:
         found, thread = self._place(channel)
         limit = int(query.get("limit", 50))
         messages.need(1 <= limit <= 100, "limit")
-        messages.need(len(query.keys() & {"before", "after", "around"}) <= 1, "more than one of before and after")
+        messages.need(
+            len(query.keys() & {"before", "after", "around"}) <= 1,
+            "more than one of before and after",
+        )
         if not self.discord.permissions(found, self.discord.bot) & guilds.HISTORY:
             return []
-        here = thread.starter.replies if thread else [s for s in found.messages.values() if not s.thread]
+        here = (
+            thread.starter.replies
+            if thread
+            else [s for s in found.messages.values() if not s.thread]
+        )
         after, before = int(query.get("after", 0)), int(query.get("before", 1 << 64))
-        within = sorted((s for s in here if not s.deleted and after < int(s.id) < before), key=lambda s: int(s.id))
-        page = [self.discord._payload(said) for said in (within[:limit] if "after" in query else within[-limit:])]
-        return [payload if self.discord.content_intent else payloads.without_content(payload) for payload in page[::-1]]
+        within = sorted(
+            (s for s in here if not s.deleted and after < int(s.id) < before),
+            key=lambda s: int(s.id),
+        )
+        page = [
+            self.discord._payload(said)
+            for said in (within[:limit] if "after" in query else within[-limit:])
+        ]
+        return [
+            payload if self.discord.content_intent else payloads.without_content(payload)
+            for payload in page[::-1]
+        ]
 
     def get_message(self, _, channel: str, message: str) -> dict:
         self._place(channel, guilds.HISTORY)
@@ -156,22 +193,39 @@ class Api:
         needs |= (guilds.EMBED if body.get("embeds") else 0) | (guilds.HISTORY if reference else 0)
         found, thread = self._place(channel, needs)
         posted_at, said = self.nonces.get(body.get("nonce"), (0.0, None))
-        if not (said and body.get("enforce_nonce") and time.monotonic() - posted_at < discord.nonce_seconds):
+        if not (
+            said
+            and body.get("enforce_nonce")
+            and time.monotonic() - posted_at < discord.nonce_seconds
+        ):
             parent = found.messages.get(str(reference["message_id"])) if reference else None
-            if reference and (parent is None or parent.deleted or payloads.place_of(parent) != channel):
-                messages.need(reference.get("fail_if_not_exists") is False, "message_reference: Unknown message")
+            if reference and (
+                parent is None or parent.deleted or payloads.place_of(parent) != channel
+            ):
+                messages.need(
+                    reference.get("fail_if_not_exists") is False,
+                    "message_reference: Unknown message",
+                )
                 parent = None
             screen = discord.show(body)
-            if parent and (body.get("allowed_mentions") or {"replied_user": True}).get("replied_user"):
+            if parent and (body.get("allowed_mentions") or {"replied_user": True}).get(
+                "replied_user"
+            ):
                 screen.pings.append(parent.author.id)
-            details = {"screen": screen, "thread": thread.starter if thread else None, "reply_to": parent}
+            details = {
+                "screen": screen,
+                "thread": thread.starter if thread else None,
+                "reply_to": parent,
+            }
             said = discord._add(found, discord.bot, body.get("content") or "", **details)
             self.nonces[body.get("nonce")] = (time.monotonic(), said)
         return discord._payload(said) | {"nonce": body.get("nonce")}
 
     def edit(self, body: dict, channel: str, message: str) -> dict:
         said = self._changeable(channel, message)
-        kept = {key: value for key, value in said.screen.payload.items() if key != "allowed_mentions"}
+        kept = {
+            key: value for key, value in said.screen.payload.items() if key != "allowed_mentions"
+        }
         said.screen, said.edited = self.discord.show(kept | body), datetime.now(UTC)
         said.text = said.screen.payload.get("content") or ""
         self.discord._changed(said, {})
@@ -198,7 +252,9 @@ class Api:
         if message in self.discord.threads:
             raise RefusedError(160004, "A thread has already been created for this message")
         return payloads.thread(
-            self.discord.start_thread(self._message(channel, message), body["name"], by=self.discord.bot)
+            self.discord.start_thread(
+                self._message(channel, message), body["name"], by=self.discord.bot
+            )
         )
 
     def edit_thread(self, body: dict, channel: str) -> dict:
@@ -216,7 +272,9 @@ class Api:
         found, limit = self._place(channel, guilds.HISTORY)[0], int(query.get("limit", 50))
         messages.need(2 <= limit <= 100, "limit")
         before = datetime.fromisoformat(query.get("before", "9999-01-01T00:00:00+00:00"))
-        public = [t for t in self.discord.threads.values() if t.starter.channel is found and not t.private]
+        public = [
+            t for t in self.discord.threads.values() if t.starter.channel is found and not t.private
+        ]
         archived = [t for t in public if t.archived_at and t.archived_at < before]
         archived.sort(key=lambda thread: thread.archived_at, reverse=True)
         page = [payloads.thread(thread) for thread in archived[:limit]]

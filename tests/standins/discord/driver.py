@@ -47,7 +47,10 @@ class DiscordStandIn(StandIn):
 
     @property
     def environment(self) -> dict[str, str]:
-        urls = {"UNBRAID_DISCORD_API_URL": f"{self.url}/api/v10", "UNBRAID_DISCORD_GATEWAY_URL": self.gateway_url}
+        urls = {
+            "UNBRAID_DISCORD_API_URL": f"{self.url}/api/v10",
+            "UNBRAID_DISCORD_GATEWAY_URL": self.gateway_url,
+        }
         return {"DISCORD_TOKEN": self.token, **urls}
 
     @property
@@ -57,7 +60,9 @@ class DiscordStandIn(StandIn):
         return held and bool(self.interactions.commands)
 
     def link(self, said: Said) -> str:
-        return f"https://discord.com/channels/{said.channel.space}/{payloads.place_of(said)}/{said.id}"
+        return (
+            f"https://discord.com/channels/{said.channel.space}/{payloads.place_of(said)}/{said.id}"
+        )
 
     def drop_sockets(self) -> None:
         self.gateway.drop()
@@ -70,7 +75,11 @@ class DiscordStandIn(StandIn):
 
     def server(self, name: str) -> Guild:
         """Add the bot to another server. One after another, they fall to the shards in turn."""
-        id_, managers, bot_role = str((10**11 + len(self.guilds)) << 22), self._new_id(""), self._new_id("")
+        id_, managers, bot_role = (
+            str((10**11 + len(self.guilds)) << 22),
+            self._new_id(""),
+            self._new_id(""),
+        )
         everyone = guilds.VIEW | guilds.SEND | guilds.HISTORY
         roles = {id_: everyone, managers: guilds.MANAGE_CHANNELS, bot_role: self._invited_with}
         guild = self.guilds[id_] = Guild(id_, name, roles, managers, bot_role)
@@ -84,25 +93,44 @@ class DiscordStandIn(StandIn):
         guild.roles[id_] = permissions
         for person in people:
             guild.granted[person.id].add(id_)
-        self._event(guild.id, "GUILD_ROLE_CREATE", {"guild_id": guild.id, "role": payloads.role(guild, id_, self.bot)})
+        self._event(
+            guild.id,
+            "GUILD_ROLE_CREATE",
+            {"guild_id": guild.id, "role": payloads.role(guild, id_, self.bot)},
+        )
         if self.bot in people:
-            self._event(guild.id, "GUILD_MEMBER_UPDATE", {"guild_id": guild.id, **payloads.member(guild, self.bot)})
+            self._event(
+                guild.id,
+                "GUILD_MEMBER_UPDATE",
+                {"guild_id": guild.id, **payloads.member(guild, self.bot)},
+            )
         return id_
 
-    def overwrite(self, channel: Channel, role_or_person: str, *, allow: int = 0, deny: int = 0) -> None:
+    def overwrite(
+        self, channel: Channel, role_or_person: str, *, allow: int = 0, deny: int = 0
+    ) -> None:
         guild = self.guilds[channel.space]
         guild.overwrites[channel.id][role_or_person] = (allow, deny)
         self._event(guild.id, "CHANNEL_UPDATE", payloads.channel(guild, channel))
 
     def permissions(self, channel: Channel, person: Person) -> int:
         guild = self.guilds[channel.space]
-        return guild.permissions(channel, person) if guild.installed or person is not self.bot else 0
+        return (
+            guild.permissions(channel, person) if guild.installed or person is not self.bot else 0
+        )
 
     def start_thread(
-        self, starter: Said, name: str = "a thread", *, by: Person | None = None, private: bool = False
+        self,
+        starter: Said,
+        name: str = "a thread",
+        *,
+        by: Person | None = None,
+        private: bool = False,
     ) -> Thread:
         thread = self.threads[starter.id] = Thread(starter, name, by or starter.author, private)
-        self._channel_event(starter.channel, "THREAD_CREATE", payloads.thread(thread) | {"newly_created": True})
+        self._channel_event(
+            starter.channel, "THREAD_CREATE", payloads.thread(thread) | {"newly_created": True}
+        )
         self._changed(starter, {})
         return thread
 
@@ -121,53 +149,91 @@ class DiscordStandIn(StandIn):
         channel = several[0].channel
         for said in several:
             said.deleted = True
-        gone = {"ids": [said.id for said in several], "channel_id": channel.id, "guild_id": channel.space}
+        gone = {
+            "ids": [said.id for said in several],
+            "channel_id": channel.id,
+            "guild_id": channel.space,
+        }
         self._channel_event(channel, "MESSAGE_DELETE_BULK", gone)
 
     # Interactions
 
-    def send_command(self, channel: Channel, person: Person, text: str, thread: Said | None = None) -> Answer:
+    def send_command(
+        self, channel: Channel, person: Person, text: str, thread: Said | None = None
+    ) -> Answer:
         command = self.interactions.command_data("untangle", 1)
         options = self.interactions.options(command, text.split() or ["list"])
         data = {"id": command["id"], "name": "untangle", "type": 1, "options": options}
         return self.interactions.send(COMMAND, Answer(channel, person), data, thread)
 
     def send_click(self, on: Answer | Said, control: Control, person: Person) -> Answer:
-        kind = {"component_type": 2} if control.menu is None else {"component_type": 3, "values": [control.value]}
+        kind = (
+            {"component_type": 2}
+            if control.menu is None
+            else {"component_type": 3, "values": [control.value]}
+        )
         thread = on.thread if isinstance(on, Said) else None
         data = {"custom_id": control.action, **kind}
         return self.interactions.send(COMPONENT, Answer(on.channel, person, on), data, thread)
 
     def _send_shortcut(self, said: Said, person: Person, name: str) -> Answer:
-        data = {"id": self.interactions.command_data(name, 3)["id"], "name": name, "type": 3, "target_id": said.id}
+        data = {
+            "id": self.interactions.command_data(name, 3)["id"],
+            "name": name,
+            "type": 3,
+            "target_id": said.id,
+        }
         data["resolved"] = {"messages": {said.id: self._payload(said)}}
         return self.interactions.send(COMMAND, Answer(said.channel, person), data, said.thread)
 
     def _send_form(self, opened: Answer, typed: str) -> Answer:
         rows = []
-        for holder, field in zip(opened.form["components"], messages.form_inputs(opened.form), strict=True):
+        for holder, field in zip(
+            opened.form["components"], messages.form_inputs(opened.form), strict=True
+        ):
             filled = {"type": 4, "custom_id": field["custom_id"], "value": typed}
             rows.append(
-                {"type": 1, "components": [filled]} if holder["type"] == 1 else {"type": 18, "component": filled}
+                {"type": 1, "components": [filled]}
+                if holder["type"] == 1
+                else {"type": 18, "component": filled}
             )
         data = {"custom_id": opened.form["custom_id"], "components": rows}
-        return self.interactions.send(FORM, Answer(opened.channel, opened.person, opened.source), data)
+        return self.interactions.send(
+            FORM, Answer(opened.channel, opened.person, opened.source), data
+        )
 
     # For the REST routes and the gateway
 
     def show(self, message: dict) -> Screen:
-        self.shown.append(screen := messages.show(message, {c.id: c.name for c in self.channels.values()}))
+        self.shown.append(
+            screen := messages.show(message, {c.id: c.name for c in self.channels.values()})
+        )
         return screen
 
     def guild_payload(self, guild: Guild, *, live: bool = True) -> dict:
         roles = [payloads.role(guild, id_, self.bot) for id_ in guild.roles]
-        payload = {"id": guild.id, "name": guild.name, "owner_id": "1", "roles": roles, "emojis": [], "features": []}
+        payload = {
+            "id": guild.id,
+            "name": guild.name,
+            "owner_id": "1",
+            "roles": roles,
+            "emojis": [],
+            "features": [],
+        }
         if not live:
             return payload
-        active = [t for t in self.threads.values() if t.starter.channel.space == guild.id and not t.archived_at]
+        active = [
+            t
+            for t in self.threads.values()
+            if t.starter.channel.space == guild.id and not t.archived_at
+        ]
         return payload | {
-            "channels": [payloads.channel(guild, c) for c in self.channels.values() if c.space == guild.id],
-            "threads": [payloads.thread(t) for t in active if self.permissions(t.starter.channel, self.bot)],
+            "channels": [
+                payloads.channel(guild, c) for c in self.channels.values() if c.space == guild.id
+            ],
+            "threads": [
+                payloads.thread(t) for t in active if self.permissions(t.starter.channel, self.bot)
+            ],
             "members": [payloads.member(guild, self.bot)],
             "member_count": len(self.people),
         }
@@ -180,13 +246,19 @@ class DiscordStandIn(StandIn):
 
     def _message_id(self, channel: Channel, at: datetime) -> tuple[str, datetime]:
         milliseconds = (at - _EPOCH) // _MILLISECOND
-        return str(milliseconds << 22 | next(self._numbers) % (1 << 22)), _EPOCH + milliseconds * _MILLISECOND
+        return str(
+            milliseconds << 22 | next(self._numbers) % (1 << 22)
+        ), _EPOCH + milliseconds * _MILLISECOND
 
     def _markup(self, typed: str) -> str:
         return self._with_mentions(typed)
 
     def _payload(self, said: Said) -> dict:
-        thread = {"thread": payloads.thread(self.threads[said.id]), "flags": 32} if said.id in self.threads else {}
+        thread = (
+            {"thread": payloads.thread(self.threads[said.id]), "flags": 32}
+            if said.id in self.threads
+            else {}
+        )
         return payloads.message(said, self.people) | thread
 
     def _event(self, guild: str, kind: str, data: dict) -> None:
@@ -200,7 +272,9 @@ class DiscordStandIn(StandIn):
             self._emit(partial(self.gateway.dispatch, channel.space, kind, data, intent))
 
     def _message_event(self, kind: str, said: Said) -> None:
-        payload = payloads.live_message(self._payload(said), self.guilds[said.channel.space], self.people)
+        payload = payloads.live_message(
+            self._payload(said), self.guilds[said.channel.space], self.people
+        )
         self._channel_event(said.channel, kind, payload)
 
     def _posted(self, said: Said) -> None:
@@ -215,7 +289,11 @@ class DiscordStandIn(StandIn):
             self._message_event("MESSAGE_UPDATE", said)
 
     def _deleted(self, said: Said, before: dict) -> None:
-        gone = {"id": said.id, "channel_id": payloads.place_of(said), "guild_id": said.channel.space}
+        gone = {
+            "id": said.id,
+            "channel_id": payloads.place_of(said),
+            "guild_id": said.channel.space,
+        }
         self._channel_event(said.channel, "MESSAGE_DELETE", gone)
 
     def _channel_created(self, channel: Channel) -> None:
@@ -229,12 +307,20 @@ class DiscordStandIn(StandIn):
 
     def _membership_changed(self, channel: Channel, person: Person) -> None:
         inside = person.id in channel.members
-        self.overwrite(channel, person.id, allow=guilds.VIEW * inside, deny=guilds.VIEW * (not inside))
+        self.overwrite(
+            channel, person.id, allow=guilds.VIEW * inside, deny=guilds.VIEW * (not inside)
+        )
         if person is self.bot and inside:
-            active = [t for t in self.threads.values() if t.starter.channel is channel and not t.archived_at]
+            active = [
+                t
+                for t in self.threads.values()
+                if t.starter.channel is channel and not t.archived_at
+            ]
             threads = {"threads": [payloads.thread(thread) for thread in active], "members": []}
             sync = {"guild_id": channel.space, "channel_ids": [channel.id], **threads}
             self._event(channel.space, "THREAD_LIST_SYNC", sync)
 
     def _channel_deleted(self, channel: Channel) -> None:
-        self._event(channel.space, "CHANNEL_DELETE", payloads.channel(self.guilds[channel.space], channel))
+        self._event(
+            channel.space, "CHANNEL_DELETE", payloads.channel(self.guilds[channel.space], channel)
+        )

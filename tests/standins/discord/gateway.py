@@ -47,7 +47,12 @@ class Gateway:
         self._numbers = itertools.count()
 
     def describe(self) -> dict:
-        limit = {"total": 1000, "remaining": self.sessions_left, "reset_after": 500, "max_concurrency": 1}
+        limit = {
+            "total": 1000,
+            "remaining": self.sessions_left,
+            "reset_after": 500,
+            "max_concurrency": 1,
+        }
         return {"url": self.discord.gateway_url, "shards": 1, "session_start_limit": limit}
 
     async def serve(self, request: web.Request) -> web.StreamResponse:
@@ -99,7 +104,9 @@ class Gateway:
         forbidden = MEMBERS | PRESENCES | (0 if self.discord.content_intent else CONTENT)
         return 4014 if data.get("intents", 0) & forbidden else None
 
-    def _handle(self, op: int, data: dict, outlet: Outlet, session: Session | None) -> Session | None:
+    def _handle(
+        self, op: int, data: dict, outlet: Outlet, session: Session | None
+    ) -> Session | None:
         if op == 1:
             outlet.send({"op": 11})
         elif op == 2:
@@ -113,9 +120,18 @@ class Gateway:
     def _identify(self, data: dict, outlet: Outlet) -> Session:
         self.identified += 1
         self.sessions_left -= 1
-        session = Session(f"session{next(self._numbers)}", tuple(data.get("shard", (0, 1))), data["intents"], outlet)
+        session = Session(
+            f"session{next(self._numbers)}",
+            tuple(data.get("shard", (0, 1))),
+            data["intents"],
+            outlet,
+        )
         self.sessions[session.id] = session
-        guilds = [guild for guild in self.discord.guilds.values() if guild.installed and session.holds(guild.id)]
+        guilds = [
+            guild
+            for guild in self.discord.guilds.values()
+            if guild.installed and session.holds(guild.id)
+        ]
         ready = {
             "v": 10,
             "user": payloads.user(self.discord.bot),
@@ -126,7 +142,9 @@ class Gateway:
         }
         session.dispatch("READY", ready | ({"shard": data["shard"]} if "shard" in data else {}))
         for guild in guilds if session.intents & GUILDS else ():
-            session.dispatch("GUILD_CREATE", {**self.discord.guild_payload(guild), "unavailable": False})
+            session.dispatch(
+                "GUILD_CREATE", {**self.discord.guild_payload(guild), "unavailable": False}
+            )
         return session
 
     def _resume(self, data: dict, outlet: Outlet) -> Session | None:
@@ -146,10 +164,24 @@ class Gateway:
 
     def _send_members(self, data: dict, session: Session) -> None:
         """Without the members intent, only up to 100 members named by id can be asked for."""
-        guild, ids = self.discord.guilds[str(data["guild_id"])], [str(id_) for id_ in data.get("user_ids", [])]
+        guild, ids = (
+            self.discord.guilds[str(data["guild_id"])],
+            [str(id_) for id_ in data.get("user_ids", [])],
+        )
         if not 1 <= len(ids) <= 100:
             self.discord.refusals.append("gateway: members were requested without 1 to 100 ids")
             return
-        people = [self.discord.people[id_] for id_ in ids if id_ in self.discord.people and id_ not in guild.absent]
-        chunk = {"guild_id": guild.id, "chunk_index": 0, "chunk_count": 1, "nonce": data.get("nonce")}
-        session.dispatch("GUILD_MEMBERS_CHUNK", {**chunk, "members": [payloads.member(guild, p) for p in people]})
+        people = [
+            self.discord.people[id_]
+            for id_ in ids
+            if id_ in self.discord.people and id_ not in guild.absent
+        ]
+        chunk = {
+            "guild_id": guild.id,
+            "chunk_index": 0,
+            "chunk_count": 1,
+            "nonce": data.get("nonce"),
+        }
+        session.dispatch(
+            "GUILD_MEMBERS_CHUNK", {**chunk, "members": [payloads.member(guild, p) for p in people]}
+        )

@@ -41,7 +41,9 @@ class Guild:
     absent: set[str] = field(default_factory=set)
     nicknames: dict[str, str] = field(default_factory=dict)
     granted: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
-    overwrites: dict[str, dict[str, tuple[int, int]]] = field(default_factory=lambda: defaultdict(dict))
+    overwrites: dict[str, dict[str, tuple[int, int]]] = field(
+        default_factory=lambda: defaultdict(dict)
+    )
 
     def roles_of(self, person: Person) -> list[str]:
         return sorted(self.granted[person.id] | ({self.managers} if person.admin else set()))

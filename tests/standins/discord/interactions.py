@@ -29,15 +29,24 @@ class Interactions:
         self._pending: dict[str, Pending] = {}
 
     def register(self, commands: list[dict], application: str) -> list[dict]:
-        messages.need(sum(command.get("type") == 3 for command in commands) <= 15, "more than 15 message commands")
+        messages.need(
+            sum(command.get("type") == 3 for command in commands) <= 15,
+            "more than 15 message commands",
+        )
         for command in commands:
             messages.check_command(command)
         defaults = {"application_id": application, "type": 1, "description": "", "version": "1"}
-        self.commands = [{**defaults, **command, "id": self.discord._new_id("")} for command in commands]
+        self.commands = [
+            {**defaults, **command, "id": self.discord._new_id("")} for command in commands
+        ]
         return self.commands
 
     def command_data(self, name: str, kind: int) -> dict:
-        [command] = [command for command in self.commands if (command["name"], command["type"]) == (name, kind)]
+        [command] = [
+            command
+            for command in self.commands
+            if (command["name"], command["type"]) == (name, kind)
+        ]
         return command
 
     def options(self, command: dict, words: list[str]) -> list[dict]:
@@ -47,15 +56,29 @@ class Interactions:
             chosen = next((option for option in offered if words[:1] == [option["name"]]), None)
             if chosen is None:
                 raise LookupError(f"Discord offers no {words[:1]} under {command['name']}")
-            return [{"name": chosen["name"], "type": chosen["type"], "options": self.options(chosen, words[1:])}]
+            return [
+                {
+                    "name": chosen["name"],
+                    "type": chosen["type"],
+                    "options": self.options(chosen, words[1:]),
+                }
+            ]
         ids = {f"#{channel.name}": channel.id for channel in self.discord.channels.values()}
-        texts, channels = [word for word in words if word not in ids], [ids[word] for word in words if word in ids]
-        filled, last_text = [], next((option for option in offered[::-1] if option["type"] != 7), None)
+        texts, channels = (
+            [word for word in words if word not in ids],
+            [ids[word] for word in words if word in ids],
+        )
+        filled, last_text = (
+            [],
+            next((option for option in offered[::-1] if option["type"] != 7), None),
+        )
         for option in offered:
             pool = channels if option["type"] == 7 else texts
             value = " ".join(pool) if option is last_text else pool.pop(0) if pool else ""
             choices = [choice["value"] for choice in option.get("choices") or []]
-            if (not value and option.get("required")) or (value and choices and value not in choices):
+            if (not value and option.get("required")) or (
+                value and choices and value not in choices
+            ):
                 raise LookupError(f"Discord would not send {value!r} for {option['name']}")
             if value:
                 filled.append({"name": option["name"], "type": option["type"], "value": value})
@@ -65,7 +88,11 @@ class Interactions:
         discord, channel, person = self.discord, answer.channel, answer.person
         guild, id_ = discord.guilds[channel.space], discord._new_id("")
         self._pending[token := f"token{id_}"] = Pending(kind, answer)
-        place = payloads.thread(discord.threads[thread.id]) if thread else payloads.channel(guild, channel)
+        place = (
+            payloads.thread(discord.threads[thread.id])
+            if thread
+            else payloads.channel(guild, channel)
+        )
         payload = {
             "id": id_,
             "application_id": discord.bot.id,
@@ -74,7 +101,8 @@ class Interactions:
             "guild_id": guild.id,
             "channel_id": place["id"],
             "channel": place,
-            "member": payloads.member(guild, person) | {"permissions": str(discord.permissions(channel, person))},
+            "member": payloads.member(guild, person)
+            | {"permissions": str(discord.permissions(channel, person))},
             "token": token,
             "version": 1,
             "app_permissions": str(discord.permissions(channel, discord.bot)),
@@ -94,7 +122,10 @@ class Interactions:
 
     def callback(self, body: dict, interaction: str, token: str) -> dict:
         pending = self._pending.get(token)
-        if pending is None or time.monotonic() - pending.answer.asked_at > self.discord.acknowledge_within:
+        if (
+            pending is None
+            or time.monotonic() - pending.answer.asked_at > self.discord.acknowledge_within
+        ):
             raise RefusedError(10062, "Unknown interaction", status=404)
         answer, kind, data = pending.answer, body["type"], body.get("data") or {}
         if answer.acknowledged:
@@ -131,10 +162,14 @@ class Interactions:
             answer.screens.append(screen)
             return self._private_message(answer)
         else:
-            pending.public_post = discord._add(answer.channel, discord.bot, body.get("content") or "", screen=screen)
+            pending.public_post = discord._add(
+                answer.channel, discord.bot, body.get("content") or "", screen=screen
+            )
         return discord._payload(pending.public_post)
 
     def _private_message(self, answer: Answer) -> dict:
         shown = {key: answer.screen.payload.get(key) or [] for key in ("embeds", "components")}
-        blank = payloads.blank_message(self.discord._new_id(""), answer.channel.id, self.discord.bot)
+        blank = payloads.blank_message(
+            self.discord._new_id(""), answer.channel.id, self.discord.bot
+        )
         return {**blank, **shown, "type": 20, "flags": messages.EPHEMERAL}

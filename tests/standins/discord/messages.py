@@ -39,7 +39,9 @@ def show(message: dict, channel_names: dict[str, str]) -> Screen:
     if not suppressed:
         parts += [_markdown(text, screen, channel_names) for text in texts]
     screen.text = "\n".join(filter(None, parts))
-    allowed = (message.get("allowed_mentions") or {"parse": ["everyone", "users", "roles"]}).get("parse", [])
+    allowed = (message.get("allowed_mentions") or {"parse": ["everyone", "users", "roles"]}).get(
+        "parse", []
+    )
     for match in _PING.finditer(content):
         if ("everyone", "users", "roles")[match.lastindex - 1] in allowed:
             screen.pings.append(match[match.lastindex])
@@ -64,7 +66,10 @@ def form_inputs(form: dict) -> list[dict]:
 def check_command(command: dict, *, top: bool = True) -> None:
     if top and command.get("type", 1) != 1:
         _sized(command["name"], 1, 32, "name")
-        need(not command.get("description") and not command.get("options"), "a menu command has only a name")
+        need(
+            not command.get("description") and not command.get("options"),
+            "a menu command has only a name",
+        )
         return
     need(bool(re.fullmatch(r"[-_a-z0-9]{1,32}", command["name"])), f"name {command['name']!r}")
     _sized(command.get("description", ""), 1, 100, "description")
@@ -91,9 +96,15 @@ def _sized(text: str, least: int, most: int, what: str) -> str:
 def _embed_texts(embed: dict) -> list[str]:
     fields = embed.get("fields", [])
     need(len(fields) <= 25, "more than 25 fields")
-    texts = [_sized(embed.get("title", ""), 0, 256, "title"), _sized(embed.get("description", ""), 0, 4096, "text")]
+    texts = [
+        _sized(embed.get("title", ""), 0, 256, "title"),
+        _sized(embed.get("description", ""), 0, 4096, "text"),
+    ]
     for field in fields:
-        texts += [_sized(field["name"], 1, 256, "field name"), _sized(field["value"], 1, 1024, "field value")]
+        texts += [
+            _sized(field["name"], 1, 256, "field name"),
+            _sized(field["value"], 1, 1024, "field value"),
+        ]
     texts.append(_sized(embed.get("footer", {}).get("text", ""), 0, 2048, "footer"))
     need(any(text.strip() for text in texts), "an empty embed")
     return texts
@@ -101,14 +112,21 @@ def _embed_texts(embed: dict) -> list[str]:
 
 def _components(rows: list[dict], screen: Screen) -> None:
     need(len(rows) <= 5, "more than 5 rows")
-    ids = [_sized(item["custom_id"], 1, 100, "custom_id") for row in rows for item in row["components"]]
+    ids = [
+        _sized(item["custom_id"], 1, 100, "custom_id") for row in rows for item in row["components"]
+    ]
     need(len(set(ids)) == len(ids), "repeated custom_id")
     for row in rows:
         kinds = [item["type"] for item in row["components"]]
-        need(row["type"] == 1 and (kinds == [3] or (set(kinds) == {2} and len(kinds) <= 5)), f"a row of {kinds}")
+        need(
+            row["type"] == 1 and (kinds == [3] or (set(kinds) == {2} and len(kinds) <= 5)),
+            f"a row of {kinds}",
+        )
         for item in row["components"]:
             if item["type"] == 2:
-                screen.controls.append(Control(_sized(item["label"].strip(), 1, 80, "label"), item["custom_id"]))
+                screen.controls.append(
+                    Control(_sized(item["label"].strip(), 1, 80, "label"), item["custom_id"])
+                )
                 continue
             values = [_sized(option["value"], 1, 100, "value") for option in item["options"]]
             need(1 <= len(set(values)) == len(values) <= 25, "1 to 25 distinct options")

@@ -17,13 +17,28 @@ def user(person: Person) -> dict:
 def member(guild: Guild, person: Person, *, with_user: bool = True) -> dict:
     unset = dict.fromkeys(("avatar", "banner", "communication_disabled_until", "premium_since"))
     state = {"flags": 0, "joined_at": LONG_AGO, "pending": False, "mute": False, "deaf": False}
-    payload = {"roles": guild.roles_of(person), "nick": guild.nicknames.get(person.id), **unset, **state}
+    payload = {
+        "roles": guild.roles_of(person),
+        "nick": guild.nicknames.get(person.id),
+        **unset,
+        **state,
+    }
     return payload | ({"user": user(person)} if with_user else {})
 
 
 def role(guild: Guild, id_: str, bot: Person) -> dict:
-    look = {"color": 0, "colors": {"primary_color": 0}, "hoist": False, "icon": None, "unicode_emoji": None}
-    own = {"managed": True, "tags": {"bot_id": bot.id}} if id_ == guild.bot_role else {"managed": False}
+    look = {
+        "color": 0,
+        "colors": {"primary_color": 0},
+        "hoist": False,
+        "icon": None,
+        "unicode_emoji": None,
+    }
+    own = (
+        {"managed": True, "tags": {"bot_id": bot.id}}
+        if id_ == guild.bot_role
+        else {"managed": False}
+    )
     name = "@everyone" if id_ == guild.id else "role"
     rest = {"position": int(id_ != guild.id), "mentionable": False, "flags": 0}
     return {"id": id_, "name": name, "permissions": str(guild.roles[id_]), **rest, **look, **own}
@@ -47,43 +62,80 @@ def thread(thread: Thread) -> dict:
         "locked": False,
     }
     place = {"id": starter.id, "guild_id": starter.channel.space, "parent_id": starter.channel.id}
-    counts = {"message_count": len(starter.replies), "total_message_sent": len(starter.replies), "member_count": 1}
+    counts = {
+        "message_count": len(starter.replies),
+        "total_message_sent": len(starter.replies),
+        "member_count": 1,
+    }
     last = starter.replies[-1].id if starter.replies else None
-    about = {"type": 12 if thread.private else 11, "name": thread.name, "owner_id": thread.owner.id, "flags": 0}
+    about = {
+        "type": 12 if thread.private else 11,
+        "name": thread.name,
+        "owner_id": thread.owner.id,
+        "flags": 0,
+    }
     return {**place, **counts, **about, "last_message_id": last, "thread_metadata": state}
 
 
 def blank_message(id_: str, channel_id: str, author: Person) -> dict:
-    empty = {key: [] for key in ("mentions", "mention_roles", "attachments", "embeds", "components")}
+    empty = {
+        key: [] for key in ("mentions", "mention_roles", "attachments", "embeds", "components")
+    }
     times = {"timestamp": LONG_AGO, "edited_timestamp": None}
-    state = {"type": 0, "flags": 0, "pinned": False, "mention_everyone": False, "tts": False, "content": ""}
+    state = {
+        "type": 0,
+        "flags": 0,
+        "pinned": False,
+        "mention_everyone": False,
+        "tts": False,
+        "content": "",
+    }
     return {"id": id_, "channel_id": channel_id, "author": user(author), **empty, **times, **state}
 
 
 def message(said: Said, people: dict[str, Person], *, nested: bool = False) -> dict:
     """A message as REST gives it: no server, no member and no nonce."""
     payload = blank_message(said.id, place_of(said), said.author)
-    mentioned = [people[id_] for id_ in dict.fromkeys(re.findall(r"<@!?(\d+)>", said.text)) if id_ in people]
-    payload |= {"content": said.text, "timestamp": said.time.isoformat(), "type": 7 if said.notice else 0}
+    mentioned = [
+        people[id_] for id_ in dict.fromkeys(re.findall(r"<@!?(\d+)>", said.text)) if id_ in people
+    ]
+    payload |= {
+        "content": said.text,
+        "timestamp": said.time.isoformat(),
+        "type": 7 if said.notice else 0,
+    }
     payload["edited_timestamp"] = said.edited.isoformat() if said.edited else None
     if parent := said.reply_to:
-        reference = {"type": 0, "message_id": parent.id, "channel_id": place_of(parent), "guild_id": said.channel.space}
+        reference = {
+            "type": 0,
+            "message_id": parent.id,
+            "channel_id": place_of(parent),
+            "guild_id": said.channel.space,
+        }
         payload |= {"type": 19, "message_reference": reference}
         if not nested:
-            payload["referenced_message"] = None if parent.deleted else message(parent, people, nested=True)
+            payload["referenced_message"] = (
+                None if parent.deleted else message(parent, people, nested=True)
+            )
         if not said.screen and parent.author not in mentioned:
             mentioned.append(parent.author)
     payload["mentions"] = [user(person) for person in mentioned]
     if said.forward:
         original = blank_message("", "", said.author) | {"content": said.forward}
-        snapshot = {key: value for key, value in original.items() if key not in ("id", "channel_id", "author")}
+        snapshot = {
+            key: value
+            for key, value in original.items()
+            if key not in ("id", "channel_id", "author")
+        }
         payload["message_reference"] = {"type": 1, "message_id": "1", "channel_id": "2"}
         payload["message_snapshots"] = [{"message": snapshot}]
     if said.file:
         addresses = dict.fromkeys(("url", "proxy_url"), "https://cdn.example/file")
         payload["attachments"] = [{"id": said.id, "filename": said.file, "size": 1, **addresses}]
     if said.previewed:
-        payload["embeds"] = [{"type": "link", "url": "https://a.example", "description": "A preview"}]
+        payload["embeds"] = [
+            {"type": "link", "url": "https://a.example", "description": "A preview"}
+        ]
     if said.screen:
         payload |= {key: said.screen.payload.get(key) or [] for key in ("embeds", "components")}
     return payload
@@ -96,11 +148,22 @@ def live_message(payload: dict, guild: Guild, people: dict[str, Person]) -> dict
         return member(guild, people[user["id"]], with_user=False)
 
     mentions = [{**user, "member": partial(user)} for user in payload["mentions"]]
-    return {**payload, "guild_id": guild.id, "member": partial(payload["author"]), "mentions": mentions}
+    return {
+        **payload,
+        "guild_id": guild.id,
+        "member": partial(payload["author"]),
+        "mentions": mentions,
+    }
 
 
 def without_content(payload: dict) -> dict:
-    return payload | {"content": "", "embeds": [], "attachments": [], "components": [], "message_snapshots": []}
+    return payload | {
+        "content": "",
+        "embeds": [],
+        "attachments": [],
+        "components": [],
+        "message_snapshots": [],
+    }
 
 
 def place_of(said: Said) -> str:

@@ -43,14 +43,20 @@ class Api:
         arguments = await _arguments(request)
         await until(lambda: method not in slack.stalled)
         if slack.faults.strikes("server_error"):
-            return web.Response(status=500, text="<html>Server Error</html>", content_type="text/html")
+            return web.Response(
+                status=500, text="<html>Server Error</html>", content_type="text/html"
+            )
         try:
             if method not in CALLS_A_MINUTE:
                 raise RefusedError("unknown_method")
-            self._authorise(method, request.headers.get("Authorization", "").removeprefix("Bearer "), arguments)
+            self._authorise(
+                method, request.headers.get("Authorization", "").removeprefix("Bearer "), arguments
+            )
             if wait := self._wait(method, arguments):
                 headers = {"Retry-After": str(math.ceil(wait))}
-                return web.json_response({"ok": False, "error": "ratelimited"}, status=429, headers=headers)
+                return web.json_response(
+                    {"ok": False, "error": "ratelimited"}, status=429, headers=headers
+                )
             body = {"ok": True, **getattr(self, method.replace(".", "_").lower())(arguments)}
         except RefusedError as refusal:
             slack.refusals.append(f"{method}: {refusal}")
@@ -116,7 +122,11 @@ class Api:
         inside = channel is not None and self.slack.bot.id in channel.members
         if channel is None or (channel.private and not inside):
             raise RefusedError("channel_not_found")
-        self._need("chat:write" if access == "write" else f"{'groups' if channel.private else 'channels'}:{access}")
+        self._need(
+            "chat:write"
+            if access == "write"
+            else f"{'groups' if channel.private else 'channels'}:{access}"
+        )
         if access != "read" and not inside:
             raise RefusedError("not_in_channel")
         return channel
@@ -130,7 +140,11 @@ class Api:
             if not cursor.startswith("next:"):
                 raise RefusedError("invalid_cursor")
             newest_first = len(items) > 1 and identify(items[0]) > identify(items[-1])
-            items = [i for i in items if identify(i) == cursor[5:] or (identify(i) < cursor[5:]) == newest_first]
+            items = [
+                i
+                for i in items
+                if identify(i) == cursor[5:] or (identify(i) < cursor[5:]) == newest_first
+            ]
         size = min(limit, self.slack.page_size)
         more = f"next:{identify(items[size])}" if len(items) > size else ""
         page = [render(item) for item in items[:size]]
@@ -154,11 +168,18 @@ class Api:
         return said
 
     def apps_connections_open(self, arguments: dict) -> dict:
-        return {"url": f"{self.slack.url.replace('http', 'ws')}/link?ticket={self.slack.sockets.ticket()}"}
+        return {
+            "url": f"{self.slack.url.replace('http', 'ws')}/link?ticket={self.slack.sockets.ticket()}"
+        }
 
     def auth_test(self, arguments: dict) -> dict:
         who = {"user": "unbraid", "user_id": self.slack.bot.id, "bot_id": f"B{self.slack.bot.id}"}
-        return {"url": self.slack.WORKSPACE_URL, "team": "Example", "team_id": self.slack.space, **who}
+        return {
+            "url": self.slack.WORKSPACE_URL,
+            "team": "Example",
+            "team_id": self.slack.space,
+            **who,
+        }
 
     def users_info(self, arguments: dict) -> dict:
         self._need("users:read")
@@ -168,18 +189,38 @@ class Api:
 
     def users_list(self, arguments: dict) -> dict:
         self._need("users:read")
-        return self._page("members", list(self.slack.people.values()), arguments, lambda person: person.id, self._user)
+        return self._page(
+            "members",
+            list(self.slack.people.values()),
+            arguments,
+            lambda person: person.id,
+            self._user,
+        )
 
     def _user(self, person: Person) -> dict:
-        traits = {"is_admin": person.admin, "is_owner": False, "is_bot": person.bot, "is_restricted": person.guest}
+        traits = {
+            "is_admin": person.admin,
+            "is_owner": False,
+            "is_bot": person.bot,
+            "is_restricted": person.guest,
+        }
         profile = {"display_name": person.name, "real_name": f"{person.name} Example"}
-        user = {"id": person.id, "team_id": self.slack.space, "name": person.id.lower(), "deleted": False}
+        user = {
+            "id": person.id,
+            "team_id": self.slack.space,
+            "name": person.id.lower(),
+            "deleted": False,
+        }
         return {**user, **traits, "is_ultra_restricted": False, "profile": profile, "tz": "Etc/UTC"}
 
     def users_conversations(self, arguments: dict) -> dict:
         kinds = arguments.get("types", "public_channel").split(",")
         for kind in kinds:
-            self._need({"public_channel": "channels:read", "private_channel": "groups:read"}.get(kind, kind))
+            self._need(
+                {"public_channel": "channels:read", "private_channel": "groups:read"}.get(
+                    kind, kind
+                )
+            )
         user, bot = arguments.get("user") or self.slack.bot.id, self.slack.bot.id
         channels = [
             channel
@@ -188,18 +229,29 @@ class Api:
             and user in channel.members
             and (bot in channel.members or not channel.private)
         ]
-        return self._page("channels", channels, arguments, lambda channel: channel.id, _channel_payload)
+        return self._page(
+            "channels", channels, arguments, lambda channel: channel.id, _channel_payload
+        )
 
     def conversations_info(self, arguments: dict) -> dict:
         channel = self._channel(arguments, "read")
-        return {"channel": {**_channel_payload(channel), "is_member": self.slack.bot.id in channel.members}}
+        return {
+            "channel": {
+                **_channel_payload(channel),
+                "is_member": self.slack.bot.id in channel.members,
+            }
+        }
 
     def conversations_members(self, arguments: dict) -> dict:
-        return self._page("members", sorted(self._channel(arguments, "read").members), arguments, str, str)
+        return self._page(
+            "members", sorted(self._channel(arguments, "read").members), arguments, str, str
+        )
 
     def conversations_history(self, arguments: dict) -> dict:
         everything = self._channel(arguments, "history").messages.values()
-        top = [said for said in everything if not said.thread and (said.replies or not said.deleted)]
+        top = [
+            said for said in everything if not said.thread and (said.replies or not said.deleted)
+        ]
         return self._messages(_within(top, arguments)[::-1], arguments)
 
     def conversations_replies(self, arguments: dict) -> dict:
@@ -213,8 +265,12 @@ class Api:
         screen = self.slack.show(arguments)
         # Slack posts to the channel itself when the parent is gone.
         parent = channel.messages.get(arguments.get("thread_ts"))
-        thread = (parent.thread or parent) if parent and (parent.replies or not parent.deleted) else None
-        said = self.slack._add(channel, self.slack.bot, arguments.get("text", ""), screen=screen, thread=thread)
+        thread = (
+            (parent.thread or parent) if parent and (parent.replies or not parent.deleted) else None
+        )
+        said = self.slack._add(
+            channel, self.slack.bot, arguments.get("text", ""), screen=screen, thread=thread
+        )
         return {"channel": channel.id, "ts": said.id, "message": self.slack._payload(said)}
 
     def chat_update(self, arguments: dict) -> dict:
@@ -222,7 +278,11 @@ class Api:
         if len(arguments.get("text", "")) > 4000:
             raise RefusedError("msg_too_long")
         before = self.slack._payload(said)
-        kept = {key: value for key, value in said.screen.payload.items() if key not in ("parse", "link_names")}
+        kept = {
+            key: value
+            for key, value in said.screen.payload.items()
+            if key not in ("parse", "link_names")
+        }
         said.screen, said.text = self.slack.show(kept | arguments), arguments.get("text", "")
         said.edited = datetime.now(UTC)
         self.slack._changed(said, before)
@@ -244,7 +304,11 @@ class Api:
 
 
 async def _arguments(request: web.Request) -> dict:
-    body = await request.json() if request.content_type == "application/json" and request.body_exists else None
+    body = (
+        await request.json()
+        if request.content_type == "application/json" and request.body_exists
+        else None
+    )
     arguments = {**request.query, **(body if body is not None else await request.post())}
     for key in ("blocks", "metadata", "view"):
         if isinstance(arguments.get(key), str):
@@ -259,7 +323,10 @@ def _true(value) -> bool:
 def _within(messages: list[Said], arguments: dict) -> list[Said]:
     """The messages between `oldest` and `latest`, oldest first."""
     try:
-        oldest, latest = Decimal(arguments.get("oldest") or 0), Decimal(arguments.get("latest") or "Infinity")
+        oldest, latest = (
+            Decimal(arguments.get("oldest") or 0),
+            Decimal(arguments.get("latest") or "Infinity"),
+        )
     except InvalidOperation:
         raise RefusedError("invalid_ts_oldest") from None
     ends = (oldest, latest) if _true(arguments.get("inclusive")) else ()
@@ -268,6 +335,12 @@ def _within(messages: list[Said], arguments: dict) -> list[Said]:
 
 
 def _channel_payload(channel: Channel) -> dict:
-    kind = {"is_channel": True, "is_im": False, "is_mpim": False, "is_private": channel.private, "is_archived": False}
+    kind = {
+        "is_channel": True,
+        "is_im": False,
+        "is_mpim": False,
+        "is_private": channel.private,
+        "is_archived": False,
+    }
     sharing = {"is_shared": channel.shared, "is_ext_shared": channel.shared, "is_org_shared": False}
     return {"id": channel.id, "name": channel.name, "creator": channel.creator, **kind, **sharing}

@@ -28,8 +28,12 @@ def show(message: dict) -> Screen:
     if len(json.dumps(blocks, ensure_ascii=False, separators=(",", ":"))) > TOTAL:
         raise RefusedError("msg_blocks_too_long")
     _unique([block["block_id"] for block in blocks if "block_id" in block], "block_id")
-    fallback = _mrkdwn(text, screen, links=message.get("parse") != "none", names=bool(message.get("link_names")))
-    screen.text = "\n".join(filter(None, (_block(block, screen) for block in blocks))) if blocks else fallback
+    fallback = _mrkdwn(
+        text, screen, links=message.get("parse") != "none", names=bool(message.get("link_names"))
+    )
+    screen.text = (
+        "\n".join(filter(None, (_block(block, screen) for block in blocks))) if blocks else fallback
+    )
     unfurling = message.get("unfurl_links") is not False or message.get("unfurl_media") is not False
     screen.unfurls = bool(screen.links) and unfurling
     return screen
@@ -41,7 +45,10 @@ def check_form(view: dict) -> None:
         _plain(view.get(key), 24)
     _need(len(view.get("private_metadata", "")) <= 3000, "private_metadata")
     for block in view["blocks"]:
-        _need(block["type"] == "input" and block["element"]["type"] == "plain_text_input", "not a text input")
+        _need(
+            block["type"] == "input" and block["element"]["type"] == "plain_text_input",
+            "not a text input",
+        )
         _plain(block.get("label"), 2000)
 
 
@@ -74,7 +81,9 @@ def _element(element: dict, screen: Screen) -> None:
     if element["type"] == "button":
         _need(1 <= len(element.get("value", " ")) <= 2000, "button value")
         _need(element.get("style") in (None, "primary", "danger"), "button style")
-        screen.controls.append(Control(_plain(element.get("text"), 75), action, element.get("value")))
+        screen.controls.append(
+            Control(_plain(element.get("text"), 75), action, element.get("value"))
+        )
         return
     _need(element["type"] == "static_select", f"unknown element {element['type']}")
     _need(1 <= len(element["options"]) <= 100, "1 to 100 options")
@@ -82,19 +91,25 @@ def _element(element: dict, screen: Screen) -> None:
     menu = _plain(element.get("placeholder"), 150)
     for option in element["options"]:
         _need(1 <= len(option["value"]) <= 150, "option value")
-        screen.controls.append(Control(_plain(option.get("text"), 75), action, option["value"], menu))
+        screen.controls.append(
+            Control(_plain(option.get("text"), 75), action, option["value"], menu)
+        )
 
 
 def _plain(text: dict | None, limit: int) -> str:
     _need(text is not None and text.get("type") == "plain_text", "not plain_text")
-    _need(1 <= len(text["text"]) <= limit, f"text of {len(text['text'])} characters, not 1 to {limit}")
+    _need(
+        1 <= len(text["text"]) <= limit, f"text of {len(text['text'])} characters, not 1 to {limit}"
+    )
     return _unescape(text["text"])
 
 
 def _text(text: dict | None, limit: int, screen: Screen) -> str:
     if text is None or text.get("type") != "mrkdwn":
         return _plain(text, limit)
-    _need(1 <= len(text["text"]) <= limit, f"text of {len(text['text'])} characters, not 1 to {limit}")
+    _need(
+        1 <= len(text["text"]) <= limit, f"text of {len(text['text'])} characters, not 1 to {limit}"
+    )
     parsed = not text.get("verbatim")
     return _mrkdwn(text["text"], screen, links=parsed, names=parsed)
 

@@ -56,7 +56,9 @@ class SlackStandIn(StandIn):
     def show(self, message: dict) -> Screen:
         self.shown.append(screen := blocks.show(message))
         screen.text = re.sub(
-            r"#(C\d+)", lambda m: f"#{self.channels[m[1]].name}" if m[1] in self.channels else m[0], screen.text
+            r"#(C\d+)",
+            lambda m: f"#{self.channels[m[1]].name}" if m[1] in self.channels else m[0],
+            screen.text,
         )
         return screen
 
@@ -69,9 +71,16 @@ class SlackStandIn(StandIn):
         self.event("app_uninstalled")
 
     def event(self, kind: str, subscription: str | None = None, **fields) -> None:
-        if (subscription or kind) not in self.subscriptions or self.limits.wait("events", 30_000, 3600.0):
+        if (subscription or kind) not in self.subscriptions or self.limits.wait(
+            "events", 30_000, 3600.0
+        ):
             return
-        authorization = {"enterprise_id": None, "team_id": self.space, "user_id": self.bot.id, "is_bot": True}
+        authorization = {
+            "enterprise_id": None,
+            "team_id": self.space,
+            "user_id": self.bot.id,
+            "is_bot": True,
+        }
         payload = {
             "type": "event_callback",
             "team_id": self.space,
@@ -84,19 +93,33 @@ class SlackStandIn(StandIn):
         self._emit(partial(self.sockets.send_event, payload))
 
     def send_command(self, channel: Channel, person: Person, text: str) -> Answer:
-        [command] = [c for c in self.manifest["features"]["slash_commands"] if c["command"] == "/untangle"]
+        [command] = [
+            c for c in self.manifest["features"]["slash_commands"] if c["command"] == "/untangle"
+        ]
         text = _escape(text)
         if command.get("should_escape"):
             ids = {channel.name: channel.id for channel in self.channels.values()}
-            text = re.sub(r"#([\w-]+)", lambda m: f"<#{ids[m[1]]}|{m[1]}>" if m[1] in ids else m[0], text)
+            text = re.sub(
+                r"#([\w-]+)", lambda m: f"<#{ids[m[1]]}|{m[1]}>" if m[1] in ids else m[0], text
+            )
         where = {"team_id": self.space, "team_domain": "example", "channel_id": channel.id}
-        payload = {**where, "channel_name": channel.name, "user_id": person.id, "command": "/untangle", "text": text}
+        payload = {
+            **where,
+            "channel_name": channel.name,
+            "user_id": person.id,
+            "command": "/untangle",
+            "text": text,
+        }
         return self._interact("slash_commands", Answer(channel, person), payload)
 
     def send_click(self, on: Answer | Said, control: Control, person: Person) -> Answer:
         action = {"action_id": control.action, "block_id": "b", "action_ts": _ts(datetime.now(UTC))}
         if control.menu is None:
-            action |= {"type": "button", "value": control.value, "text": {"type": "plain_text", "text": control.label}}
+            action |= {
+                "type": "button",
+                "value": control.value,
+                "text": {"type": "plain_text", "text": control.label},
+            }
         else:
             option = {"text": {"type": "plain_text", "text": control.label}, "value": control.value}
             action |= {"type": "static_select", "selected_option": option}
@@ -106,33 +129,54 @@ class SlackStandIn(StandIn):
         payload = {"type": "block_actions", "container": container, "actions": [action]}
         if public:
             payload["message"] = self._payload(on)
-        return self._interact("interactive", Answer(on.channel, person, on), payload | self._who(person, on.channel))
+        return self._interact(
+            "interactive", Answer(on.channel, person, on), payload | self._who(person, on.channel)
+        )
 
     def _send_shortcut(self, said: Said, person: Person, name: str) -> Answer:
-        [shortcut] = [s for s in self.manifest["features"]["shortcuts"] if (s["name"], s["type"]) == (name, "message")]
-        payload = {"type": "message_action", "callback_id": shortcut["callback_id"], "message_ts": said.id}
+        [shortcut] = [
+            s
+            for s in self.manifest["features"]["shortcuts"]
+            if (s["name"], s["type"]) == (name, "message")
+        ]
+        payload = {
+            "type": "message_action",
+            "callback_id": shortcut["callback_id"],
+            "message_ts": said.id,
+        }
         payload |= {"message": self._payload(said), **self._who(person, said.channel)}
         return self._interact("interactive", Answer(said.channel, person), payload)
 
     def _send_form(self, opened: Answer, typed: str) -> Answer:
         """A submitted form has no channel and no response URL: its answer comes through the button's."""
         values = {
-            block["block_id"]: {block["element"]["action_id"]: {"type": "plain_text_input", "value": typed}}
+            block["block_id"]: {
+                block["element"]["action_id"]: {"type": "plain_text_input", "value": typed}
+            }
             for block in opened.form["blocks"]
         }
         payload = {"type": "view_submission", "view": {**opened.form, "state": {"values": values}}}
         opened.acknowledged = False
         self._expect_acknowledgement(opened)
-        self.sockets.send("interactive", payload | self._who(opened.person), partial(self._acknowledged, opened))
+        self.sockets.send(
+            "interactive", payload | self._who(opened.person), partial(self._acknowledged, opened)
+        )
         return opened
 
     def _who(self, person: Person, channel: Channel | None = None) -> dict:
-        who = {"team": {"id": self.space, "domain": "example"}, "user": {"id": person.id, "team_id": self.space}}
+        who = {
+            "team": {"id": self.space, "domain": "example"},
+            "user": {"id": person.id, "team_id": self.space},
+        }
         return who | ({"channel": {"id": channel.id, "name": channel.name}} if channel else {})
 
     def _interact(self, kind: str, answer: Answer, payload: dict) -> Answer:
         self.answers[key := self._new_id("R")] = answer
-        payload |= {"api_app_id": "A1", "trigger_id": key, "response_url": f"{self.url}/respond/{key}"}
+        payload |= {
+            "api_app_id": "A1",
+            "trigger_id": key,
+            "response_url": f"{self.url}/respond/{key}",
+        }
         self._expect_acknowledgement(answer)
         self.sockets.send(kind, payload, partial(self._acknowledged, answer))
         return answer
@@ -167,7 +211,11 @@ class SlackStandIn(StandIn):
     def _payload(self, said: Said) -> dict:
         payload = {"type": "message", "ts": said.id, **_thread_fields(said)}
         if said.deleted:
-            tombstone = {"subtype": "tombstone", "user": "USLACKBOT", "text": "This message was deleted."}
+            tombstone = {
+                "subtype": "tombstone",
+                "user": "USLACKBOT",
+                "text": "This message was deleted.",
+            }
             return {**payload, **tombstone, "hidden": True}
         payload |= {"user": said.author.id, "text": said.text, "team": self.space}
         if said.author.bot:
@@ -177,20 +225,33 @@ class SlackStandIn(StandIn):
         if said.file:
             payload |= {"subtype": "file_share", "files": [{"id": "F1", "name": said.file}]}
         if said.edited:
-            payload["edited"] = {"user": said.author.id, "ts": f"{int(said.edited.timestamp())}.000000"}
+            payload["edited"] = {
+                "user": said.author.id,
+                "ts": f"{int(said.edited.timestamp())}.000000",
+            }
         if said.forward:
-            payload["attachments"] = [{"is_share": True, "is_msg_unfurl": True, "text": _escape(said.forward)}]
+            payload["attachments"] = [
+                {"is_share": True, "is_msg_unfurl": True, "text": _escape(said.forward)}
+            ]
         if said.previewed:
-            payload.setdefault("attachments", []).append({"from_url": "https://a.example", "text": "A preview"})
+            payload.setdefault("attachments", []).append(
+                {"from_url": "https://a.example", "text": "A preview"}
+            )
         if said.screen:
-            payload |= {key: said.screen.payload[key] for key in ("blocks", "metadata") if key in said.screen.payload}
+            payload |= {
+                key: said.screen.payload[key]
+                for key in ("blocks", "metadata")
+                if key in said.screen.payload
+            }
         return payload
 
     def _message_event(self, channel: Channel, **fields) -> None:
         kind = "groups" if channel.private else "channels"
         if self.installed and self.bot.id in channel.members and f"{kind}:history" in self.scopes:
             fields.pop("type", None)
-            self.event("message", f"message.{kind}", channel=channel.id, channel_type=kind[:-1], **fields)
+            self.event(
+                "message", f"message.{kind}", channel=channel.id, channel_type=kind[:-1], **fields
+            )
 
     def _posted(self, said: Said) -> None:
         self._message_event(said.channel, **self._payload(said), event_ts=said.id)
@@ -199,7 +260,12 @@ class SlackStandIn(StandIn):
 
     def _changed(self, said: Said, before: dict) -> None:
         now = _ts(datetime.now(UTC))
-        change = {"message": self._payload(said), "previous_message": before, "ts": now, "event_ts": now}
+        change = {
+            "message": self._payload(said),
+            "previous_message": before,
+            "ts": now,
+            "event_ts": now,
+        }
         self._message_event(said.channel, subtype="message_changed", hidden=True, **change)
 
     def _deleted(self, said: Said, before: dict) -> None:
@@ -216,7 +282,11 @@ class SlackStandIn(StandIn):
     def _membership_changed(self, channel: Channel, person: Person) -> None:
         joined = person.id in channel.members
         if person is self.bot and not joined:
-            self.event("group_left" if channel.private else "channel_left", channel=channel.id, actor_id="U0")
+            self.event(
+                "group_left" if channel.private else "channel_left",
+                channel=channel.id,
+                actor_id="U0",
+            )
         elif self.bot.id in channel.members:
             kind = "member_joined_channel" if joined else "member_left_channel"
             self.event(kind, user=person.id, channel=channel.id, channel_type="C", team=self.space)
@@ -229,7 +299,11 @@ def _thread_fields(said: Said) -> dict:
     if said.thread:
         return {"thread_ts": said.thread.id, "parent_user_id": said.thread.author.id}
     if said.replies:
-        return {"thread_ts": said.id, "reply_count": len(said.replies), "latest_reply": said.replies[-1].id}
+        return {
+            "thread_ts": said.id,
+            "reply_count": len(said.replies),
+            "latest_reply": said.replies[-1].id,
+        }
     return {}
 
 

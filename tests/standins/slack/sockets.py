@@ -42,7 +42,13 @@ class Sockets:
             await socket.send_json({"type": "disconnect", "reason": "too_many_websockets"})
             return socket
         self.outlets.append(outlet := Outlet(socket, request))
-        outlet.send({"type": "hello", "num_connections": len(self.outlets), "connection_info": {"app_id": "A1"}})
+        outlet.send(
+            {
+                "type": "hello",
+                "num_connections": len(self.outlets),
+                "connection_info": {"app_id": "A1"},
+            }
+        )
         try:
             async for frame in socket:
                 if frame.type is WSMsgType.TEXT:
@@ -67,9 +73,22 @@ class Sockets:
         self.unacknowledged.add(payload["event_id"])
         self.redelivered += attempt > 0
         retry = {"retry_attempt": attempt, "retry_reason": "timeout" if attempt else ""}
-        self.send("events_api", payload, lambda _: self.unacknowledged.discard(payload["event_id"]), missed, **retry)
+        self.send(
+            "events_api",
+            payload,
+            lambda _: self.unacknowledged.discard(payload["event_id"]),
+            missed,
+            **retry,
+        )
 
-    def send(self, kind: str, payload: dict, acknowledged: Callable, missed: Callable = lambda: None, **more) -> None:
+    def send(
+        self,
+        kind: str,
+        payload: dict,
+        acknowledged: Callable,
+        missed: Callable = lambda: None,
+        **more,
+    ) -> None:
         def expire():
             if self._waiting.pop(envelope, None):
                 missed()
@@ -78,7 +97,11 @@ class Sockets:
         self._waiting[envelope := f"envelope{number}"] = acknowledged
         asyncio.get_running_loop().call_later(self._acknowledge_within(), expire)
         if self.outlets:
-            frame = {"type": kind, "envelope_id": envelope, "accepts_response_payload": kind != "events_api"}
+            frame = {
+                "type": kind,
+                "envelope_id": envelope,
+                "accepts_response_payload": kind != "events_api",
+            }
             self.outlets[number % len(self.outlets)].send({**frame, "payload": payload, **more})
 
     def refresh(self) -> None:

@@ -22,7 +22,9 @@ def utterance_loss(vectors, labels):
 
 
 def test_the_utterance_loss_skips_a_message_that_is_alone():
-    assert float(utterance_loss(VECTORS, LABELS)) == pytest.approx(contrast(0.6, 0) + contrast(0.6, 0.8))
+    assert float(utterance_loss(VECTORS, LABELS)) == pytest.approx(
+        contrast(0.6, 0) + contrast(0.6, 0.8)
+    )
 
 
 def test_the_utterance_loss_averages_over_positives_which_are_not_each_others_rivals():
@@ -45,7 +47,9 @@ def test_the_prototype_loss_contrasts_with_the_means_of_its_own_window():
     # The prototypes are (0.8, 0.4) and (0, 1). The second window has one conversation, and adds nothing.
     labels = torch.cat([LABELS, torch.tensor([[0, 0, -1, -1]])])
     expected = contrast(0.8, 0) + contrast(0.8, 0.8) + contrast(1, 0.4)
-    assert float(losses.prototype_loss(VECTORS.expand(2, -1, -1), labels, 0.5)) == pytest.approx(expected)
+    assert float(losses.prototype_loss(VECTORS.expand(2, -1, -1), labels, 0.5)) == pytest.approx(
+        expected
+    )
 
 
 def test_the_estimated_prototype_loss_averages_over_several_k():
@@ -58,7 +62,9 @@ def test_the_estimated_prototype_loss_averages_over_several_k():
 
 def test_the_count_loss_is_the_surprise_at_the_true_k_or_at_the_largest():
     logits = torch.tensor([[0.5, 0.3, 0.2], [0.1, 0.1, 0.8]]).log()
-    assert float(losses.count_loss(logits, torch.tensor([2, 7]))) == pytest.approx(-log(0.3) - log(0.8))
+    assert float(losses.count_loss(logits, torch.tensor([2, 7]))) == pytest.approx(
+        -log(0.3) - log(0.8)
+    )
 
 
 @pytest.mark.parametrize("clusters", [[0, 1, 1, -1], [1, 0, 0, -1]])

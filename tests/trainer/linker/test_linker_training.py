@@ -14,7 +14,9 @@ from unbraid.trainer.linker.variations import answer_late, hide_names, variation
 
 def test_the_loss_equals_one_worked_out_by_hand():
     logits = torch.tensor([[0.1, 0.2, 0.7], [0.5, 0.25, 0.25]]).log()
-    truth = Truth(torch.tensor([[0, 1, 0], [0, 0, 0]]).bool(), torch.tensor([[0, 1, 1], [0, 1, 1]]).bool())
+    truth = Truth(
+        torch.tensor([[0, 1, 0], [0, 0, 0]]).bool(), torch.tensor([[0, 1, 1], [0, 1, 1]]).bool()
+    )
     expected = (-math.log(0.2) - 0.5 * math.log(0.9) - math.log(0.5)) / 2
     assert linker_loss(logits, truth).item() == pytest.approx(expected)
 
@@ -23,7 +25,9 @@ def labelled(stretch):
     messages, parents = tangle(200)
     start = messages[0].time
     slowed = tuple(replace(each, time=start + (each.time - start) * stretch) for each in messages)
-    return with_linked_conversations(LabelledChat("chat", slowed, parents={k: (v,) for k, v in parents.items()}))
+    return with_linked_conversations(
+        LabelledChat("chat", slowed, parents={k: (v,) for k, v in parents.items()})
+    )
 
 
 @pytest.mark.parametrize("stretch", [1, 100])
@@ -35,12 +39,16 @@ def test_every_variation_keeps_each_parent_before_its_reply(stretch):
         assert varied.messages != chat.messages
         position = {each.id: at for at, each in enumerate(varied.messages)}
         assert all(position[chat.parents[key][0]] <= at for key, at in position.items())
-        assert sorted(each.time for each in varied.messages) == [each.time for each in varied.messages]
+        assert sorted(each.time for each in varied.messages) == [
+            each.time for each in varied.messages
+        ]
 
 
 def test_hidden_names_are_gone_from_the_text():
     hidden = hide_names(labelled(1), 1, np.random.default_rng(0))
-    assert not any(other.author in each.text for each in hidden.messages for other in hidden.messages)
+    assert not any(
+        other.author in each.text for each in hidden.messages for other in hidden.messages
+    )
 
 
 def test_a_late_answer_lands_far_below_its_parent_and_may_name_its_author():
@@ -50,7 +58,9 @@ def test_a_late_answer_lands_far_below_its_parent_and_may_name_its_author():
         position = {each.id: at for at, each in enumerate(varied.messages)}
         assert position.keys() == chat.parents.keys()
         named += [
-            (each, position[each.id], position[chat.parents[each.id][0]]) for each in varied.messages if each.mentions
+            (each, position[each.id], position[chat.parents[each.id][0]])
+            for each in varied.messages
+            if each.mentions
         ]
     assert named
     assert all(here > there and each.mentions != (each.author,) for each, here, there in named)

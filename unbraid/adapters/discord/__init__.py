@@ -1,8 +1,8 @@
 """Discord, through discord.py."""
 
 from unbraid.adapters.discord.platform import DiscordPlatform
-from unbraid.bot.platform import Platform
-from unbraid.bot.settings import Settings
+from unbraid.bot.contract.platform import Platform
+from unbraid.bot.runtime.settings import Settings
 
 
 def create_platform(settings: Settings) -> Platform:

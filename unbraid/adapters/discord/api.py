@@ -13,14 +13,18 @@ from discord.http import Route
 
 from unbraid.adapters.discord.application import PLATFORM
 from unbraid.adapters.findings import read_token
-from unbraid.bot.platform import GoneError, PlatformError, RateLimitedError, RefusedError
-from unbraid.bot.settings import Settings
+from unbraid.bot.contract.platform import GoneError, PlatformError, RateLimitedError, RefusedError
+from unbraid.bot.runtime.settings import Settings
 from unbraid.core.errors import UnbraidError
 
 BAD_TOKEN = "Discord refused DISCORD_TOKEN: reset it under Bot in the developer portal, and run `unbraid setup discord`"
 NO_ACCESS = "Unbraid cannot see that channel. Grant it View Channel there."
 
-_GONE = {10003: "That channel no longer exists.", 10004: NO_ACCESS, 10008: "That message no longer exists."}
+_GONE = {
+    10003: "That channel no longer exists.",
+    10004: NO_ACCESS,
+    10008: "That message no longer exists.",
+}
 # Kept back for the gateways that are running, which need a new session whenever they cannot resume.
 _SPARE_SESSIONS = 100
 
@@ -46,7 +50,9 @@ async def log_in(client: discord.Client, token: str) -> None:
     except discord.LoginFailure:
         raise UnbraidError(BAD_TOKEN) from None
     except PlatformError as error:
-        raise UnbraidError(f"cannot reach Discord at {Route.BASE} ({error}): check the network") from None
+        raise UnbraidError(
+            f"cannot reach Discord at {Route.BASE} ({error}): check the network"
+        ) from None
 
 
 async def wait_for_sessions(client: discord.AutoShardedClient) -> None:
@@ -82,7 +88,9 @@ def translated_errors() -> Iterator[None]:
         if error.code in _GONE:
             raise GoneError(_GONE[error.code]) from None
         if error.status == 403:
-            raise RefusedError("Unbraid lacks a permission in that channel. `unbraid doctor` names it.") from None
+            raise RefusedError(
+                "Unbraid lacks a permission in that channel. `unbraid doctor` names it."
+            ) from None
         raise RefusedError(f"Discord refused with error {error.code or error.status}.") from None
     except (aiohttp.ClientError, OSError) as error:
         raise PlatformError(f"no answer from Discord: {type(error).__name__}") from None

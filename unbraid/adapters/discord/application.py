@@ -5,7 +5,7 @@ from typing import Any
 
 import discord
 
-from unbraid.bot.catalogue import SUBCOMMANDS, Parameter, Subcommand
+from unbraid.bot.contract.catalogue import SUBCOMMANDS, Parameter, Subcommand
 
 Json = dict[str, Any]
 
@@ -40,7 +40,9 @@ def invite_url(application_id: int | str) -> str:
     return f"https://discord.com/oauth2/authorize?{query}"
 
 
-def lacking(held: discord.Permissions, needed: Sequence[str] = tuple(PERMISSION_NAMES)) -> list[str]:
+def lacking(
+    held: discord.Permissions, needed: Sequence[str] = tuple(PERMISSION_NAMES)
+) -> list[str]:
     """The names of the needed permissions that are not held."""
     return [PERMISSION_NAMES[name] for name in needed if not getattr(held, name)]
 
@@ -51,13 +53,25 @@ def commands() -> list[Json]:
     for subcommand in SUBCOMMANDS:
         first, _, second = subcommand.name.partition(" ")
         if second:
-            group = {"type": _GROUP, "name": first, "description": f"The {first} commands", "options": []}
+            group = {
+                "type": _GROUP,
+                "name": first,
+                "description": f"The {first} commands",
+                "options": [],
+            }
             options.setdefault(first, group)["options"].append(_subcommand(second, subcommand))
         else:
             options[first] = _subcommand(first, subcommand)
-    untangle = {"name": "untangle", "description": "See this channel's conversations", "options": [*options.values()]}
+    untangle = {
+        "name": "untangle",
+        "description": "See this channel's conversations",
+        "options": [*options.values()],
+    }
     menu = {"name": "Show conversation"}
-    return [{"type": _SLASH, **untangle, **_SERVERS_ONLY}, {"type": _MESSAGE_MENU, **menu, **_SERVERS_ONLY}]
+    return [
+        {"type": _SLASH, **untangle, **_SERVERS_ONLY},
+        {"type": _MESSAGE_MENU, **menu, **_SERVERS_ONLY},
+    ]
 
 
 def command_text(data: Mapping[str, Any]) -> str:
@@ -67,20 +81,40 @@ def command_text(data: Mapping[str, Any]) -> str:
         words.append(options[0]["name"])
         options = options[0].get("options") or []
     # Options arrive in the order in which they were filled in.
-    given = {o["name"]: f"<#{o['value']}>" if o["type"] == _CHANNEL else str(o["value"]) for o in options}
-    known = [p.name for subcommand in SUBCOMMANDS if subcommand.name == " ".join(words) for p in subcommand.parameters]
+    given = {
+        o["name"]: f"<#{o['value']}>" if o["type"] == _CHANNEL else str(o["value"]) for o in options
+    }
+    known = [
+        p.name
+        for subcommand in SUBCOMMANDS
+        if subcommand.name == " ".join(words)
+        for p in subcommand.parameters
+    ]
     return " ".join([*words, *(given[name] for name in known if name in given)])
 
 
 def _subcommand(name: str, subcommand: Subcommand) -> Json:
     options = [_option(parameter) for parameter in subcommand.parameters]
-    return {"type": _SUBCOMMAND, "name": name, "description": subcommand.description, "options": options}
+    return {
+        "type": _SUBCOMMAND,
+        "name": name,
+        "description": subcommand.description,
+        "options": options,
+    }
 
 
 def _option(parameter: Parameter) -> Json:
-    option = {"name": parameter.name, "description": parameter.description, "required": parameter.required}
+    option = {
+        "name": parameter.name,
+        "description": parameter.description,
+        "required": parameter.required,
+    }
     if parameter.channel:
         return {**option, "type": _CHANNEL, "channel_types": _TEXT_CHANNELS}
     if parameter.choices:
-        return {**option, "type": _STRING, "choices": [{"name": c, "value": c} for c in parameter.choices]}
+        return {
+            **option,
+            "type": _STRING,
+            "choices": [{"name": c, "value": c} for c in parameter.choices],
+        }
     return {**option, "type": _STRING, "max_length": 100}

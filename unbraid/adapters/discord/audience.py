@@ -26,7 +26,9 @@ class Grant(NamedTuple):
     source_deny: int = 0
 
     def union(self, other: "Grant") -> "Grant":
-        return Grant(*((a | b) & (_READ | _ADMINISTRATOR) for a, b in zip(self, other, strict=True)))
+        return Grant(
+            *((a | b) & (_READ | _ADMINISTRATOR) for a, b in zip(self, other, strict=True))
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,14 +43,22 @@ class Audiences:
     def of(cls, target: discord.TextChannel, source: discord.TextChannel) -> "Audiences":
         """Read the grants of two channels of one server, leaving out the bot's own."""
         guild = source.guild
-        there, here = ({who.id: o.pair() for who, o in channel.overwrites.items()} for channel in (target, source))
+        there, here = (
+            {who.id: o.pair() for who, o in channel.overwrites.items()}
+            for channel in (target, source)
+        )
 
         def grant(id_: int, server: int = 0) -> Grant:
             nothing = (discord.Permissions.none(),) * 2
-            return Grant(server, *(bits.value for bits in (*there.get(id_, nothing), *here.get(id_, nothing))))
+            return Grant(
+                server,
+                *(bits.value for bits in (*there.get(id_, nothing), *here.get(id_, nothing))),
+            )
 
         roles = {role.id: grant(role.id, role.permissions.value) for role in guild.roles}
-        people = {id_: grant(id_) for id_ in (there.keys() | here.keys()) - roles.keys() - {guild.me.id}}
+        people = {
+            id_: grant(id_) for id_ in (there.keys() | here.keys()) - roles.keys() - {guild.me.id}
+        }
         everyone = roles.pop(guild.id)
         if guild.self_role:
             del roles[guild.self_role.id]
@@ -61,12 +71,18 @@ class Audiences:
             unions |= {union.union(role) for union in unions}
         if any(self._leaks(union, Grant()) for union in unions):
             return None
-        doubtful = {own for own in set(self.people.values()) if any(self._leaks(union, own) for union in unions)}
+        doubtful = {
+            own
+            for own in set(self.people.values())
+            if any(self._leaks(union, own) for union in unions)
+        }
         return [id_ for id_, own in self.people.items() if own in doubtful]
 
     def leaks_to(self, person: int, roles: Iterable[int]) -> bool:
         """Whether a person with these roles reads more of the target than of the source."""
-        union = reduce(Grant.union, (self.roles[role] for role in roles if role in self.roles), Grant())
+        union = reduce(
+            Grant.union, (self.roles[role] for role in roles if role in self.roles), Grant()
+        )
         return self._leaks(union, self.people[person])
 
     def _leaks(self, roles: Grant, own: Grant) -> bool:

@@ -16,7 +16,7 @@ from unbraid.adapters.discord import application, render, translate
 from unbraid.adapters.discord.api import translated_errors
 from unbraid.adapters.recent import Recent
 from unbraid.adapters.tasks import Start, report
-from unbraid.bot.events import (
+from unbraid.bot.contract.events import (
     Channel,
     ChannelJoined,
     ChannelRemoved,
@@ -26,9 +26,9 @@ from unbraid.bot.events import (
     SpaceRemoved,
     ThreadDeleted,
 )
-from unbraid.bot.platform import GoneError, PlatformError, RefusedError, Request, Service
-from unbraid.bot.settings import Settings
-from unbraid.bot.view import View, notice
+from unbraid.bot.contract.platform import GoneError, PlatformError, RefusedError, Request, Service
+from unbraid.bot.contract.view import View, notice
+from unbraid.bot.runtime.settings import Settings
 
 log = logging.getLogger(__name__)
 
@@ -140,10 +140,17 @@ class Client(discord.AutoShardedClient):
             return
         for id_ in channel_ids:
             channel, found = Channel(translate.space_of(guild.id), str(id_)), guild.get_channel(id_)
-            now = isinstance(found, discord.TextChannel) and found.permissions_for(guild.me).view_channel
+            now = (
+                isinstance(found, discord.TextChannel)
+                and found.permissions_for(guild.me).view_channel
+            )
             if now != (id_ in visible):
                 visible ^= {id_}
-                self._start(self._service.receive(ChannelJoined(channel) if now else ChannelRemoved(channel)))
+                self._start(
+                    self._service.receive(
+                        ChannelJoined(channel) if now else ChannelRemoved(channel)
+                    )
+                )
 
     # Messages. The raw events need no cache of messages.
 
@@ -187,7 +194,9 @@ class Client(discord.AutoShardedClient):
     async def _place(self, id_: int) -> object:
         """A channel or thread. discord.py holds no archived thread, and no thread whose event was overtaken."""
         with suppress(GoneError), translated_errors():
-            return self.get_channel(id_) or await self._threads.fetch(id_, lambda: self.fetch_channel(id_))
+            return self.get_channel(id_) or await self._threads.fetch(
+                id_, lambda: self.fetch_channel(id_)
+            )
         return None
 
     # Requests
@@ -205,11 +214,17 @@ class Client(discord.AutoShardedClient):
             await interaction.response.defer(ephemeral=True, thinking=not in_private)
         self._start(self._answer(interaction, data, action))
 
-    async def _answer(self, interaction: discord.Interaction, data: Mapping[str, Any], action: str) -> None:
+    async def _answer(
+        self, interaction: discord.Interaction, data: Mapping[str, Any], action: str
+    ) -> None:
         responder, asker = _Responder(interaction), interaction.user
-        channel = translate.channel_of(interaction.channel or await self._place(interaction.channel_id or 0))
+        channel = translate.channel_of(
+            interaction.channel or await self._place(interaction.channel_id or 0)
+        )
         if channel is None or not isinstance(asker, discord.Member):
-            await responder.show(notice("Unbraid works in a server's text channels and their public threads."))
+            await responder.show(
+                notice("Unbraid works in a server's text channels and their public threads.")
+            )
             return
         self.members.put((asker.guild.id, asker.id), asker)
         request = Request(channel, str(asker.id), responder)
@@ -223,10 +238,16 @@ class Client(discord.AutoShardedClient):
 
 def visible_channels(guild: discord.Guild) -> list[discord.TextChannel]:
     """The text channels whose messages reach the bot."""
-    return [channel for channel in guild.text_channels if channel.permissions_for(guild.me).view_channel]
+    return [
+        channel for channel in guild.text_channels if channel.permissions_for(guild.me).view_channel
+    ]
 
 
 def _typed(data: Mapping[str, Any]) -> str:
     """The text of a submitted dialog, whose field comes in a row or in a label."""
-    fields = (field for row in data.get("components", ()) for field in row.get("components") or [row["component"]])
+    fields = (
+        field
+        for row in data.get("components", ())
+        for field in row.get("components") or [row["component"]]
+    )
     return next((field.get("value", "") for field in fields), "")

@@ -9,12 +9,14 @@ import aiohttp
 import discord
 
 from unbraid.adapters.discord import translate
-from unbraid.bot.events import Revision
+from unbraid.bot.contract.events import Revision
 
 _PAGE = 100
 
 
-async def revisions_after(channel: discord.TextChannel, after: datetime) -> AsyncGenerator[Sequence[Revision], None]:
+async def revisions_after(
+    channel: discord.TextChannel, after: datetime
+) -> AsyncGenerator[Sequence[Revision], None]:
     """Pages of what was posted in a channel and its public threads after a time."""
     nicknames = _Nicknames(channel.guild)
     # The active ones are listed first, so that a thread archived meanwhile is in one list or the other.
@@ -35,7 +37,9 @@ async def revisions_after(channel: discord.TextChannel, after: datetime) -> Asyn
                     yield await nicknames.translate(page, thread)
 
 
-async def pages_after(place: discord.abc.Messageable, after: datetime) -> AsyncGenerator[list[discord.Message], None]:
+async def pages_after(
+    place: discord.abc.Messageable, after: datetime
+) -> AsyncGenerator[list[discord.Message], None]:
     """Pages of the messages posted in one place after a time, newest first."""
     page: list[discord.Message] = []
     async for message in place.history(limit=None):
@@ -59,7 +63,12 @@ class _Nicknames:
 
     async def translate(self, page: list[discord.Message], place: object) -> list[Revision]:
         page = [message for message in page if translate.is_chat(message, self._guild.me.id)]
-        users = {user.id for message in page if not message.webhook_id for user in (message.author, *message.mentions)}
+        users = {
+            user.id
+            for message in page
+            if not message.webhook_id
+            for user in (message.author, *message.mentions)
+        }
         for ids in discord.utils.as_chunks(iter(users - self._names.keys()), _PAGE):
             self._names |= dict.fromkeys(ids, "") | await self._ask(ids)
         return [translate.revision(message, place, self._names) for message in page]
@@ -69,7 +78,9 @@ class _Nicknames:
         if self._answering:
             with suppress(OSError, aiohttp.ClientError, discord.ConnectionClosed):
                 async with asyncio.timeout(3):
-                    members = await self._guild.query_members(user_ids=ids, limit=_PAGE, cache=False)
+                    members = await self._guild.query_members(
+                        user_ids=ids, limit=_PAGE, cache=False
+                    )
                 return {member.id: member.display_name for member in members}
         self._answering = False
         return {}

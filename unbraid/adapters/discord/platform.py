@@ -13,10 +13,10 @@ from unbraid.adapters.discord.api import translated_errors
 from unbraid.adapters.discord.audience import Audiences
 from unbraid.adapters.discord.client import Client, visible_channels
 from unbraid.adapters.tasks import background
-from unbraid.bot.events import Channel, Revision, Space
-from unbraid.bot.platform import GoneError, PlatformError, RefusedError, Service
-from unbraid.bot.settings import Settings
-from unbraid.bot.view import View
+from unbraid.bot.contract.events import Channel, Revision, Space
+from unbraid.bot.contract.platform import GoneError, PlatformError, RefusedError, Service
+from unbraid.bot.contract.view import View
+from unbraid.bot.runtime.settings import Settings
 from unbraid.core.errors import UnbraidError
 from unbraid.core.message import Message
 
@@ -30,7 +30,7 @@ _CLOSED = {
 
 
 class DiscordPlatform:
-    """The servers of some shards. The methods are those of `unbraid.bot.platform.Platform`."""
+    """The servers of some shards. The methods are those of `unbraid.bot.contract.platform.Platform`."""
 
     name = application.PLATFORM
 
@@ -49,7 +49,9 @@ class DiscordPlatform:
             try:
                 await asyncio.shield(connection)
             except discord.PrivilegedIntentsRequired:
-                raise UnbraidError(f"Discord refused the connection, because {application.INTENT_ADVICE}") from None
+                raise UnbraidError(
+                    f"Discord refused the connection, because {application.INTENT_ADVICE}"
+                ) from None
             except discord.ConnectionClosed as error:
                 other = f"Discord closed the connection for good, with code {error.code}: run `unbraid doctor`"
                 raise UnbraidError(_CLOSED.get(error.code, other)) from None
@@ -66,7 +68,9 @@ class DiscordPlatform:
             return False
         if guild := self._running.get_guild(int(space.id)):
             return not guild.unavailable and bool(guild.roles)
-        return (int(space.id) >> 22) % self._settings.discord_shard_count in self._running.ready_shards
+        return (
+            int(space.id) >> 22
+        ) % self._settings.discord_shard_count in self._running.ready_shards
 
     def permalink(self, channel: Channel, message: Message) -> str:
         return translate.permalink(channel, message)
@@ -117,29 +121,50 @@ class DiscordPlatform:
         return True
 
     async def post(
-        self, channel: Channel, view: View, *, key: str, thread: str | None = None, reply_to: str | None = None
+        self,
+        channel: Channel,
+        view: View,
+        *,
+        key: str,
+        thread: str | None = None,
+        reply_to: str | None = None,
     ) -> str:
-        self._channel(channel, "send_messages_in_threads" if thread else "send_messages", "embed_links")
+        self._channel(
+            channel, "send_messages_in_threads" if thread else "send_messages", "embed_links"
+        )
         place = self._place(channel, thread)
         embeds, components = render.message(view, translate.mark(channel, key))
         # discord.py resends after a 500, and has Discord drop a repeat of the nonce.
         with translated_errors():
             if reply_to is None:
                 return str((await place.send(embeds=embeds, view=components, nonce=key)).id)
-            parent = discord.MessageReference(message_id=int(reply_to), channel_id=place.id, fail_if_not_exists=False)
-            return str((await place.send(embeds=embeds, view=components, nonce=key, reference=parent)).id)
+            parent = discord.MessageReference(
+                message_id=int(reply_to), channel_id=place.id, fail_if_not_exists=False
+            )
+            return str(
+                (await place.send(embeds=embeds, view=components, nonce=key, reference=parent)).id
+            )
 
-    async def find_post(self, channel: Channel, *, key: str, after: datetime, thread: str | None = None) -> str | None:
-        me, mark = self._channel(channel, "read_message_history").guild.me, translate.mark(channel, key)
+    async def find_post(
+        self, channel: Channel, *, key: str, after: datetime, thread: str | None = None
+    ) -> str | None:
+        me, mark = (
+            self._channel(channel, "read_message_history").guild.me,
+            translate.mark(channel, key),
+        )
         with translated_errors():
             async with aclosing(history.pages_after(self._place(channel, thread), after)) as pages:
                 async for page in pages:
                     for message in page:
-                        if message.author.id == me.id and any(embed.url == mark for embed in message.embeds):
+                        if message.author.id == me.id and any(
+                            embed.url == mark for embed in message.embeds
+                        ):
                             return str(message.id)
         return None
 
-    async def edit(self, channel: Channel, post: str, view: View, *, key: str, thread: str | None = None) -> None:
+    async def edit(
+        self, channel: Channel, post: str, view: View, *, key: str, thread: str | None = None
+    ) -> None:
         message = self._place(channel, thread).get_partial_message(int(post))
         embeds, components = render.message(view, translate.mark(channel, key))
         with translated_errors():
@@ -159,7 +184,9 @@ class DiscordPlatform:
         found = self._channel(channel, "create_public_threads", "send_messages_in_threads")
         with translated_errors():
             try:
-                await found.get_partial_message(int(message_id)).create_thread(name=fitting.label(name, 100))
+                await found.get_partial_message(int(message_id)).create_thread(
+                    name=fitting.label(name, 100)
+                )
             except discord.HTTPException as error:
                 if error.code != _THREAD_EXISTS:
                     raise
@@ -169,7 +196,11 @@ class DiscordPlatform:
         name = fitting.label(name, 100)
         with translated_errors():
             found = await self._client.fetch_channel(int(thread))
-            if isinstance(found, discord.Thread) and found.owner_id == found.guild.me.id and found.name != name:
+            if (
+                isinstance(found, discord.Thread)
+                and found.owner_id == found.guild.me.id
+                and found.name != name
+            ):
                 await found.edit(name=name, archived=False)
 
     @property
@@ -187,7 +218,9 @@ class DiscordPlatform:
 
     def _find(self, channel: Channel) -> discord.TextChannel | None:
         """A text channel of that very server. The id may be anything that somebody typed."""
-        guild = self._client.get_guild(int(channel.space.id)) if self.serves(channel.space) else None
+        guild = (
+            self._client.get_guild(int(channel.space.id)) if self.serves(channel.space) else None
+        )
         found = guild.get_channel(int(channel.id)) if guild and channel.id.isdecimal() else None
         return found if isinstance(found, discord.TextChannel) else None
 
@@ -208,16 +241,22 @@ class DiscordPlatform:
         if found is None or not (held := found.permissions_for(me)).view_channel:
             raise GoneError(api.NO_ACCESS)
         if missing := application.lacking(held, needed):
-            raise RefusedError(f"Unbraid lacks {' and '.join(missing)} in #{found.name}. A moderator can grant that.")
+            raise RefusedError(
+                f"Unbraid lacks {' and '.join(missing)} in #{found.name}. A moderator can grant that."
+            )
         return found
 
     def _place(self, channel: Channel, thread: str | None) -> discord.PartialMessageable:
-        return self._client.get_partial_messageable(int(thread or channel.id), guild_id=int(channel.space.id))
+        return self._client.get_partial_messageable(
+            int(thread or channel.id), guild_id=int(channel.space.id)
+        )
 
     async def _permissions(self, channel: Channel, user: str) -> discord.Permissions:
         if found := self._find(channel):
             guild, id_ = found.guild, int(user)
             with suppress(RefusedError), translated_errors():
-                member = await self._client.members.fetch((guild.id, id_), lambda: guild.fetch_member(id_))
+                member = await self._client.members.fetch(
+                    (guild.id, id_), lambda: guild.fetch_member(id_)
+                )
                 return found.permissions_for(member)
         return discord.Permissions.none()

@@ -9,7 +9,18 @@ from typing import assert_never
 import discord
 
 from unbraid.adapters import fitting
-from unbraid.bot.view import ChannelName, Code, Link, Prompt, Quote, Section, Span, Text, View, When
+from unbraid.bot.contract.view import (
+    ChannelName,
+    Code,
+    Inline,
+    Link,
+    Prompt,
+    Quote,
+    Section,
+    Text,
+    View,
+    When,
+)
 
 _MAX_DESCRIPTION = 4096
 _MAX_TOTAL = 6000
@@ -38,15 +49,23 @@ def fits(view: View) -> bool:
 def message(view: View, mark: str | None = None) -> tuple[list[discord.Embed], discord.ui.View]:
     """The embeds and components that show a view. `mark` is an address that the post keeps but does not show."""
     view = fitting.shrink(view, fits)
-    embeds = [discord.Embed(description=description, colour=_COLOUR) for description in _descriptions(view)]
+    embeds = [
+        discord.Embed(description=description, colour=_COLOUR)
+        for description in _descriptions(view)
+    ]
     embeds[0].url = mark
     components = discord.ui.View(timeout=None)
     menus = [menu for menu in view.menus if menu.options]
     for row, menu in enumerate(menus):
-        options = [discord.SelectOption(label=fitting.label(o.label, 100), value=o.action) for o in menu.options]
+        options = [
+            discord.SelectOption(label=fitting.label(o.label, 100), value=o.action)
+            for o in menu.options
+        ]
         placeholder = fitting.label(menu.placeholder, 150)
         components.add_item(
-            discord.ui.Select(custom_id=f"menu {row}", placeholder=placeholder, options=options, row=row)
+            discord.ui.Select(
+                custom_id=f"menu {row}", placeholder=placeholder, options=options, row=row
+            )
         )
     for button in view.buttons:
         label = fitting.label(button.label, 80)
@@ -60,7 +79,9 @@ def form(prompt: Prompt, action: str) -> discord.ui.Modal:
     """A dialog with one text field, whose id is the action."""
     modal = discord.ui.Modal(title=fitting.label(prompt.title, 45), custom_id=action)
     label = fitting.label(prompt.label, 45)
-    modal.add_item(discord.ui.TextInput(label=label, custom_id="text", max_length=prompt.max_length))
+    modal.add_item(
+        discord.ui.TextInput(label=label, custom_id="text", max_length=prompt.max_length)
+    )
     modal.stop()
     return modal
 
@@ -81,7 +102,7 @@ def _section(section: Section) -> str:
     return "\n".join(f"-# {line}" if section.minor else line for line in lines)
 
 
-def _span(span: Span) -> str:
+def _span(span: Inline) -> str:
     match span:
         case Text() | Quote():
             bold = "**" if span.bold else ""

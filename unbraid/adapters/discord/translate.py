@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 import discord
 
 from unbraid.adapters.discord.application import PLATFORM
-from unbraid.bot.events import Channel, Revision, Space
+from unbraid.bot.contract.events import Channel, Revision, Space
 from unbraid.core.message import Message
 
 _SPOKEN = {
@@ -31,7 +31,11 @@ def channel_of(place: object) -> Channel | None:
     """
     if isinstance(place, discord.Thread):
         place = None if place.is_private() else place.parent
-    return Channel(space_of(place.guild.id), str(place.id)) if isinstance(place, discord.TextChannel) else None
+    return (
+        Channel(space_of(place.guild.id), str(place.id))
+        if isinstance(place, discord.TextChannel)
+        else None
+    )
 
 
 def permalink(channel: Channel, message: Message) -> str:
@@ -52,7 +56,10 @@ def is_chat(message: discord.Message, bot_id: int) -> bool:
 
 def revision(message: discord.Message, place: object, nicknames: Mapping[int, str]) -> Revision:
     """A message, live or from history. History lacks the server's nicknames, so they are passed in."""
-    names = {user.id: nicknames.get(user.id) or user.display_name for user in (message.author, *message.mentions)}
+    names = {
+        user.id: nicknames.get(user.id) or user.display_name
+        for user in (message.author, *message.mentions)
+    }
     markup = _markup(message)
     # `message.mentions` also holds whoever was pinged by a reply.
     typed = [int(id_) for kind, id_ in _TOKEN.findall(markup) if kind in ("@", "@!")]
@@ -61,7 +68,9 @@ def revision(message: discord.Message, place: object, nicknames: Mapping[int, st
         id=str(message.id),
         time=message.created_at,
         author=str(message.author.id),
-        text=_TOKEN.sub(lambda match: _token_text(match[1], int(match[2]), names, message.guild), markup),
+        text=_TOKEN.sub(
+            lambda match: _token_text(match[1], int(match[2]), names, message.guild), markup
+        ),
         mentions=tuple(map(str, dict.fromkeys(typed))),
         reply_to=str(reference.message_id) if reference and reference.message_id else None,
         thread=str(place.id) if isinstance(place, discord.Thread) else None,
@@ -75,7 +84,9 @@ def _markup(message: discord.Message) -> str:
     """All that a message says. Link previews are left out, so that a preview's arrival changes nothing."""
     parts = [message.content, *(snapshot.content for snapshot in message.message_snapshots)]
     if message.author.bot and not message.content:
-        parts += [text for embed in message.embeds for text in (embed.title, embed.description) if text]
+        parts += [
+            text for embed in message.embeds for text in (embed.title, embed.description) if text
+        ]
     if message.poll:
         parts.append(message.poll.question)
     parts += [f"[{attachment.filename}]" for attachment in message.attachments]
@@ -93,9 +104,7 @@ def _token_text(kind: str, id_: int, names: Mapping[int, str], guild: discord.Gu
         # Discord hides a channel's name from those who cannot view it, and so must a summary.
         channel = guild.get_channel(id_) if guild else None
         everyone = guild.default_role if guild else None
-        return (
-            f"#{channel.name if channel and everyone and channel.permissions_for(everyone).view_channel else 'channel'}"
-        )
+        return f"#{channel.name if channel and everyone and channel.permissions_for(everyone).view_channel else 'channel'}"
     if kind == "t:":
         return f"{datetime.fromtimestamp(min(id_, 2**33), UTC):%Y-%m-%d %H:%M} UTC"
     return kind.removesuffix(":") if kind.startswith("/") else kind.removeprefix("a")

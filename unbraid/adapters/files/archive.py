@@ -64,7 +64,11 @@ def folder_entries(folder: Path) -> list[Entry]:
         deeper = len(inside.parts) < limits.MAX_FOLDER_DEPTH
         folders[:] = [name for name in folders if deeper and not _is_litter(name)]
         files = (Path(root, name) for name in names if not _is_litter(name))
-        entries += (file_entry(file, f"{folder.name}/{inside}/{file.name}") for file in files if file.is_file())
+        entries += (
+            file_entry(file, f"{folder.name}/{inside}/{file.name}")
+            for file in files
+            if file.is_file()
+        )
         _check_count(len(entries))
     return sorted(entries, key=lambda entry: entry.path)
 
@@ -79,9 +83,15 @@ def zip_entries(path: Path) -> Iterator[list[Entry]]:
     with archive:
         _check_count(len(archive.infolist()))
         entries = [
-            Entry(_tidy(f"{path.stem}/{name}"), info.file_size, info.compress_size, partial(_unpack, archive, info))
+            Entry(
+                _tidy(f"{path.stem}/{name}"),
+                info.file_size,
+                info.compress_size,
+                partial(_unpack, archive, info),
+            )
             for info in archive.infolist()
-            if not (name := _name_of(info)).endswith("/") and not any(map(_is_litter, name.split("/")))
+            if not (name := _name_of(info)).endswith("/")
+            and not any(map(_is_litter, name.split("/")))
         ]
         yield sorted(entries, key=lambda entry: entry.path)
 
@@ -119,4 +129,6 @@ def _is_litter(name: str) -> bool:
 
 def _check_count(files: int) -> None:
     if files > limits.MAX_FILES:
-        raise UnbraidError(f"it holds more than the limit of {limits.MAX_FILES:,} files; give one channel's folder")
+        raise UnbraidError(
+            f"it holds more than the limit of {limits.MAX_FILES:,} files; give one channel's folder"
+        )

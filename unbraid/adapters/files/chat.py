@@ -62,8 +62,14 @@ class Reading:
         else:
             matches = [name for name in channels if _folded(name) == _folded(self.channel)]
         if len(matches) != 1:
-            cause = f"no channel {quoted(self.channel)}" if self.channel else f"{len(channels)} channels"
-            names = ", ".join(name if name.isprintable() else quoted(name) for name in sorted(channels))
+            cause = (
+                f"no channel {quoted(self.channel)}"
+                if self.channel
+                else f"{len(channels)} channels"
+            )
+            names = ", ".join(
+                name if name.isprintable() else quoted(name) for name in sorted(channels)
+            )
             raise UnbraidError(f"it holds {cause}; give --channel with one of: {names}")
         self.name = matches[0]
         return self.name
@@ -75,9 +81,15 @@ def _folded(name: str) -> str:
 
 def oldest_first(messages: Sequence[Message]) -> list[Message]:
     """Sort by time. Equal times keep their order, which is reversed in a file that runs newest first throughout."""
-    steps = [later.time > earlier.time for earlier, later in pairwise(messages) if later.time != earlier.time]
+    steps = [
+        later.time > earlier.time
+        for earlier, later in pairwise(messages)
+        if later.time != earlier.time
+    ]
     newest_first = len(steps) > 1 and not any(steps)
-    return sorted(reversed(messages) if newest_first else messages, key=lambda message: message.time)
+    return sorted(
+        reversed(messages) if newest_first else messages, key=lambda message: message.time
+    )
 
 
 def quoted(value: object) -> str:

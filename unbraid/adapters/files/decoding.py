@@ -16,13 +16,17 @@ _MARKS = (
 )
 _STRAY_BYTES = re.compile("[\udc80-\udcff]+")
 _HIGH_BYTES = re.compile(rb"[\x80-\xff]+")
-_WINDOWS_1252 = {0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(0x80, 0x100)}
+_WINDOWS_1252 = {
+    0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(0x80, 0x100)
+}
 _SAMPLE = 1 << 20
 
 
 def decode(data: bytes, reading: Reading) -> str:
     """The file's text, with its byte-order mark removed and every line ended by a line feed."""
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), None) or reading.encoding
+    encoding = (
+        next((name for mark, name in _MARKS if data.startswith(mark)), None) or reading.encoding
+    )
     encoding = encoding or _unmarked_utf16(data[:4096])
     text = _strictly(data, encoding) if encoding else _utf8_or_western(data, reading)
     text = text.lstrip("\ufeff").rstrip("\x00\x1a")
@@ -30,7 +34,11 @@ def decode(data: bytes, reading: Reading) -> str:
         return text
     # A lone carriage return ends a line only in a file with no other line ends, bar those inside its cells.
     text = re.sub("\r\r?\n", "\n", text)
-    return text.replace("\r", "\n") if text.count("\r") >= text.count("\n") or "\r" in text.partition("\n")[0] else text
+    return (
+        text.replace("\r", "\n")
+        if text.count("\r") >= text.count("\n") or "\r" in text.partition("\n")[0]
+        else text
+    )
 
 
 def _strictly(data: bytes, encoding: str) -> str:
@@ -41,7 +49,9 @@ def _strictly(data: bytes, encoding: str) -> str:
             f"byte {error.start}: the text is not {encoding}; save it as UTF-8, or name its code page with --encoding"
         ) from None
     except (LookupError, ValueError):
-        raise UnbraidError(f"--encoding {quoted(encoding)} is unknown; try cp1252, cp1251, cp932 or gbk") from None
+        raise UnbraidError(
+            f"--encoding {quoted(encoding)} is unknown; try cp1252, cp1251, cp932 or gbk"
+        ) from None
 
 
 def _unmarked_utf16(head: bytes) -> str | None:
@@ -54,7 +64,9 @@ def _unmarked_utf16(head: bytes) -> str | None:
 def _utf8_or_western(data: bytes, reading: Reading) -> str:
     """IRC logs mix UTF-8 with older clients' Latin bytes, so only the bytes that are not UTF-8 are read as Latin."""
     if data[:4096].rstrip(b"\x00").count(0) > 2:
-        raise UnbraidError("this is a binary file; give a Slack export, or a chat saved as JSON, CSV or a text log")
+        raise UnbraidError(
+            "this is a binary file; give a Slack export, or a chat saved as JSON, CSV or a text log"
+        )
     try:
         return data.decode()
     except UnicodeDecodeError as error:
@@ -69,5 +81,7 @@ def _utf8_or_western(data: bytes, reading: Reading) -> str:
             f"line {line}: the text is neither UTF-8 nor Western European; name its code page with --encoding, "
             "such as cp1251 (Cyrillic), cp932 (Japanese) or gbk (Chinese)"
         )
-    reading.note("Bytes that are not UTF-8 were read as Windows-1252; if letters look wrong, give --encoding.")
+    reading.note(
+        "Bytes that are not UTF-8 were read as Windows-1252; if letters look wrong, give --encoding."
+    )
     return data.decode(errors="surrogateescape").translate(_WINDOWS_1252)

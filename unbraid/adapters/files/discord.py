@@ -14,7 +14,9 @@ from unbraid.core.errors import UnbraidError
 from unbraid.core.message import Message
 
 # The exporter writes a type that it has no name for as its number. 0 and 19 are people's; 20 and 23 answer a command.
-_NOTICE_TYPE = re.compile(r"call|(?:recipient|channel|guild|thread|poll)\w+|(?!(?:0|19|20|23)$)\d+", re.IGNORECASE)
+_NOTICE_TYPE = re.compile(
+    r"call|(?:recipient|channel|guild|thread|poll)\w+|(?!(?:0|19|20|23)$)\d+", re.IGNORECASE
+)
 _RAW_MARKUP = re.compile(r"<@!?(\d+)>|<a?(:\w+:)\d+>")
 _MESSAGES_KEY = re.compile(r',\s*"messages"\s*:')
 _HEAD_BYTES = 1 << 16
@@ -22,14 +24,23 @@ _HEAD_BYTES = 1 << 16
 
 def channel_files(entries: Sequence[Entry]) -> dict[str, list[Entry]]:
     """The exporter's files by channel name, each thread's with its channel's. Only their first lines are read."""
-    heads = [(entry, head) for entry in entries if entry.path.suffix == ".json" and (head := _head(entry))]
+    heads = [
+        (entry, head)
+        for entry in entries
+        if entry.path.suffix == ".json" and (head := _head(entry))
+    ]
     names = {string(head.get("id")): string(head.get("name")) for _, head in heads}
     files: defaultdict[str, list[Entry]] = defaultdict(list)
     for entry, head in heads:
         parent = string(head.get("categoryId"))
-        files[parent if _is_thread(head) and parent in names else string(head.get("id"))].append(entry)
+        files[parent if _is_thread(head) and parent in names else string(head.get("id"))].append(
+            entry
+        )
     taken = [names[key] for key in files]
-    return {names[key] if taken.count(names[key]) == 1 else f"{names[key]}-{key}": each for key, each in files.items()}
+    return {
+        names[key] if taken.count(names[key]) == 1 else f"{names[key]}-{key}": each
+        for key, each in files.items()
+    }
 
 
 def read_files(entries: Sequence[Entry], reading: Reading) -> list[Message]:
@@ -109,7 +120,9 @@ def _head(entry: Entry) -> Record:
     try:
         text = entry.read(_HEAD_BYTES).decode("utf-8-sig", "replace")
         end = _MESSAGES_KEY.search(text)
-        return record(record(next(values(text[: end.start()] + "}"))[1]).get("channel")) if end else {}
+        return (
+            record(record(next(values(text[: end.start()] + "}"))[1]).get("channel")) if end else {}
+        )
     except UnbraidError:
         return {}
 

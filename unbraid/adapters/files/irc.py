@@ -16,11 +16,17 @@ _STAMP = re.compile(
 _SPOKEN = (
     re.compile(r" *<[ @+%~&]?(?P<nick>[^<>\s][^>]{0,63})>(?:[ \t]|$)(?P<text>.*)"),
     re.compile(r"[ \t]+\*[ \t]+(?P<nick>\S+) ?(?P<text>.*)"),  # an action: /me
-    re.compile(r" \((?P<nick>[^\s/]+)/[#&]\S+\) ?(?P<text>.*)"),  # said to the channel from another window
-    re.compile(r" -(?P<nick>[^\s!:-][^\s:]*?)(?::\S+)?- (?P<text>.*)"),  # a NOTICE, typed by a person or a bot
+    re.compile(
+        r" \((?P<nick>[^\s/]+)/[#&]\S+\) ?(?P<text>.*)"
+    ),  # said to the channel from another window
+    re.compile(
+        r" -(?P<nick>[^\s!:-][^\s:]*?)(?::\S+)?- (?P<text>.*)"
+    ),  # a NOTICE, typed by a person or a bot
     re.compile(r"\t[@+%~&]?(?P<nick>[^\s<=-][^\t]*)\t(?P<text>.*)"),  # WeeChat
 )
-_NOTICE = re.compile(r"\s*(?:===|-!-|\*\*\*|-->|<--|--|=!=)\s+(?:(?:Joins|Parts|Quits): (?=\S))?(?P<nick>\S*) ?(.*)")
+_NOTICE = re.compile(
+    r"\s*(?:===|-!-|\*\*\*|-->|<--|--|=!=)\s+(?:(?:Joins|Parts|Quits): (?=\S))?(?P<nick>\S*) ?(.*)"
+)
 _ZNC_EVENT = re.compile(r" \*\*\* (Joins|Parts|Quits): ")
 _ZNC_VERBS = {"Joins": "has joined", "Parts": "has left", "Quits": "has quit"}
 _IRSSI_DAY = re.compile(r"--- (?:Log opened|Day changed) \S+ (\w{3}) +(\d\d?) (?:[\d:]+ )?(\d{4})")
@@ -49,7 +55,9 @@ def is_log(head: Sequence[str]) -> bool:
         rest = line[stamp.end() :] if stamp else ""
         weechat = stamp and stamp["date"] and rest.count("\t") >= 2
         spoken = any(form.match(rest) for form in (_SPOKEN if weechat else _SPOKEN[:-1]))
-        known += bool(spoken or _NOTICE.match(rest) or line.startswith(("=== ", "--- Log ", "--- Day ")))
+        known += bool(
+            spoken or _NOTICE.match(rest) or line.startswith(("=== ", "--- Log ", "--- Day "))
+        )
     return known * 2 >= len(head) > 0
 
 

@@ -27,9 +27,13 @@ def values(text: str) -> Iterator[tuple[int, Any]]:
             # A line of JSON Lines that was cut short is only noticed on the next one.
             cut_short = text.startswith('{"', at) and error.lineno > line
             place = f"line {line if cut_short else error.lineno}"
-            raise UnbraidError(f"{place}: the JSON is broken ({cause}); mend it or export the chat again") from None
+            raise UnbraidError(
+                f"{place}: the JSON is broken ({cause}); mend it or export the chat again"
+            ) from None
         except RecursionError:
-            raise UnbraidError(f"line {line}: the JSON is nested hundreds of levels deep, as no chat is") from None
+            raise UnbraidError(
+                f"line {line}: the JSON is nested hundreds of levels deep, as no chat is"
+            ) from None
         yield line, value
 
 

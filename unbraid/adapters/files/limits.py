@@ -13,7 +13,9 @@ EXPANSION_FREE_BYTES = 16 << 20  # below this size, any expansion is harmless
 def check_size(size: int, packed: int | None = None) -> None:
     """Refuse what is too large to read, before reading it."""
     if size > MAX_BYTES:
-        raise UnbraidError(f"the chat is larger than the limit of {MAX_BYTES >> 20:,} MiB; export a shorter period")
+        raise UnbraidError(
+            f"the chat is larger than the limit of {MAX_BYTES >> 20:,} MiB; export a shorter period"
+        )
     if packed is not None and size > max(EXPANSION_FREE_BYTES, packed * MAX_EXPANSION):
         raise UnbraidError(
             f"the zip would unpack to more than {MAX_EXPANSION} times its size; if you trust it, unzip it first"
@@ -23,4 +25,6 @@ def check_size(size: int, packed: int | None = None) -> None:
 def check_count(records: int) -> None:
     """Refuse more records than can be untangled at once."""
     if records > MAX_MESSAGES:
-        raise UnbraidError(f"the chat has more than the limit of {MAX_MESSAGES:,} records; export a shorter period")
+        raise UnbraidError(
+            f"the chat has more than the limit of {MAX_MESSAGES:,} records; export a shorter period"
+        )

@@ -35,7 +35,9 @@ def read_records(found: Sequence[tuple[str, Any]], reading: Reading) -> list[Mes
             raise UnbraidError(f"{place}: 'id' is empty; give each message its own")
         earlier = messages.setdefault(message.id, message)
         if earlier != message:
-            raise UnbraidError(f"{place}: an earlier message has the id {quoted(message.id)}; give each its own")
+            raise UnbraidError(
+                f"{place}: an earlier message has the id {quoted(message.id)}; give each its own"
+            )
         if earlier is not message:
             reading.skipped["repeated"] += 1
     return list(messages.values())
@@ -51,11 +53,15 @@ def _flag(place: str, key: str, value: object) -> bool:
 
 def _checked(place: str, value: object) -> Record:
     if not isinstance(value, dict):
-        raise UnbraidError(f"{place}: expected an object with id, time, author and text, not {quoted(value)}")
+        raise UnbraidError(
+            f"{place}: expected an object with id, time, author and text, not {quoted(value)}"
+        )
     row = {key.strip().lower(): each for key, each in value.items()} | value
     for key in _REQUIRED:
         if key not in row:
-            raise UnbraidError(f"{place}: the message has no {key!r}; each needs id, time, author and text")
+            raise UnbraidError(
+                f"{place}: the message has no {key!r}; each needs id, time, author and text"
+            )
     return row
 
 

@@ -48,24 +48,38 @@ def read_chat(
     """
     path = Path(path)
     if columns is not None and len(columns) != 3:
-        raise UnbraidError("--columns takes the headers of the time, author and text columns, such as When,Who,What")
+        raise UnbraidError(
+            "--columns takes the headers of the time, author and text columns, such as When,Who,What"
+        )
     if dates not in (None, "day-first", "month-first"):
         raise UnbraidError(f"--dates {quoted(dates)} is unknown; give day-first or month-first")
     name = re.sub(r"(\.raw)?\.\w+$", "", path.name)
-    reading = Reading(name, channel, encoding, dates, zone_named(timezone), tuple(columns) if columns else None)
+    reading = Reading(
+        name, channel, encoding, dates, zone_named(timezone), tuple(columns) if columns else None
+    )
     start, stop = _bound("--since", since, reading), _bound("--until", until, reading)
     if start and stop and start >= stop:
         raise UnbraidError("--since is not before --until; swap them")
     try:
         messages = _distinct(oldest_first(_read_path(path, reading)), reading)
         if (start or stop) and not reading.dated:
-            raise UnbraidError("the log has no dates to select by; put its day in its name, as in 2024-03-25.log")
+            raise UnbraidError(
+                "the log has no dates to select by; put its day in its name, as in 2024-03-25.log"
+            )
     except UnbraidError as error:
         raise UnbraidError(f"{path}: {error}") from None
     except OSError as error:
-        raise UnbraidError(f"{error.filename or path}: {(error.strerror or 'it cannot be read').lower()}") from None
-    chosen = (each for each in messages if (start is None or each.time >= start) and (stop is None or each.time < stop))
-    return Chat(reading.name, tuple(chosen), dict(reading.skipped), tuple(reading.notes), reading.dated)
+        raise UnbraidError(
+            f"{error.filename or path}: {(error.strerror or 'it cannot be read').lower()}"
+        ) from None
+    chosen = (
+        each
+        for each in messages
+        if (start is None or each.time >= start) and (stop is None or each.time < stop)
+    )
+    return Chat(
+        reading.name, tuple(chosen), dict(reading.skipped), tuple(reading.notes), reading.dated
+    )
 
 
 def _bound(option: str, value: datetime | str | None, reading: Reading) -> datetime | None:
@@ -88,10 +102,14 @@ def _read_path(path: Path, reading: Reading) -> list[Message]:
         while chunk := file.read(1 << 20):  # A pipe has no size to check beforehand.
             data += chunk
             limits.check_size(len(data))
-    return _read_text(decode(bytes(data), reading), reading, slack.lists_beside(path.absolute().parent))
+    return _read_text(
+        decode(bytes(data), reading), reading, slack.lists_beside(path.absolute().parent)
+    )
 
 
-def _read_entries(entries: Sequence[Entry], reading: Reading, beside: Sequence[Entry] = ()) -> list[Message]:
+def _read_entries(
+    entries: Sequence[Entry], reading: Reading, beside: Sequence[Entry] = ()
+) -> list[Message]:
     if slack.is_export(entries):
         return slack.read_export(entries, reading, beside)
     if any(entry.path.name in ("[Content_Types].xml", "mimetype") for entry in entries):
@@ -99,7 +117,9 @@ def _read_entries(entries: Sequence[Entry], reading: Reading, beside: Sequence[E
     if channels := discord.channel_files(entries):
         return discord.read_files(channels[reading.choose(channels)], reading)
     if len(entries) != 1:
-        raise UnbraidError("it holds no Slack export and no DiscordChatExporter JSON; give one chat file instead")
+        raise UnbraidError(
+            "it holds no Slack export and no DiscordChatExporter JSON; give one chat file instead"
+        )
     archive.check_sizes(entries)
     reading.name = entries[0].path.stem
     return _read_text(decode(entries[0].read(entries[0].size), reading), reading)
@@ -114,21 +134,34 @@ def _read_text(text: str, reading: Reading, beside: Sequence[Entry] = ()) -> lis
     is_log = irc.is_log(head)
     header = table.find_header(text, reading)
     # A TSV can look like WeeChat's log, and a log can quote a header further down.
-    if header and (not is_log or not irc.is_log(text.split("\n", header.line + 1)[header.line : header.line + 1])):
+    if header and (
+        not is_log
+        or not irc.is_log(text.split("\n", header.line + 1)[header.line : header.line + 1])
+    ):
         return table.read_table(text, header, reading)
     if is_log and not reading.columns:
         limits.check_count(text.count("\n"))
         return irc.read_log(text, reading)
-    cause = table.lacking_column(text, reading) or f"line 1: {quoted(head[0])} starts no JSON chat, IRC log or table"
-    raise UnbraidError(f"{cause}; if it is a table with other headers, name them with --columns TIME,AUTHOR,TEXT")
+    cause = (
+        table.lacking_column(text, reading)
+        or f"line 1: {quoted(head[0])} starts no JSON chat, IRC log or table"
+    )
+    raise UnbraidError(
+        f"{cause}; if it is a table with other headers, name them with --columns TIME,AUTHOR,TEXT"
+    )
 
 
 def _read_json(text: str, reading: Reading, beside: Sequence[Entry]) -> list[Message]:
-    found = [(f"line {line}", value) for line, value in islice(jsontext.values(text), limits.MAX_MESSAGES + 1)]
+    found = [
+        (f"line {line}", value)
+        for line, value in islice(jsontext.values(text), limits.MAX_MESSAGES + 1)
+    ]
     whole = found[0][1] if len(found) == 1 else None
     if isinstance(whole, dict) and "messages" in whole and "text" not in whole:
         channel = jsontext.record(whole.get("channel"))
-        if "guild" in whole or any("timestamp" in each for each in jsontext.records(whole["messages"])):
+        if "guild" in whole or any(
+            "timestamp" in each for each in jsontext.records(whole["messages"])
+        ):
             if name := jsontext.string(channel.get("name")):
                 reading.choose([name])
             return discord.read_export(whole, reading)
@@ -153,6 +186,8 @@ def _distinct(messages: Sequence[Message], reading: Reading) -> list[Message]:
         key = message.id
         while key in kept:
             key = f"{key}~{len(kept)}"
-            reading.note("Some different messages share an id; the later ones were given a suffix after '~'.")
+            reading.note(
+                "Some different messages share an id; the later ones were given a suffix after '~'."
+            )
         kept[key] = replace(message, id=key, time=message.time.astimezone(UTC))
     return list(kept.values())

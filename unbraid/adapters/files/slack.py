@@ -21,7 +21,9 @@ _CHANNELS = ("channels.json", "groups.json", "mpims.json")
 
 def is_export(entries: Iterable[Entry]) -> bool:
     """Whether a zip or a folder is a workspace, or one channel of it."""
-    return any(_DAY_FILE.fullmatch(entry.path.name) or entry.path.name == _CHANNELS[0] for entry in entries)
+    return any(
+        _DAY_FILE.fullmatch(entry.path.name) or entry.path.name == _CHANNELS[0] for entry in entries
+    )
 
 
 def lists_beside(channel_folder: Path) -> list[Entry]:
@@ -30,7 +32,9 @@ def lists_beside(channel_folder: Path) -> list[Entry]:
     return [file_entry(file, file.name) for file in files if file.is_file()]
 
 
-def read_export(entries: Sequence[Entry], reading: Reading, beside: Sequence[Entry] = ()) -> list[Message]:
+def read_export(
+    entries: Sequence[Entry], reading: Reading, beside: Sequence[Entry] = ()
+) -> list[Message]:
     """Read one channel, and none of the others."""
     days: defaultdict[PurePosixPath, list[Entry]] = defaultdict(list)
     for entry in entries:
@@ -38,7 +42,10 @@ def read_export(entries: Sequence[Entry], reading: Reading, beside: Sequence[Ent
             days[entry.path.parent].append(entry)
     # An export of several workspaces can hold one name twice.
     uses = Counter(folder.name for folder in days)
-    folders = {folder.name if uses[folder.name] == 1 else "/".join(folder.parts[1:]): folder for folder in days}
+    folders = {
+        folder.name if uses[folder.name] == 1 else "/".join(folder.parts[1:]): folder
+        for folder in days
+    }
     channels = {name: days[folder] for name, folder in folders.items()}
     if reading.channel not in channels and (reading.channel or len(channels) != 1):
         # A channel that was silent in the exported period is listed, but has no folder.
@@ -54,13 +61,22 @@ def read_export(entries: Sequence[Entry], reading: Reading, beside: Sequence[Ent
     return read_records(found, reading, entries if has_lists else [*beside, *entries])
 
 
-def read_records(found: Sequence[object], reading: Reading, lists: Sequence[Entry] = ()) -> list[Message]:
+def read_records(
+    found: Sequence[object], reading: Reading, lists: Sequence[Entry] = ()
+) -> list[Message]:
     """Read Slack's message records, taking names from the export's lists and then from the records themselves."""
     rows = [_modernised(record(each)) for each in found]
     people = {string(each.get("id")): each for each in _listed(lists, _PEOPLE, reading)}
     names = {key: name for row in rows for key, name in _LABELLED.findall(string(row.get("text")))}
-    names |= {string(row.get("user")): name for row in rows if (name := _name(record(row.get("user_profile"))))}
-    names |= {string(each.get("id")): string(each.get("name")) for each in _listed(lists, _CHANNELS, reading)}
+    names |= {
+        string(row.get("user")): name
+        for row in rows
+        if (name := _name(record(row.get("user_profile"))))
+    }
+    names |= {
+        string(each.get("id")): string(each.get("name"))
+        for each in _listed(lists, _CHANNELS, reading)
+    }
     for key, person in people.items():
         names[key] = _name(record(person.get("profile"))) or _name(person) or names.get(key, "")
     bots = {key for key, person in people.items() if person.get("is_bot") is True} | {"USLACKBOT"}
@@ -82,7 +98,11 @@ def _message(row: Record, names: Mapping[str, str], bots: set[str]) -> Message |
         return None
     markup = string(slack_markup.markup_of(row))
     user, bot = string(row.get("user")), string(row.get("bot_id"))
-    label = string(row.get("username")) or _name(record(row.get("bot_profile"))) or ("bot" if bot and not user else "")
+    label = (
+        string(row.get("username"))
+        or _name(record(row.get("bot_profile")))
+        or ("bot" if bot and not user else "")
+    )
     spoken = slack_markup.is_spoken(row)
     return Message(
         id=ts,
@@ -93,7 +113,9 @@ def _message(row: Record, names: Mapping[str, str], bots: set[str]) -> Message |
         thread=thread if thread and thread != ts else None,
         bot=spoken and (bool(bot) or user in bots or row.get("subtype") == "bot_message"),
         system=not spoken,
-        author_name=(user and names.get(user)) or slack_markup.plain_text(label, names).removeprefix("@") or None,
+        author_name=(user and names.get(user))
+        or slack_markup.plain_text(label, names).removeprefix("@")
+        or None,
     )
 
 
@@ -101,7 +123,11 @@ def _modernised(row: Record) -> Record:
     """Until 2018, a comment on a file was a record with its author and words one level down."""
     comment = record(row.get("comment"))
     if row.get("subtype") == "file_comment" and comment:
-        return row | {"subtype": "", "user": comment.get("user"), "text": comment.get("comment") or row.get("text")}
+        return row | {
+            "subtype": "",
+            "user": comment.get("user"),
+            "text": comment.get("comment") or row.get("text"),
+        }
     return row
 
 
@@ -111,4 +137,7 @@ def _listed(entries: Iterable[Entry], names: Sequence[str], reading: Reading) ->
 
 
 def _name(profile: Record) -> str:
-    return next(filter(None, (string(profile.get(key)) for key in ("display_name", "real_name", "name"))), "")
+    return next(
+        filter(None, (string(profile.get(key)) for key in ("display_name", "real_name", "name"))),
+        "",
+    )

@@ -34,7 +34,9 @@ _HEADERS = {
 }
 _NEEDED = ("time", "author", "text")
 _TITLE_LINES = 100
-_CLOCK_ALONE = re.compile(r"\d\d?:\d\d[\d:.,]*\s?(?:[ap]\.?m\.?)?\s?(?:z|utc|[+-][\d:]+)?", re.IGNORECASE)
+_CLOCK_ALONE = re.compile(
+    r"\d\d?:\d\d[\d:.,]*\s?(?:[ap]\.?m\.?)?\s?(?:z|utc|[+-][\d:]+)?", re.IGNORECASE
+)
 _DISCRIMINATOR = re.compile(r"#\d{4}$")
 _DISCORD_NOTICES = frozenset({"Joined the server.", "Pinned a message.", "Started a thread."})
 
@@ -58,8 +60,12 @@ def find_header(text: str, reading: Reading) -> Header | None:
     for header in _possible_headers(text, reading):
         if not header.lacks:
             keys = [_key(cell) for cell in header.cells]
-            if twice := [key for field in _NEEDED if keys.count(key := keys[header.columns[field]]) > 1]:
-                raise UnbraidError(f"line {header.line + 1}: two columns are headed {quoted(twice[0])}; rename one")
+            if twice := [
+                key for field in _NEEDED if keys.count(key := keys[header.columns[field]]) > 1
+            ]:
+                raise UnbraidError(
+                    f"line {header.line + 1}: two columns are headed {quoted(twice[0])}; rename one"
+                )
             return header
     return None
 
@@ -75,13 +81,25 @@ def lacking_column(text: str, reading: Reading) -> str | None:
 def _possible_headers(text: str, reading: Reading) -> Iterator[Header]:
     wanted = {field: names.split() for field, names in _HEADERS.items()}
     if reading.columns:
-        wanted |= {field: [_key(name)] for field, name in zip(_NEEDED, reading.columns, strict=True)}
+        wanted |= {
+            field: [_key(name)] for field, name in zip(_NEEDED, reading.columns, strict=True)
+        }
     for number, line in enumerate(islice(io.StringIO(text[: 1 << 20]), _TITLE_LINES)):
         for delimiter in ",;\t|":
-            cells = next(csv.reader([line[:10_000].replace("\r", "")], delimiter=delimiter, skipinitialspace=True), [])
+            cells = next(
+                csv.reader(
+                    [line[:10_000].replace("\r", "")], delimiter=delimiter, skipinitialspace=True
+                ),
+                [],
+            )
             keys = [_key(cell) for cell in cells]
-            found = {field: [keys.index(name) for name in names if name in keys] for field, names in wanted.items()}
-            yield Header(number, delimiter, tuple(cells), {field: at[0] for field, at in found.items() if at})
+            found = {
+                field: [keys.index(name) for name in names if name in keys]
+                for field, names in wanted.items()
+            }
+            yield Header(
+                number, delimiter, tuple(cells), {field: at[0] for field, at in found.items() if at}
+            )
 
 
 def read_table(text: str, header: Header, reading: Reading) -> list[Message]:
@@ -89,14 +107,21 @@ def read_table(text: str, header: Header, reading: Reading) -> list[Message]:
     rows = list(_rows(text, header, reading))
     if channels := {row["channel"] for _, row in rows if row.get("channel")}:
         chosen = reading.choose(channels)
-        rows = [(place, row) for place, row in rows if len(channels) == 1 or row["channel"] == chosen]
+        rows = [
+            (place, row) for place, row in rows if len(channels) == 1 or row["channel"] == chosen
+        ]
     numbered = not any(row.get("id") for _, row in rows)
     from_discord = {"authorid", "reactions"} <= set(map(_key, header.cells))
     found = [
-        (place, _record(row, str(at) if numbered else row["id"], from_discord)) for at, (place, row) in enumerate(rows)
+        (place, _record(row, str(at) if numbered else row["id"], from_discord))
+        for at, (place, row) in enumerate(rows)
     ]
     messages = oldest_first(native.read_records(found, reading))
-    return [replace(message, id=str(at)) for at, message in enumerate(messages)] if numbered else messages
+    return (
+        [replace(message, id=str(at)) for at, message in enumerate(messages)]
+        if numbered
+        else messages
+    )
 
 
 def _rows(text: str, header: Header, reading: Reading) -> Iterator[tuple[str, dict[str, str]]]:
@@ -124,15 +149,26 @@ def _rows(text: str, header: Header, reading: Reading) -> Iterator[tuple[str, di
 
 def _cells(text: str, header: Header) -> Iterator[tuple[int, list[str]]]:
     """Each row, with the line where it starts."""
-    limits.check_count(text.count("\n") // 10)  # before splitting, and generous, since one row may have many lines
+    limits.check_count(
+        text.count("\n") // 10
+    )  # before splitting, and generous, since one row may have many lines
     first = header.line + 2
     lines = text.split("\n")[header.line + 1 :]
     # Many programs write TSV with no quoting at all, so a quote in it may be only a quote.
-    if header.delimiter == "\t" and all(line.count("\t") == len(header.cells) - 1 for line in lines if line):
-        yield from enumerate(([_unquoted(cell) for cell in line.split("\t")] for line in lines), first)
+    if header.delimiter == "\t" and all(
+        line.count("\t") == len(header.cells) - 1 for line in lines if line
+    ):
+        yield from enumerate(
+            ([_unquoted(cell) for cell in line.split("\t")] for line in lines), first
+        )
         return
     csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_BYTES))
-    reader = csv.reader((f"{line}\n" for line in lines), delimiter=header.delimiter, skipinitialspace=True, strict=True)
+    reader = csv.reader(
+        (f"{line}\n" for line in lines),
+        delimiter=header.delimiter,
+        skipinitialspace=True,
+        strict=True,
+    )
     start = first
     try:
         for cells in reader:
@@ -152,15 +188,29 @@ def _unquoted(cell: str) -> str:
 
 def _record(row: dict[str, str], key: str, from_discord: bool) -> dict[str, Any]:
     """A row in the chat format."""
-    found: dict[str, Any] = row | {"id": key, "author": row["author"] or row.get("author_id") or "unknown"}
-    for field in ("id", "reply_to", "thread"):  # A column with gaps comes back from pandas as floats.
+    found: dict[str, Any] = row | {
+        "id": key,
+        "author": row["author"] or row.get("author_id") or "unknown",
+    }
+    for field in (
+        "id",
+        "reply_to",
+        "thread",
+    ):  # A column with gaps comes back from pandas as floats.
         found[field] = found.get(field, "").removesuffix(".0")
     if _CLOCK_ALONE.fullmatch(row["time"]):
         found["time"] = f"{row.get('date', '')} {row['time']}".strip()
-    found["mentions"] = [name.strip(" '\"@") for name in re.split(r"[,;\[\]]", row.get("mentions", ""))]
-    found["text"] = "\n".join(filter(None, (row["text"], *_file_names(row.get("files", "").split(",")))))
+    found["mentions"] = [
+        name.strip(" '\"@") for name in re.split(r"[,;\[\]]", row.get("mentions", ""))
+    ]
+    found["text"] = "\n".join(
+        filter(None, (row["text"], *_file_names(row.get("files", "").split(","))))
+    )
     if from_discord:
-        found |= {"system": row["text"] in _DISCORD_NOTICES, "author_name": _DISCRIMINATOR.sub("", row["author"])}
+        found |= {
+            "system": row["text"] in _DISCORD_NOTICES,
+            "author_name": _DISCRIMINATOR.sub("", row["author"]),
+        }
     return found
 
 

@@ -17,7 +17,9 @@ _CLOCK = re.compile(
 )
 _DATE_PART = re.compile(r"\d+|[^\W\d]+")
 _MONTHS = "january february march april may june july august september october november december"
-_MONTH = {name[:size]: number for number, name in enumerate(_MONTHS.split(), 1) for size in (3, 4, 9)}
+_MONTH = {
+    name[:size]: number for number, name in enumerate(_MONTHS.split(), 1) for size in (3, 4, 9)
+}
 _FILLER = re.compile(
     r"st|nd|rd|th|t|at|of|[年月日년월일]|(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?"
 )
@@ -30,12 +32,16 @@ def zone_named(name: str) -> tzinfo:
     try:
         return UTC if name.upper() == "UTC" else ZoneInfo(name)
     except (KeyError, ValueError, OSError):
-        raise UnbraidError(f"--timezone {quoted(name)} is unknown; give a name such as Europe/Berlin") from None
+        raise UnbraidError(
+            f"--timezone {quoted(name)} is unknown; give a name such as Europe/Berlin"
+        ) from None
 
 
 def read_times(cells: Sequence[tuple[str, str]], reading: Reading) -> list[datetime]:
     """Read each (place, value), or say which one is unreadable or ambiguous."""
-    orders: tuple[DateOrder, ...] = (reading.dates,) if reading.dates else ("day-first", "month-first")
+    orders: tuple[DateOrder, ...] = (
+        (reading.dates,) if reading.dates else ("day-first", "month-first")
+    )
     columns: list[list[datetime]] = []
     failed = 0
     for order in orders:
@@ -46,12 +52,16 @@ def read_times(cells: Sequence[tuple[str, str]], reading: Reading) -> list[datet
                 break
             column.append(moment)
         else:
-            if all(value[:4].isdigit() for _, value in cells):  # The year leads, or it is a number: no order applies.
+            if all(
+                value[:4].isdigit() for _, value in cells
+            ):  # The year leads, or it is a number: no order applies.
                 return column
             columns.append(column)
     if not columns:
         place, value = cells[failed]
-        raise UnbraidError(f"{place}: {quoted(value)} is not a date and time; write it like 2024-03-25 14:30:00")
+        raise UnbraidError(
+            f"{place}: {quoted(value)} is not a date and time; write it like 2024-03-25 14:30:00"
+        )
     for (place, value), one, other in zip(cells, columns[0], columns[-1], strict=True):
         if one != other:
             raise UnbraidError(
@@ -76,7 +86,11 @@ def is_day_alone(value: str) -> bool:
 def unix_time(seconds: str) -> datetime | None:
     """A count of seconds, exact to the microsecond, or None if it is not one."""
     found = re.fullmatch(r"(\d{1,10})(?:\.(\d*))?", seconds, re.ASCII)
-    return _EPOCH + timedelta(microseconds=int(found[1] + f"{found[2] or '':0<6}"[:6])) if found else None
+    return (
+        _EPOCH + timedelta(microseconds=int(found[1] + f"{found[2] or '':0<6}"[:6]))
+        if found
+        else None
+    )
 
 
 def _time_in_range(value: str, order: DateOrder, zone: tzinfo) -> datetime | None:
@@ -120,7 +134,9 @@ def _parse(value: str, order: DateOrder) -> datetime:
 def _from_number(value: str) -> datetime:
     """A spreadsheet's count of days, a compact date, or Unix time in seconds down to nanoseconds."""
     whole, _, fraction = value.partition(".")
-    if len(whole) == 5 and int(whole) >= 32874:  # 1990 or later; a smaller number is more likely a count.
+    if (
+        len(whole) == 5 and int(whole) >= 32874
+    ):  # 1990 or later; a smaller number is more likely a count.
         return datetime.fromisoformat("1899-12-30") + timedelta(seconds=round(float(value) * 86400))
     if len(whole) in (8, 14):
         return datetime.fromisoformat(f"{whole[:8]}T{whole[8:] or '00'}")

@@ -1,8 +1,8 @@
 """Slack, through slack-bolt in Socket Mode."""
 
 from unbraid.adapters.slack.platform import SlackPlatform
-from unbraid.bot.platform import Platform
-from unbraid.bot.settings import Settings
+from unbraid.bot.contract.platform import Platform
+from unbraid.bot.runtime.settings import Settings
 
 
 def create_platform(settings: Settings) -> Platform:

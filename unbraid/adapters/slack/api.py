@@ -15,9 +15,9 @@ from slack_sdk.webhook.async_client import AsyncWebhookClient
 from unbraid.adapters.findings import read_token
 from unbraid.adapters.slack.translate import PLATFORM, Identity
 from unbraid.adapters.slack_markup import Record
-from unbraid.bot.events import Space
-from unbraid.bot.platform import GoneError, PlatformError, RateLimitedError, RefusedError
-from unbraid.bot.settings import Settings
+from unbraid.bot.contract.events import Space
+from unbraid.bot.contract.platform import GoneError, PlatformError, RateLimitedError, RefusedError
+from unbraid.bot.runtime.settings import Settings
 from unbraid.core.errors import UnbraidError
 
 Method = Callable[..., Awaitable[AsyncSlackResponse]]
@@ -47,7 +47,13 @@ _BAD_TOKEN = {
     "token_expired",
     "not_allowed_token_type",
 }
-_PASSING = {"internal_error", "fatal_error", "service_unavailable", "request_timeout", "fetch_members_failed"}
+_PASSING = {
+    "internal_error",
+    "fatal_error",
+    "service_unavailable",
+    "request_timeout",
+    "fetch_members_failed",
+}
 
 
 class BadTokenError(PlatformError):
@@ -61,10 +67,14 @@ class Api:
         token = read_token(settings.slack_bot_token, "SLACK_BOT_TOKEN", PLATFORM)
         self.app_token = read_token(settings.slack_app_token, "SLACK_APP_TOKEN", PLATFORM)
         # The SDK's default handler resends after a dropped connection, which would double a post.
-        self.web = AsyncWebClient(token, base_url=settings.slack_api_url, retry_handlers=[], logger=SILENT)
+        self.web = AsyncWebClient(
+            token, base_url=settings.slack_api_url, retry_handlers=[], logger=SILENT
+        )
 
     async def __aenter__(self) -> Self:
-        self.web.session = self._session = aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=30))
+        self.web.session = self._session = aiohttp.ClientSession(
+            timeout=aiohttp.ClientTimeout(total=30)
+        )
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -75,21 +85,31 @@ class Api:
         try:
             found = await self.read(self.web.auth_test)
         except (BadTokenError, RefusedError) as error:
-            raise _refused_token("SLACK_BOT_TOKEN", "the Bot User OAuth Token (xoxb-…)", error) from None
+            raise _refused_token(
+                "SLACK_BOT_TOKEN", "the Bot User OAuth Token (xoxb-…)", error
+            ) from None
         except PlatformError as error:
-            raise UnbraidError(f"cannot reach Slack at {self.web.base_url} ({error}): check the network") from None
+            raise UnbraidError(
+                f"cannot reach Slack at {self.web.base_url} ({error}): check the network"
+            ) from None
         if not found.get("bot_id"):
-            raise UnbraidError("SLACK_BOT_TOKEN is a person's token: use the Bot User OAuth Token (xoxb-…)")
+            raise UnbraidError(
+                "SLACK_BOT_TOKEN is a person's token: use the Bot User OAuth Token (xoxb-…)"
+            )
         header = found.headers.get("x-oauth-scopes")
         scopes = None if header is None else frozenset(scope.strip() for scope in header.split(","))
         space = Space(PLATFORM, found["team_id"])
         url = found.get("url") or "https://slack.com/"
-        return Identity(space, found.get("team") or space.id, url, found["user_id"], found["bot_id"], scopes)
+        return Identity(
+            space, found.get("team") or space.id, url, found["user_id"], found["bot_id"], scopes
+        )
 
     async def socket_url(self) -> str:
         """Check the app token, and get an address that is good for one connection."""
         try:
-            return str((await self.read(self.web.apps_connections_open, app_token=self.app_token))["url"])
+            return str(
+                (await self.read(self.web.apps_connections_open, app_token=self.app_token))["url"]
+            )
         except (BadTokenError, RefusedError) as error:
             wanted = "an app-level token (xapp-…) with the connections:write scope"
             raise _refused_token("SLACK_APP_TOKEN", wanted, error) from None
@@ -118,7 +138,9 @@ class Api:
                     raise
                 await asyncio.sleep(pause)
 
-    async def pages(self, method: Method, key: str, **arguments: Any) -> AsyncGenerator[list[Any], None]:
+    async def pages(
+        self, method: Method, key: str, **arguments: Any
+    ) -> AsyncGenerator[list[Any], None]:
         """Each page of a listing. Only an empty cursor ends it: a page may be short, or even empty."""
         cursor = None
         while True:
@@ -159,10 +181,14 @@ def _failure(response: object) -> PlatformError:
     if code in _GONE:
         return GoneError(_GONE[code])
     if code == "missing_scope":
-        return RefusedError(f"Unbraid lacks the {body.get('needed')} scope. Add it to the Slack app and reinstall it.")
+        return RefusedError(
+            f"Unbraid lacks the {body.get('needed')} scope. Add it to the Slack app and reinstall it."
+        )
     return RefusedError(_REFUSED.get(code, f"Slack refused with {code}."))
 
 
 def _refused_token(name: str, wanted: str, error: PlatformError) -> UnbraidError:
     cause = str(error) if isinstance(error, BadTokenError) else "it lacks a right"
-    return UnbraidError(f"Slack refused {name} ({cause}): it must be {wanted}; run `unbraid setup slack`")
+    return UnbraidError(
+        f"Slack refused {name} ({cause}): it must be {wanted}; run `unbraid setup slack`"
+    )

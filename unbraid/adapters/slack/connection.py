@@ -11,7 +11,7 @@ from slack_sdk.socket_mode.request import SocketModeRequest
 
 from unbraid.adapters.slack.api import SILENT, Api
 from unbraid.adapters.slack.listeners import Listeners
-from unbraid.bot.platform import PlatformError
+from unbraid.bot.contract.platform import PlatformError
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +31,9 @@ async def stay_connected(api: Api, listeners: Listeners, on_connect: Callable[[]
 
     async def dispatch(client: Any, request: SocketModeRequest) -> None:
         if request.type != "events_api":
-            await send_async_response(client, request, await run_async_bolt_app(listeners.app, request), 0.0)
+            await send_async_response(
+                client, request, await run_async_bolt_app(listeners.app, request), 0.0
+            )
         elif await listeners.take_event(request.payload):
             await client.send_socket_mode_response({"envelope_id": request.envelope_id})
 
@@ -45,7 +47,11 @@ async def stay_connected(api: Api, listeners: Listeners, on_connect: Callable[[]
                 async with asyncio.timeout(_CONNECT_SECONDS):
                     await socket.connect()  # type: ignore[no-untyped-call]
             except (PlatformError, TimeoutError) as error:
-                log.warning("Cannot connect to Slack (%s); trying again in %d s", str(error) or "timed out", pause)
+                log.warning(
+                    "Cannot connect to Slack (%s); trying again in %d s",
+                    str(error) or "timed out",
+                    pause,
+                )
                 await asyncio.sleep(pause)
                 pause = min(2 * pause, _LONGEST_PAUSE)
                 continue

@@ -8,7 +8,7 @@ from unbraid.adapters.recent import Recent
 from unbraid.adapters.slack import translate
 from unbraid.adapters.slack.api import Api
 from unbraid.adapters.slack_markup import Record
-from unbraid.bot.platform import PlatformError, RefusedError
+from unbraid.bot.contract.platform import PlatformError, RefusedError
 
 # Beyond this many look-ups, one listing is kinder to the rate limits.
 _FEW = 10
@@ -26,7 +26,9 @@ class Directory:
         self._listed_names: Recent[None, bool] = Recent(size=1, seconds=_NAME_SECONDS)
         self._people: Recent[str, Record] = Recent(size=1000, seconds=_FACT_SECONDS)
         self._channels: Recent[str, Record] = Recent(size=_FEW, seconds=_FACT_SECONDS)
-        self._listed_channels: Recent[None, dict[str, Record]] = Recent(size=1, seconds=_FACT_SECONDS)
+        self._listed_channels: Recent[None, dict[str, Record]] = Recent(
+            size=1, seconds=_FACT_SECONDS
+        )
         self._members: Recent[str, frozenset[str]] = Recent(size=200, seconds=_FACT_SECONDS)
 
     def forget_access(self) -> None:
@@ -54,7 +56,9 @@ class Directory:
     async def joined_channels(self) -> dict[str, Record]:
         """The channels that the bot is in, by id."""
         kinds = "public_channel,private_channel"
-        pages = self._api.pages(self._api.web.users_conversations, "channels", types=kinds, exclude_archived=True)
+        pages = self._api.pages(
+            self._api.web.users_conversations, "channels", types=kinds, exclude_archived=True
+        )
         return {channel["id"]: channel async for page in pages for channel in page}
 
     async def can_read(self, channel: str, user: str) -> bool:
@@ -72,18 +76,26 @@ class Directory:
         if found.get("is_archived") or found.get("is_read_only"):
             return False
         limits = (found.get("properties") or {}).get("posting_restricted_to")
-        return not limits or user in (limits.get("user") or ()) or _is_admin(await self.person(user))
+        return (
+            not limits or user in (limits.get("user") or ()) or _is_admin(await self.person(user))
+        )
 
     async def can_manage(self, channel: str, user: str) -> bool:
         if not await self.can_read(channel, user):
             return False
-        return (await self._channel(channel)).get("creator") == user or _is_admin(await self.person(user))
+        return (await self._channel(channel)).get("creator") == user or _is_admin(
+            await self.person(user)
+        )
 
     async def audience_within(self, target: str, source: str) -> bool:
         self.forget_access()
         there, here = await self._channel(target), await self._channel(source)
         # The other side of a shared channel decides for itself who reads it.
-        if not there or not here or any(there.get(key) for key in ("is_shared", "is_ext_shared", "is_org_shared")):
+        if (
+            not there
+            or not here
+            or any(there.get(key) for key in ("is_shared", "is_ext_shared", "is_org_shared"))
+        ):
             return False
         if _is_public(there) and not _is_public(here):
             return False
@@ -96,19 +108,34 @@ class Directory:
         if len(users) <= _FEW:
             return all([self._is_full_member(await self.person(user)) for user in users])
         pages = self._api.pages(self._api.web.users_list, "members")
-        harmless = {p["id"] async for page in pages for p in page if p.get("deleted") or self._is_full_member(p)}
+        harmless = {
+            p["id"]
+            async for page in pages
+            for p in page
+            if p.get("deleted") or self._is_full_member(p)
+        }
         return harmless.issuperset(users)
 
     def _is_full_member(self, person: Record) -> bool:
         space = self._identity.space.id
-        teams = (person.get("team_id", space), *(person.get("enterprise_user") or {}).get("teams", ()))
-        limited = any(person.get(key) for key in ("is_restricted", "is_ultra_restricted", "is_stranger", "deleted"))
+        teams = (
+            person.get("team_id", space),
+            *(person.get("enterprise_user") or {}).get("teams", ()),
+        )
+        limited = any(
+            person.get(key)
+            for key in ("is_restricted", "is_ultra_restricted", "is_stranger", "deleted")
+        )
         return bool(person) and space in teams and not limited
 
     async def _channel(self, channel: str) -> Record:
         async def ask() -> Record:
             with suppress(RefusedError):
-                return dict((await self._api.read(self._api.web.conversations_info, channel=channel))["channel"])
+                return dict(
+                    (await self._api.read(self._api.web.conversations_info, channel=channel))[
+                        "channel"
+                    ]
+                )
             return {}
 
         if len(self._channels) >= _FEW and self._channels.get(channel) is None:
@@ -144,7 +171,11 @@ class Directory:
 
 
 def _is_public(channel: Record) -> bool:
-    return channel.get("is_private") is False and not channel.get("is_im") and not channel.get("is_mpim")
+    return (
+        channel.get("is_private") is False
+        and not channel.get("is_im")
+        and not channel.get("is_mpim")
+    )
 
 
 def _is_admin(person: Record) -> bool:

@@ -18,9 +18,9 @@ from unbraid.adapters.slack.directory import Directory
 from unbraid.adapters.slack.manifest import SHORTCUT
 from unbraid.adapters.slack_markup import Record
 from unbraid.adapters.tasks import Start, report
-from unbraid.bot.events import Channel, Posted, SpaceConnected, SpaceRemoved
-from unbraid.bot.platform import PlatformError, Request, Service
-from unbraid.bot.view import View, notice
+from unbraid.bot.contract.events import Channel, Posted, SpaceConnected, SpaceRemoved
+from unbraid.bot.contract.platform import PlatformError, Request, Service
+from unbraid.bot.contract.view import View, notice
 
 log = logging.getLogger(__name__)
 
@@ -53,7 +53,12 @@ class Listeners:
     """The events of one workspace, and the Bolt app for its requests."""
 
     def __init__(
-        self, api: Api, identity: translate.Identity, directory: Directory, service: Service, start: Start
+        self,
+        api: Api,
+        identity: translate.Identity,
+        directory: Directory,
+        service: Service,
+        start: Start,
     ) -> None:
         self._api, self._identity, self._directory = api, identity, directory
         self._service, self._start = service, start
@@ -61,7 +66,9 @@ class Listeners:
 
         async def authorize() -> AuthorizeResult:
             # Bolt's own would call `auth.test` on the first request, and drop the request if that call failed.
-            return AuthorizeResult(enterprise_id=None, team_id=identity.space.id, bot_token=api.web.token)
+            return AuthorizeResult(
+                enterprise_id=None, team_id=identity.space.id, bot_token=api.web.token
+            )
 
         # `process_before_response` spares each request Bolt's polling for its acknowledgement.
         self.app = AsyncApp(
@@ -87,7 +94,9 @@ class Listeners:
     async def take_event(self, payload: Record) -> bool:
         """Whether the event may be acknowledged. Events skip Bolt's routing, which costs more than storing them."""
         try:
-            await self._on_event(payload.get("event") or payload)  # `app_rate_limited` comes without a wrapper.
+            await self._on_event(
+                payload.get("event") or payload
+            )  # `app_rate_limited` comes without a wrapper.
         except Exception as error:
             report(translate.PLATFORM, error, "Slack will send the event again")
             return False
@@ -99,18 +108,24 @@ class Listeners:
             if event.get("channel_type") not in ("im", "mpim", "app_home") and self.installed:
                 names = await self._directory.names(translate.named_in(record))
                 revision = translate.revision(record, names, translate.edit_time(event))
-                await self._service.receive(Posted(Channel(self._identity.space, event["channel"]), revision))
+                await self._service.receive(
+                    Posted(Channel(self._identity.space, event["channel"]), revision)
+                )
             return
         if event["type"] == "app_rate_limited":
             self._start(self._backfill_dropped_minute())
         for meaning in translate.other_events(event, self._identity):
             if isinstance(meaning, SpaceRemoved):
-                log.warning("Unbraid was removed from Slack. To use it again, run `unbraid setup slack` and restart")
+                log.warning(
+                    "Unbraid was removed from Slack. To use it again, run `unbraid setup slack` and restart"
+                )
                 self.installed = False
             await self._service.receive(meaning)
 
     async def _backfill_dropped_minute(self) -> None:
-        log.warning("Slack is dropping events, over its cap of 30,000 an hour; they will be read from history")
+        log.warning(
+            "Slack is dropping events, over its cap of 30,000 an hour; they will be read from history"
+        )
         await asyncio.sleep(_CAPPED_SECONDS)
         self.connected()
 
@@ -124,7 +139,11 @@ class Listeners:
         await ack()
         origin = _Origin(body["channel"]["id"], body["response_url"], "public")
         message = body["message"]["ts"]
-        self._ask(origin, body["user"]["id"], lambda request: self._service.show_conversation(request, message))
+        self._ask(
+            origin,
+            body["user"]["id"],
+            lambda request: self._service.show_conversation(request, message),
+        )
 
     async def _on_click(self, ack: AsyncAck, body: Record, action: Record) -> None:
         await ack()
@@ -136,7 +155,9 @@ class Listeners:
             form = render.form(prompt, json.dumps({"action": chosen, "origin": asdict(origin)}))
             self._start(self._open(form, body["trigger_id"], origin))
         else:
-            self._ask(origin, body["user"]["id"], lambda request: self._service.act(request, chosen))
+            self._ask(
+                origin, body["user"]["id"], lambda request: self._service.act(request, chosen)
+            )
 
     async def _open(self, form: Record, trigger: str, origin: _Origin) -> None:
         try:
@@ -152,7 +173,9 @@ class Listeners:
         act = partial(self._service.act, action=state["action"], text=text)
         self._ask(_Origin(**state["origin"]), body["user"]["id"], act)
 
-    def _ask(self, origin: _Origin, user: str, answer: Callable[[Request], Awaitable[None]]) -> None:
+    def _ask(
+        self, origin: _Origin, user: str, answer: Callable[[Request], Awaitable[None]]
+    ) -> None:
         """Answer after the listener has returned, because only then does Bolt send the acknowledgement."""
 
         async def ask() -> None:

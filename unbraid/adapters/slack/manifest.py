@@ -33,7 +33,10 @@ EVENTS = (
 )
 
 MANIFEST: dict[str, Any] = {
-    "display_information": {"name": "Unbraid", "description": "Untangles a busy channel into its conversations."},
+    "display_information": {
+        "name": "Unbraid",
+        "description": "Untangles a busy channel into its conversations.",
+    },
     "features": {
         "bot_user": {"display_name": "Unbraid", "always_online": False},
         "slash_commands": [

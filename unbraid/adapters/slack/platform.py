@@ -12,17 +12,17 @@ from unbraid.adapters.slack.connection import stay_connected
 from unbraid.adapters.slack.directory import Directory
 from unbraid.adapters.slack.listeners import Listeners
 from unbraid.adapters.tasks import background
-from unbraid.bot.events import Channel, Revision, Space
-from unbraid.bot.platform import Service
-from unbraid.bot.settings import Settings
-from unbraid.bot.view import View
+from unbraid.bot.contract.events import Channel, Revision, Space
+from unbraid.bot.contract.platform import Service
+from unbraid.bot.contract.view import View
+from unbraid.bot.runtime.settings import Settings
 from unbraid.core.message import Message
 
 log = logging.getLogger(__name__)
 
 
 class SlackPlatform:
-    """One workspace. The methods are those of `unbraid.bot.platform.Platform`."""
+    """One workspace. The methods are those of `unbraid.bot.contract.platform.Platform`."""
 
     name = translate.PLATFORM
 
@@ -49,7 +49,11 @@ class SlackPlatform:
                 self._listeners = None
 
     def serves(self, space: Space) -> bool:
-        return self._listeners is not None and self._listeners.installed and space == self._identity.space
+        return (
+            self._listeners is not None
+            and self._listeners.installed
+            and space == self._identity.space
+        )
 
     def permalink(self, channel: Channel, message: Message) -> str:
         return translate.permalink(self._identity, channel, message)
@@ -66,8 +70,12 @@ class SlackPlatform:
         asked = datetime.now(UTC)
         async with aclosing(history.records_after(self._api, channel.id, after, threads)) as pages:
             async for page in pages:
-                if records := [record for record in page if translate.is_chat(record, self._identity)]:
-                    names = await self._directory.names(id_ for record in records for id_ in translate.named_in(record))
+                if records := [
+                    record for record in page if translate.is_chat(record, self._identity)
+                ]:
+                    names = await self._directory.names(
+                        id_ for record in records for id_ in translate.named_in(record)
+                    )
                     yield [translate.past_revision(record, names, asked) for record in records]
 
     async def can_read(self, channel: Channel, user: str) -> bool:
@@ -85,17 +93,31 @@ class SlackPlatform:
         return target == source or await self._directory.audience_within(target.id, source.id)
 
     async def post(
-        self, channel: Channel, view: View, *, key: str, thread: str | None = None, reply_to: str | None = None
+        self,
+        channel: Channel,
+        view: View,
+        *,
+        key: str,
+        thread: str | None = None,
+        reply_to: str | None = None,
     ) -> str:
         fields = render.message(view, key)
-        posted = await self._api.call(self._api.web.chat_postMessage, channel=channel.id, thread_ts=thread, **fields)
+        posted = await self._api.call(
+            self._api.web.chat_postMessage, channel=channel.id, thread_ts=thread, **fields
+        )
         return str(posted["ts"])
 
-    async def find_post(self, channel: Channel, *, key: str, after: datetime, thread: str | None = None) -> str | None:
+    async def find_post(
+        self, channel: Channel, *, key: str, after: datetime, thread: str | None = None
+    ) -> str | None:
         if thread:
             pages = history.replies_after(self._api, channel.id, thread, after)
         else:
-            since = {"channel": channel.id, "oldest": translate.ts_of(after), "include_all_metadata": True}
+            since = {
+                "channel": channel.id,
+                "oldest": translate.ts_of(after),
+                "include_all_metadata": True,
+            }
             pages = self._api.pages(self._api.web.conversations_history, "messages", **since)
         async with aclosing(pages):
             async for page in pages:
@@ -104,8 +126,12 @@ class SlackPlatform:
                         return str(record["ts"])
         return None
 
-    async def edit(self, channel: Channel, post: str, view: View, *, key: str, thread: str | None = None) -> None:
-        await self._api.call(self._api.web.chat_update, channel=channel.id, ts=post, **render.message(view, key))
+    async def edit(
+        self, channel: Channel, post: str, view: View, *, key: str, thread: str | None = None
+    ) -> None:
+        await self._api.call(
+            self._api.web.chat_update, channel=channel.id, ts=post, **render.message(view, key)
+        )
 
     async def delete(self, channel: Channel, post: str, *, thread: str | None = None) -> None:
         await self._api.call(self._api.web.chat_delete, channel=channel.id, ts=post)

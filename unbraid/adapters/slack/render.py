@@ -7,17 +7,17 @@ from typing import Any, assert_never
 
 from unbraid.adapters import fitting
 from unbraid.adapters.slack_markup import escape
-from unbraid.bot.view import (
+from unbraid.bot.contract.view import (
     MAX_LABEL,
     Button,
     ChannelName,
     Code,
+    Inline,
     Link,
     Menu,
     Prompt,
     Quote,
     Section,
-    Span,
     Text,
     View,
     When,
@@ -43,8 +43,13 @@ def fits(view: View) -> bool:
     texts = [block["text"] if "text" in block else block["elements"][0] for block in blocks]
     return (
         len(blocks) <= _MAX_BLOCKS
-        and all(fitting.length(text["text"]) <= _MAX_SECTION for text in texts if text["type"] == "mrkdwn")
-        and fitting.length(json.dumps(blocks, ensure_ascii=False, separators=(",", ":"))) <= _MAX_TOTAL
+        and all(
+            fitting.length(text["text"]) <= _MAX_SECTION
+            for text in texts
+            if text["type"] == "mrkdwn"
+        )
+        and fitting.length(json.dumps(blocks, ensure_ascii=False, separators=(",", ":")))
+        <= _MAX_TOTAL
     )
 
 
@@ -69,7 +74,14 @@ def form(prompt: Prompt, state: str) -> Json:
         "private_metadata": state,
         "title": _plain(prompt.title, 24),
         "submit": _plain("Save", 24),
-        "blocks": [{"type": "input", "block_id": FORM, "label": _plain(prompt.label, 2000), "element": field}],
+        "blocks": [
+            {
+                "type": "input",
+                "block_id": FORM,
+                "label": _plain(prompt.label, 2000),
+                "element": field,
+            }
+        ],
     }
 
 
@@ -84,18 +96,26 @@ def _blocks(view: View) -> list[Json]:
 
 
 def _section(section: Section) -> Json | None:
-    if not (marked := "\n".join(fitting.marked_line(line, _span) for line in section.lines).strip()):
+    if not (
+        marked := "\n".join(fitting.marked_line(line, _span) for line in section.lines).strip()
+    ):
         return None
     # Without `verbatim`, Slack turns bare addresses into links and a bare @here into a ping.
     text = {"type": "mrkdwn", "text": marked, "verbatim": True}
-    return {"type": "context", "elements": [text]} if section.minor else {"type": "section", "text": text}
+    return (
+        {"type": "context", "elements": [text]}
+        if section.minor
+        else {"type": "section", "text": text}
+    )
 
 
-def _span(span: Span) -> str:
+def _span(span: Inline) -> str:
     match span:
         case Text() | Quote():
             bold = "*" if span.bold else ""
-            return fitting.inert(span.text, risky=_RISKY, plain=_escape_plain, code=escape, bold=bold)
+            return fitting.inert(
+                span.text, risky=_RISKY, plain=_escape_plain, code=escape, bold=bold
+            )
         case Code():
             return f"`{_escape_plain(fitting.one_line(span.text))}`"
         case Link():
@@ -121,9 +141,16 @@ def _fallback(view: View) -> str:
 
 
 def _menu(menu: Menu, number: int) -> Json:
-    options = [{"text": _plain(option.label, MAX_LABEL), "value": option.action} for option in menu.options]
+    options = [
+        {"text": _plain(option.label, MAX_LABEL), "value": option.action} for option in menu.options
+    ]
     placeholder = _plain(menu.placeholder, 150)
-    return {"type": "static_select", "action_id": f"menu {number}", "placeholder": placeholder, "options": options}
+    return {
+        "type": "static_select",
+        "action_id": f"menu {number}",
+        "placeholder": placeholder,
+        "options": options,
+    }
 
 
 def _button(button: Button) -> Json:
@@ -133,4 +160,7 @@ def _button(button: Button) -> Json:
 
 def _plain(text: str, limit: int) -> Json:
     # Slack escapes these three before it measures a label, and shows entities in some labels as they are.
-    return {"type": "plain_text", "text": fitting.label(text.translate(str.maketrans("<>&", "‹›＆")), limit)}
+    return {
+        "type": "plain_text",
+        "text": fitting.label(text.translate(str.maketrans("<>&", "‹›＆")), limit),
+    }

@@ -8,14 +8,30 @@ from decimal import Decimal
 from unbraid.adapters import slack_markup
 from unbraid.adapters.slack.render import MARK
 from unbraid.adapters.slack_markup import Record
-from unbraid.bot.events import Channel, ChannelJoined, ChannelRemoved, Deleted, Event, Revision, Space, SpaceRemoved
+from unbraid.bot.contract.events import (
+    Channel,
+    ChannelJoined,
+    ChannelRemoved,
+    Deleted,
+    Event,
+    Revision,
+    Space,
+    SpaceRemoved,
+)
 from unbraid.core.message import Message
 
 PLATFORM = "slack"
 
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _MICROSECOND = timedelta(microseconds=1)
-_LEFT = {"channel_left", "group_left", "channel_deleted", "group_deleted", "channel_archive", "group_archive"}
+_LEFT = {
+    "channel_left",
+    "group_left",
+    "channel_deleted",
+    "group_deleted",
+    "channel_archive",
+    "group_archive",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +63,11 @@ def ts_of(time: datetime) -> str:
 
 def permalink(identity: Identity, channel: Channel, message: Message) -> str:
     """The address that `chat.getPermalink` would give."""
-    query = f"?thread_ts={message.thread}&cid={channel.id}" if message.thread not in (None, message.id) else ""
+    query = (
+        f"?thread_ts={message.thread}&cid={channel.id}"
+        if message.thread not in (None, message.id)
+        else ""
+    )
     return f"{identity.url.rstrip('/')}/archives/{channel.id}/p{message.id.replace('.', '')}{query}"
 
 
@@ -59,13 +79,17 @@ def is_chat(record: Record, identity: Identity) -> bool:
 def has_mark(record: Record, key: str) -> bool:
     """Whether a post was rendered with this key."""
     in_metadata = record.get("metadata", {}).get("event_payload", {}).get("key") == key
-    return in_metadata or any(block.get("block_id") == f"{MARK}:{key}" for block in record.get("blocks") or ())
+    return in_metadata or any(
+        block.get("block_id") == f"{MARK}:{key}" for block in record.get("blocks") or ()
+    )
 
 
 def display_name(user: Record) -> str:
     """What Slack shows for a user object."""
     profile = user.get("profile") or {}
-    return str(profile.get("display_name") or profile.get("real_name") or user.get("name") or user["id"])
+    return str(
+        profile.get("display_name") or profile.get("real_name") or user.get("name") or user["id"]
+    )
 
 
 def named_in(record: Record) -> tuple[str, ...]:
@@ -87,7 +111,9 @@ def revision(record: Record, names: Mapping[str, str], edited: datetime | None =
         text=slack_markup.plain_text(markup, names),
         mentions=slack_markup.mentioned_users(markup),
         thread=thread if thread != record["ts"] else None,
-        bot=bool(record.get("bot_id")) or record.get("subtype") == "bot_message" or author == "USLACKBOT",
+        bot=bool(record.get("bot_id"))
+        or record.get("subtype") == "bot_message"
+        or author == "USLACKBOT",
         author_name=program_name or names.get(author),
     )
     return Revision(message, edited or _last_edit(record))
@@ -97,31 +123,43 @@ def past_revision(record: Record, names: Mapping[str, str], asked: datetime) -> 
     """A record from history. Slack stamps edits in whole seconds: once that second is over, none of it is later."""
     stamped = _last_edit(record)
     is_last = stamped and not stamped.microsecond and stamped + timedelta(seconds=1) <= asked
-    return revision(record, names, stamped.replace(microsecond=999_999) if stamped and is_last else None)
+    return revision(
+        record, names, stamped.replace(microsecond=999_999) if stamped and is_last else None
+    )
 
 
 def record_in(event: Record) -> Record:
     """The message that a `message` event is about. For an edit, the outer `ts` is not the message's."""
-    record: Record = event.get("message", {}) if event.get("subtype") == "message_changed" else event
+    record: Record = (
+        event.get("message", {}) if event.get("subtype") == "message_changed" else event
+    )
     return record
 
 
 def edit_time(event: Record) -> datetime | None:
     """When an event changed a message's words. None if it did not, as with a preview or a new reply count."""
     record, before = record_in(event), event.get("previous_message")
-    if record is event or (before and slack_markup.markup_of(before) == slack_markup.markup_of(record)):
+    if record is event or (
+        before and slack_markup.markup_of(before) == slack_markup.markup_of(record)
+    ):
         return None
     stamped, sent = _last_edit(record), time_of(event.get("event_ts") or event["ts"])
     if stamped is None:
         return sent if before else None
     # Slack stamps edits in whole seconds. The event's own time orders those within one second.
-    return stamped if stamped.microsecond else min(max(sent, stamped), stamped.replace(microsecond=999_999))
+    return (
+        stamped
+        if stamped.microsecond
+        else min(max(sent, stamped), stamped.replace(microsecond=999_999))
+    )
 
 
 def other_events(event: Record, identity: Identity) -> list[Event]:
     """What an event means when it brings no message: a deletion, a joining or a removal."""
     kind, space = event.get("type"), identity.space
-    if kind == "app_uninstalled" or (kind == "tokens_revoked" and identity.user in event["tokens"].get("bot", ())):
+    if kind == "app_uninstalled" or (
+        kind == "tokens_revoked" and identity.user in event["tokens"].get("bot", ())
+    ):
         return [SpaceRemoved(space)]
     if kind == "channel_id_changed":
         old, new = Channel(space, event["old_channel_id"]), Channel(space, event["new_channel_id"])

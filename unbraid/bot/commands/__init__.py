@@ -1,5 +1,5 @@
 """Everything that people ask of the bot, by command, menu or button."""
 
-from unbraid.bot.commands.desk import Desk
+from unbraid.bot.commands.router import CommandRouter
 
-__all__ = ["Desk"]
+__all__ = ["CommandRouter"]

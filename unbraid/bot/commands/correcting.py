@@ -8,14 +8,14 @@ import secrets
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
+from unbraid.bot.commands.context import RequestContext
 from unbraid.bot.commands.grammar import DeclinedError
-from unbraid.bot.commands.visit import Visit
-from unbraid.bot.events import Channel
-from unbraid.bot.query import Action
+from unbraid.bot.contract.events import Channel
+from unbraid.bot.contract.query import Action
+from unbraid.bot.contract.times import NEVER
+from unbraid.bot.contract.view import Code, Prompt, View
 from unbraid.bot.store import ingest, reading
 from unbraid.bot.store.reading import Note
-from unbraid.bot.store.records import NEVER
-from unbraid.bot.view import Code, Prompt, View
 from unbraid.bot.views.conversation import Opened
 from unbraid.bot.views.parts import Entry, one_line
 
@@ -34,62 +34,86 @@ _REMARKS = {
 CORRECTIONS = frozenset(_REMARKS)
 
 
-async def opened_by_reader(visit: Visit, channel: Channel, message_id: str) -> Opened:
+async def opened_by_reader(context: RequestContext, channel: Channel, message_id: str) -> Opened:
     """The conversation of a message, once the asker's access is checked and the channel is current."""
-    await visit.require_reader(channel)
-    await visit.require_on(channel)
-    await visit.bring_up_to_date([(channel, None)])
-    return await _opened(visit, channel, message_id)
+    await context.require_reader(channel)
+    await context.require_on(channel)
+    await context.bring_up_to_date([(channel, None)])
+    return await _opened(context, channel, message_id)
 
 
-async def _opened(visit: Visit, channel: Channel, message_id: str) -> Opened:
-    if (opened := await visit.presenter.open(channel, message_id)) is None:
+async def _opened(context: RequestContext, channel: Channel, message_id: str) -> Opened:
+    if (opened := await context.presenter.open(channel, message_id)) is None:
         raise DeclinedError(
             "Unbraid does not hold that message. It may be deleted, a notice or the bot's own, from someone who "
             "opted out, or older than the history read so far, which ",
-            Code(f"/untangle list {visit.settings.retention_days}d"),
+            Code(f"/untangle list {context.settings.retention_days}d"),
             " extends.",
         )
     return opened
 
 
-async def open_conversation(visit: Visit, channel: Channel, action: Action) -> View:
+async def open_conversation(context: RequestContext, channel: Channel, action: Action) -> View:
     """`open` shows a page of a conversation; `show` shows it around one message."""
-    opened = await opened_by_reader(visit, channel, action.message)
+    opened = await opened_by_reader(context, channel, action.message)
     offset = int(action.argument) if action.argument.isdecimal() else 0
-    return _view(visit, replace(opened, offset=offset), action, focused=action.verb == "show")
+    return _view(context, replace(opened, offset=offset), action, focused=action.verb == "show")
 
 
-def _view(visit: Visit, opened: Opened, action: Action, *, focused: bool, remark: str = "") -> View:
-    focus = next((each for each in opened.entry.conversation.messages if focused and each.id == action.message), None)
-    return visit.presenter.conversation(replace(opened, focus=focus, origin=action.origin), remark=remark).view
+def _view(
+    context: RequestContext, opened: Opened, action: Action, *, focused: bool, remark: str = ""
+) -> View:
+    focus = next(
+        (
+            each
+            for each in opened.entry.conversation.messages
+            if focused and each.id == action.message
+        ),
+        None,
+    )
+    return context.presenter.conversation(
+        replace(opened, focus=focus, origin=action.origin), remark=remark
+    ).view
 
 
-async def correct(visit: Visit, channel: Channel, action: Action, text: str) -> View:
+async def correct(context: RequestContext, channel: Channel, action: Action, text: str) -> View:
     """Carry out a correction, and show the conversation that results."""
-    source = (await opened_by_reader(visit, channel, action.message)).entry
-    await visit.require_writer(channel)
+    source = (await opened_by_reader(context, channel, action.message)).entry
+    await context.require_writer(channel)
     if action.verb in ("rename", "solve", "reopen"):
-        groups = [(_label(source), _ids(source), await _noted(visit, source.note, action.verb, text))]
+        groups = [
+            (_label(source), _ids(source), await _noted(context, source.note, action.verb, text))
+        ]
     else:
-        target = (await _opened(visit, channel, action.argument)).entry if action.verb in ("move", "merge") else None
+        target = (
+            (await _opened(context, channel, action.argument)).entry
+            if action.verb in ("move", "merge")
+            else None
+        )
         groups = _regrouped(source, _moving(source, action), target)
 
     pins = {each: label for label, ids, _ in groups for each in ids}
-    await reading.correct(visit.store, channel, pins, {label: note for label, _, note in groups})
-    await visit.bring_up_to_date([(channel, None)])
-    result = await _opened(visit, channel, action.message)
-    return _view(visit, result, action, focused=action.verb == "move", remark=_REMARKS[action.verb])
+    await reading.correct(context.store, channel, pins, {label: note for label, _, note in groups})
+    await context.bring_up_to_date([(channel, None)])
+    result = await _opened(context, channel, action.message)
+    return _view(
+        context, result, action, focused=action.verb == "move", remark=_REMARKS[action.verb]
+    )
 
 
-async def _noted(visit: Visit, note: Note, verb: str, text: str) -> Note:
+async def _noted(context: RequestContext, note: Note, verb: str, text: str) -> Note:
     if verb != "rename":
         return replace(note, solved=verb == "solve")
     if not (title := one_line(text, RENAME.max_length)):
         raise DeclinedError("A title needs some text.")
-    if await ingest.cutoff_of(visit.store, visit.request.channel.space, visit.request.user) == NEVER:
-        raise DeclinedError("You opted out, so Unbraid keeps none of your words. See ", Code("/untangle optin"), ".")
-    return replace(note, title=title, author=visit.request.user)
+    if (
+        await ingest.cutoff_of(context.store, context.request.channel.space, context.request.user)
+        == NEVER
+    ):
+        raise DeclinedError(
+            "You opted out, so Unbraid keeps none of your words. See ", Code("/untangle optin"), "."
+        )
+    return replace(note, title=title, author=context.request.user)
 
 
 def _ids(entry: Entry) -> list[str]:
@@ -112,7 +136,9 @@ def _moving(source: Entry, action: Action) -> Sequence[str]:
     return ids[ids.index(action.message) :] if action.verb == "split" else [action.message]
 
 
-def _regrouped(source: Entry, moving: Collection[str], target: Entry | None) -> list[tuple[str, list[str], Note]]:
+def _regrouped(
+    source: Entry, moving: Collection[str], target: Entry | None
+) -> list[tuple[str, list[str], Note]]:
     """The two conversations that result, each with its messages and its note."""
     if target and target.conversation.id == source.conversation.id:
         return [(_label(source), _ids(source), source.note)]
@@ -120,7 +146,9 @@ def _regrouped(source: Entry, moving: Collection[str], target: Entry | None) -> 
     staying = [each for each in _ids(source) if each not in leaving]
     note = target.note if target else Note()
     if not staying:
-        note = replace(note if note.title else source.note, solved=note.solved or source.note.solved)
+        note = replace(
+            note if note.title else source.note, solved=note.solved or source.note.solved
+        )
     return [
         (_label(source), staying, source.note),
         (_label(target), [*(_ids(target) if target else ()), *moving], note),

@@ -8,9 +8,9 @@ from difflib import get_close_matches
 from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
-from unbraid.bot.catalogue import SUBCOMMANDS, WEEKDAYS, Subcommand
-from unbraid.bot.schedule import EVERY_DAY, WORKING_DAYS, Rhythm
-from unbraid.bot.view import Code, Quote, Section, Span, View, line
+from unbraid.bot.contract.catalogue import SUBCOMMANDS, WEEKDAYS, Subcommand
+from unbraid.bot.contract.schedule import EVERY_DAY, WORKING_DAYS, Recurrence
+from unbraid.bot.contract.view import Code, Inline, Quote, Section, View, line
 
 _BY_NAME = {each.name: each for each in SUBCOMMANDS}
 _CHANNEL = re.compile(r"<#([A-Za-z0-9]+)(?:\|[^>]*)?>")
@@ -29,7 +29,7 @@ _MAX_HOURS = 168
 class DeclinedError(Exception):
     """The request is not carried out, and the view says why."""
 
-    def __init__(self, *spans: Span | str, forms: tuple[Subcommand, ...] = ()) -> None:
+    def __init__(self, *spans: Inline | str, forms: tuple[Subcommand, ...] = ()) -> None:
         super().__init__("declined")
         lines = (line(*spans), *(line(Code(form.usage), f" {form.description}") for form in forms))
         self.view = View("", (Section(lines),))
@@ -42,7 +42,7 @@ class Command:
     form: Subcommand
     arguments: Mapping[str, str]
 
-    def mistake(self, *spans: Span | str) -> DeclinedError:
+    def mistake(self, *spans: Inline | str) -> DeclinedError:
         """What is wrong, followed by the right form."""
         return DeclinedError(*spans, forms=(self.form,))
 
@@ -50,8 +50,14 @@ class Command:
 def parse(text: str) -> Command:
     """A period alone, or nothing, means `list`."""
     channel = _CHANNEL.search(text)
-    words = re.sub(r"(?i)(?<=[0-9]) +(?=(am|pm|h|hours?|days?)\b)", "", _CHANNEL.sub(" ", text)).split()
-    if not words or words[0][0].isdigit() or words[0].lower() in ("today", "yesterday", "since", "last"):
+    words = re.sub(
+        r"(?i)(?<=[0-9]) +(?=(am|pm|h|hours?|days?)\b)", "", _CHANNEL.sub(" ", text)
+    ).split()
+    if (
+        not words
+        or words[0][0].isdigit()
+        or words[0].lower() in ("today", "yesterday", "since", "last")
+    ):
         words.insert(0, "list")
     names = (" ".join(words[:2]).lower(), words[0].lower())
     form = next((_BY_NAME[name] for name in names if name in _BY_NAME), None)
@@ -76,11 +82,17 @@ def parse(text: str) -> Command:
 def _unknown(two_words: str, first_word: str) -> DeclinedError:
     close = [name for name in _BY_NAME if name.split()[0] == first_word]
     close = get_close_matches(two_words, close, 2, 0.8) or close
-    close = close or get_close_matches(two_words, _BY_NAME, 2, 0.7) or get_close_matches(first_word, _BY_NAME, 2, 0.6)
+    close = (
+        close
+        or get_close_matches(two_words, _BY_NAME, 2, 0.7)
+        or get_close_matches(first_word, _BY_NAME, 2, 0.6)
+    )
     if not close and get_close_matches(first_word, ["yesterday", "today"]):
         close = ["list"]
     forms = tuple(_BY_NAME[name] for name in close or ("list", "help"))
-    return DeclinedError("There is no command “", Quote(two_words[:40]), "”. Did you mean:", forms=forms)
+    return DeclinedError(
+        "There is no command “", Quote(two_words[:40]), "”. Did you mean:", forms=forms
+    )
 
 
 def period(command: Command, present: datetime, timezone: str | None) -> datetime | int | None:
@@ -89,7 +101,11 @@ def period(command: Command, present: datetime, timezone: str | None) -> datetim
     if not text:
         return None
     if text in ("today", "yesterday"):
-        zone: tzinfo = ZoneInfo(_zones()[timezone.lower()]) if timezone and timezone.lower() in _zones() else UTC
+        zone: tzinfo = (
+            ZoneInfo(_zones()[timezone.lower()])
+            if timezone and timezone.lower() in _zones()
+            else UTC
+        )
         midnight = present.astimezone(zone).replace(hour=0, minute=0, second=0, microsecond=0)
         return (midnight - timedelta(days=text == "yesterday")).astimezone(UTC)
     if text in ("hour", "day", "week"):
@@ -100,31 +116,40 @@ def period(command: Command, present: datetime, timezone: str | None) -> datetim
         if found[2] in _UNITS:
             return present - min(_LONGEST, amount * _UNITS[found[2]])
     raise command.mistake(
-        "“", Quote(text[:40]), "” is not a period. Try 2h, 3d, yesterday, or 200 for that many messages."
+        "“",
+        Quote(text[:40]),
+        "” is not a period. Try 2h, 3d, yesterday, or 200 for that many messages.",
     )
 
 
 def amount(command: Command, name: str, largest: int) -> int:
     """A whole number of the unit that the parameter is named for, with or without that unit."""
     found = _AMOUNT.fullmatch(command.arguments[name].lower())
-    if not found or (found[2] and _UNITS.get(found[2]) != _UNITS[name]) or not 1 <= int(found[1]) <= largest:
+    if (
+        not found
+        or (found[2] and _UNITS.get(found[2]) != _UNITS[name])
+        or not 1 <= int(found[1]) <= largest
+    ):
         raise command.mistake(f"Give a number of {name} from 1 to {largest}.")
     return int(found[1])
 
 
-def rhythm(command: Command) -> Rhythm:
+def rhythm(command: Command) -> Recurrence:
     """The rhythm that a `digest` command asks for."""
     zone = _zone(command)
     if "hours" in command.arguments:
-        return Rhythm(zone, hours=amount(command, "hours", _MAX_HOURS))
+        return Recurrence(zone, hours=amount(command, "hours", _MAX_HOURS))
     clock = _CLOCK.fullmatch(command.arguments["time"].lower())
     if not clock or (clock[3] and not 1 <= int(clock[1]) <= 12):
         raise command.mistake("Give a time of day from 00:00 to 23:59.")
     hour = int(clock[1]) % 12 + 12 * (clock[3] == "pm") if clock[3] else int(clock[1])
     days = WORKING_DAYS if command.form.name == "digest weekdays" else EVERY_DAY
-    if "day" in command.arguments and (days := command.arguments["day"].lower()[:3]) not in WEEKDAYS:
+    if (
+        "day" in command.arguments
+        and (days := command.arguments["day"].lower()[:3]) not in WEEKDAYS
+    ):
         raise command.mistake("Give a day of the week, such as mon.")
-    return Rhythm(zone, days, hour, int(clock[2] or 0))
+    return Recurrence(zone, days, hour, int(clock[2] or 0))
 
 
 @cache
@@ -136,6 +161,10 @@ def _zone(command: Command) -> str:
     typed = command.arguments.get("zone", "UTC").lower()
     if typed in _zones():
         return _zones()[typed]
-    close = [name for name in _zones() if name.endswith(f"/{typed}")] or get_close_matches(typed, _zones(), 1)
+    close = [name for name in _zones() if name.endswith(f"/{typed}")] or get_close_matches(
+        typed, _zones(), 1
+    )
     example = _zones()[min(close)] if close else "Europe/Berlin"
-    raise command.mistake("“", Quote(typed[:40]), "” is not a time zone. Name one like ", Code(example), ".")
+    raise command.mistake(
+        "“", Quote(typed[:40]), "” is not a time zone. Name one like ", Code(example), "."
+    )

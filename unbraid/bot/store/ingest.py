@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import Any, TypeVar
 
-from unbraid.bot.events import Channel, Revision, Space
+from unbraid.bot.contract.events import Channel, Revision, Space
+from unbraid.bot.contract.times import moment, now, stamp
 from unbraid.bot.store import timetables
 from unbraid.bot.store.connection import Argument, Store, key
 from unbraid.bot.store.queue import Backlog, announce
-from unbraid.bot.store.records import moment, now, pack_revision, stamp, unpack_message
+from unbraid.bot.store.records import pack_revision, unpack_message
 
 UPKEEP_EVERY = timedelta(hours=1)
 
@@ -22,24 +23,37 @@ def chunks(items: Sequence[_Item], size: int = 500) -> Iterator[Sequence[_Item]]
 
 
 async def put(
-    store: Store, channel: Channel, revisions: Sequence[Revision], retention_days: int, *, from_history: bool = False
+    store: Store,
+    channel: Channel,
+    revisions: Sequence[Revision],
+    retention_days: int,
+    *,
+    from_history: bool = False,
 ) -> tuple[int, Backlog]:
     """Store posts and edits, and count the messages that were new. The caller announces the backlog."""
-    spoken = sorted((each for each in revisions if not each.message.system), key=lambda each: each.message.time)
+    spoken = sorted(
+        (each for each in revisions if not each.message.system), key=lambda each: each.message.time
+    )
     added, backlog = 0, Backlog()
     for chunk in chunks(spoken):
         head = ("history" if from_history else "live", stamp(now()), retention_days)
-        count, *flags = await _run_registered(store, "ingest", channel, *head, *map(pack_revision, chunk))
+        count, *flags = await _run_registered(
+            store, "ingest", channel, *head, *map(pack_revision, chunk)
+        )
         added, backlog = added + count, Backlog(*flags)
     return added, backlog
 
 
-async def delete(store: Store, channel: Channel, ids: Sequence[str], *, missing: bool = False) -> Backlog:
+async def delete(
+    store: Store, channel: Channel, ids: Sequence[str], *, missing: bool = False
+) -> Backlog:
     """Remove messages for good or, if they are only `missing` from history, until history has them again."""
     backlog = Backlog()
     for chunk in chunks(ids):
         cause = "missing" if missing else "deleted"
-        backlog = Backlog(*await _run_registered(store, "delete", channel, cause, stamp(now()), *chunk))
+        backlog = Backlog(
+            *await _run_registered(store, "delete", channel, cause, stamp(now()), *chunk)
+        )
     return backlog
 
 
@@ -75,7 +89,9 @@ async def register(store: Store, channel: Channel) -> None:
         await timetables.UPKEEP.put(store, channel, now() + UPKEEP_EVERY)
         await store.call("SADD", key(channel.space, "channels"), channel.id)
     cutoffs = await store.call("HGETALL", key(channel.space, "cutoffs"))
-    for author in await store.run("register", channel, *(part for pair in cutoffs.items() for part in pair)):
+    for author in await store.run(
+        "register", channel, *(part for pair in cutoffs.items() for part in pair)
+    ):
         await _erase(store, channel, author.decode(), moment(cutoffs.get(author, 0)))
 
 
@@ -91,7 +107,10 @@ async def _erase(store: Store, channel: Channel, author: str, cutoff: datetime) 
 
 async def channels_of(store: Store, space: Space) -> list[Channel]:
     """The space's registered channels."""
-    return [Channel(space, each.decode()) for each in sorted(await store.call("SMEMBERS", key(space, "channels")))]
+    return [
+        Channel(space, each.decode())
+        for each in sorted(await store.call("SMEMBERS", key(space, "channels")))
+    ]
 
 
 async def cutoff_of(store: Store, space: Space, person: str) -> datetime | None:
@@ -119,7 +138,9 @@ async def purge_channel(store: Store, channel: Channel, *, with_space: bool = Fa
     for timetable in (timetables.DIGESTS, timetables.UPKEEP):
         await timetable.put(store, channel, None)
     has_posts = await store.call("EXISTS", key(channel, "due"))
-    await timetables.outbox(channel.space.platform).put(store, channel, now() if has_posts else None)
+    await timetables.outbox(channel.space.platform).put(
+        store, channel, now() if has_posts else None
+    )
 
 
 async def purge_space(store: Store, space: Space) -> None:

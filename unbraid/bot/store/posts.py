@@ -5,8 +5,8 @@ import json
 from dataclasses import asdict, dataclass
 from datetime import datetime
 
-from unbraid.bot.events import Channel
-from unbraid.bot.query import Query
+from unbraid.bot.contract.events import Channel
+from unbraid.bot.contract.query import Query
 from unbraid.bot.store.connection import Store, key
 from unbraid.bot.store.queue import Backlog, announce
 from unbraid.bot.store.records import pack
@@ -52,9 +52,16 @@ class Post:
     def unpack(cls, record: bytes) -> "Post":
         """The inverse of `pack`."""
         fields = json.loads(record)
-        for holder, names in ((fields, ("created", "retry_at")), (fields["query"], ("since", "until"))):
-            holder.update({name: datetime.fromisoformat(holder[name]) for name in names if holder[name]})
-        return cls(**fields | {"query": Query(**fields["query"]), "sources": tuple(fields["sources"])})
+        for holder, names in (
+            (fields, ("created", "retry_at")),
+            (fields["query"], ("since", "until")),
+        ):
+            holder.update(
+                {name: datetime.fromisoformat(holder[name]) for name in names if holder[name]}
+            )
+        return cls(
+            **fields | {"query": Query(**fields["query"]), "sources": tuple(fields["sources"])}
+        )
 
 
 def post_key(source: Channel, *parts: object) -> str:
@@ -72,12 +79,20 @@ async def due_posts(store: Store, source: Channel) -> list[tuple[Post, bytes]]:
     """The posts to send or correct, oldest first, each with the count to pass to `swap` once that is done."""
     due = await store.call("HGETALL", key(source, "due"))
     found = [(await read_post(store, source, each.decode()), count) for each, count in due.items()]
-    return sorted(((post, count) for post, count in found if post), key=lambda pair: pair[0].created)
+    return sorted(
+        ((post, count) for post, count in found if post), key=lambda pair: pair[0].created
+    )
 
 
-async def swap(store: Store, source: Channel, old: Post, new: Post | None, *, done: bytes | None = None) -> bool:
+async def swap(
+    store: Store, source: Channel, old: Post, new: Post | None, *, done: bytes | None = None
+) -> bool:
     """Replace or drop a post, unless it changed since it was read. `done` also ends its being due."""
-    return bool(await store.run("swap_post", source, old.key, old.pack(), new.pack() if new else "", done or "keep"))
+    return bool(
+        await store.run(
+            "swap_post", source, old.key, old.pack(), new.pack() if new else "", done or "keep"
+        )
+    )
 
 
 async def enqueue(store: Store, source: Channel, post: Post) -> bool:

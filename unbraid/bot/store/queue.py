@@ -5,10 +5,10 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from unbraid.bot.events import Channel
+from unbraid.bot.contract.events import Channel
+from unbraid.bot.contract.times import now
 from unbraid.bot.store import timetables
 from unbraid.bot.store.connection import Store, key
-from unbraid.bot.store.records import now
 from unbraid.bot.store.state import read_state
 
 _OWNER = "queue"
@@ -29,7 +29,7 @@ class Backlog:
 
 
 @dataclass(frozen=True, slots=True)
-class Job:
+class QueueEntry:
     """A stream's entry. A `reclaimed` one was first handed to a worker that fell silent."""
 
     stream: str
@@ -71,37 +71,53 @@ async def settle(store: Store, channel: Channel) -> None:
         state = await read_state(store, channel)
 
 
-async def take(store: Store, worker: str, count: int) -> list[Job]:
+async def take(store: Store, worker: str, count: int) -> list[QueueEntry]:
     """Up to `count` new jobs from each stream, waiting a moment for the first."""
     streams = (*(key(_OWNER, name) for name in _STREAMS), *(">" for _ in _STREAMS))
     found = await store.call(
-        "XREADGROUP", "GROUP", _GROUP, worker, "COUNT", count, "BLOCK", _BLOCK_MS, "STREAMS", *streams
+        "XREADGROUP",
+        "GROUP",
+        _GROUP,
+        worker,
+        "COUNT",
+        count,
+        "BLOCK",
+        _BLOCK_MS,
+        "STREAMS",
+        *streams,
     )
     jobs = [
-        Job(stream.decode().rpartition(":")[2], entry.decode(), Channel.parse(fields[b"channel"].decode()))
+        QueueEntry(
+            stream.decode().rpartition(":")[2],
+            entry.decode(),
+            Channel.parse(fields[b"channel"].decode()),
+        )
         for stream, entries in found or ()
         for entry, fields in entries
     ]
     return await _started(store, jobs)
 
 
-async def reclaim(store: Store, worker: str, count: int, silence_ms: int) -> list[Job]:
+async def reclaim(store: Store, worker: str, count: int, silence_ms: int) -> list[QueueEntry]:
     """The jobs of silent workers. It also creates the consumer group where that is missing."""
     found = await store.run("reclaim", _OWNER, _GROUP, worker, silence_ms, count)
     jobs = [
-        Job(stream.decode(), entry.decode(), Channel.parse(channel.decode()), True) for stream, entry, channel in found
+        QueueEntry(stream.decode(), entry.decode(), Channel.parse(channel.decode()), True)
+        for stream, entry, channel in found
     ]
     return await _started(store, jobs)
 
 
-async def _started(store: Store, jobs: list[Job]) -> list[Job]:
+async def _started(store: Store, jobs: list[QueueEntry]) -> list[QueueEntry]:
     """From here on, a new change queues the channel again."""
     if jobs:
-        await store.call("HDEL", key(_OWNER, "queued"), *(f"{job.stream} {job.channel}" for job in jobs))
+        await store.call(
+            "HDEL", key(_OWNER, "queued"), *(f"{job.stream} {job.channel}" for job in jobs)
+        )
     return jobs
 
 
-async def finish(store: Store, jobs: Collection[Job]) -> None:
+async def finish(store: Store, jobs: Collection[QueueEntry]) -> None:
     """Acknowledge jobs and drop them from their streams."""
     if jobs:
         parts = (part for job in jobs for part in (job.stream, job.entry, str(job.channel)))

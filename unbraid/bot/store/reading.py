@@ -5,11 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from datetime import datetime
 
-from unbraid.bot.events import Channel, Space
+from unbraid.bot.contract.events import Channel, Space
+from unbraid.bot.contract.times import moment, stamp
 from unbraid.bot.store.connection import Store, key
 from unbraid.bot.store.ingest import chunks
-from unbraid.bot.store.records import moment, pack, stamp, unpack_message, unpack_placement
-from unbraid.core.grouping import conversations
+from unbraid.bot.store.records import pack, unpack_message, unpack_placement
+from unbraid.core.engine.grouping import conversations
 from unbraid.core.message import Conversation, Message, Placement
 
 MAX_PERIOD_MESSAGES = 10_000
@@ -35,23 +36,35 @@ class Period:
 
 async def read_period(store: Store, channel: Channel, since: datetime, until: datetime) -> Period:
     """Which conversations have a message after `since` and up to `until`."""
-    ids, unplaced, cut = await store.run("period", channel, f"({stamp(since)}", stamp(until), MAX_PERIOD_MESSAGES)
+    ids, unplaced, cut = await store.run(
+        "period", channel, f"({stamp(since)}", stamp(until), MAX_PERIOD_MESSAGES
+    )
     return Period(tuple(ids.decode().split()), unplaced, moment(cut) if cut else None)
 
 
-async def _read(store: Store, channel: Channel, kind: str, ids: Sequence[str]) -> dict[str, tuple[Message, Placement]]:
+async def _read(
+    store: Store, channel: Channel, kind: str, ids: Sequence[str]
+) -> dict[str, tuple[Message, Placement]]:
     found = {}
     for chunk in chunks(ids, 100):
         records, placements = await store.run("read", channel, kind, *chunk)
-        for record, placement in zip(json.loads(records), placements.decode().split("\n"), strict=False):
+        for record, placement in zip(
+            json.loads(records), placements.decode().split("\n"), strict=False
+        ):
             message = unpack_message(record)
-            found[message.id] = (message, unpack_placement(message.id, placement or f"{message.id}  0"))
+            found[message.id] = (
+                message,
+                unpack_placement(message.id, placement or f"{message.id}  0"),
+            )
     return found
 
 
 async def read_messages(store: Store, channel: Channel, ids: Sequence[str]) -> dict[str, Message]:
     """Those of the messages that are stored."""
-    return {each: message for each, (message, _) in (await _read(store, channel, "messages", ids)).items()}
+    return {
+        each: message
+        for each, (message, _) in (await _read(store, channel, "messages", ids)).items()
+    }
 
 
 async def read_conversations(
@@ -60,12 +73,15 @@ async def read_conversations(
     """Conversations, each with all its messages after `since` and up to `until`."""
     found = (await _read(store, channel, "conversations", ids)).values()
     pairs = sorted(
-        (pair for pair in found if since < pair[0].time <= until), key=lambda pair: (pair[0].time, pair[0].id)
+        (pair for pair in found if since < pair[0].time <= until),
+        key=lambda pair: (pair[0].time, pair[0].id),
     )
     return conversations([message for message, _ in pairs], [placement for _, placement in pairs])
 
 
-async def locate(store: Store, channel: Channel, message_id: str) -> tuple[Message, Placement] | None:
+async def locate(
+    store: Store, channel: Channel, message_id: str
+) -> tuple[Message, Placement] | None:
     """A message or, if it was deleted, the one that stands for its conversation since."""
     visited = set()
     while message_id and message_id not in visited:
@@ -76,10 +92,14 @@ async def locate(store: Store, channel: Channel, message_id: str) -> tuple[Messa
     return None
 
 
-async def time_beside(store: Store, channel: Channel, time: datetime, steps: int) -> datetime | None:
+async def time_beside(
+    store: Store, channel: Channel, time: datetime, steps: int
+) -> datetime | None:
     """The time of the message that many after a time, or before it if negative. None if there are fewer."""
     read, end = ("ZRANGEBYSCORE", "+inf") if steps > 0 else ("ZREVRANGEBYSCORE", "-inf")
-    found = await store.call(read, key(channel, "order"), stamp(time), end, "WITHSCORES", "LIMIT", abs(steps) - 1, 1)
+    found = await store.call(
+        read, key(channel, "order"), stamp(time), end, "WITHSCORES", "LIMIT", abs(steps) - 1, 1
+    )
     return moment(found[1]) if found else None
 
 
@@ -88,7 +108,10 @@ async def threads_since(store: Store, channel: Channel, since: datetime) -> dict
     ids = await store.call("ZRANGEBYSCORE", key(channel, "order"), f"({stamp(since)}", "+inf")
     threads: dict[str, str | None] = {}
     for chunk in chunks([each.decode() for each in ids]):
-        threads |= {each: message.thread for each, message in (await read_messages(store, channel, chunk)).items()}
+        threads |= {
+            each: message.thread
+            for each, message in (await read_messages(store, channel, chunk)).items()
+        }
     return threads
 
 
@@ -125,9 +148,14 @@ async def read_notes(store: Store, channel: Channel) -> dict[str, Note]:
     return {conversation.decode(): Note(**json.loads(note)) for conversation, note in found.items()}
 
 
-async def correct(store: Store, channel: Channel, pins: Mapping[str, str], notes: Mapping[str, Note]) -> None:
+async def correct(
+    store: Store, channel: Channel, pins: Mapping[str, str], notes: Mapping[str, Note]
+) -> None:
     """Fix messages in conversations, whatever the engine says from now on, and write those conversations' notes."""
-    fields = {each: {name: value for name, value in asdict(note).items() if value} for each, note in notes.items()}
+    fields = {
+        each: {name: value for name, value in asdict(note).items() if value}
+        for each, note in notes.items()
+    }
     await store.run("correct", channel, pack({"pins": dict(pins), "notes": fields}))
 
 

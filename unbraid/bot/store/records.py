@@ -1,30 +1,11 @@
 """How messages, placements and times are written in Redis."""
 
 import json
-from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from unbraid.bot.events import Revision
+from unbraid.bot.contract.events import Revision
+from unbraid.bot.contract.times import moment, stamp
 from unbraid.core.message import Message, Placement
-
-EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-NEVER = datetime(2200, 1, 1, tzinfo=UTC)
-_MICROSECOND = timedelta(microseconds=1)
-
-
-def now() -> datetime:
-    """The present."""
-    return datetime.now(UTC)
-
-
-def stamp(time: datetime) -> int:
-    """Microseconds since 1970, which a sorted set's score holds exactly."""
-    return (time - EPOCH) // _MICROSECOND
-
-
-def moment(value: bytes | float) -> datetime:
-    """The inverse of `stamp`."""
-    return EPOCH + _MICROSECOND * int(float(value))
 
 
 def pack(value: object) -> bytes:
@@ -43,8 +24,10 @@ def pack_revision(revision: Revision) -> bytes:
 def unpack_message(record: list[Any]) -> Message:
     """The message in a parsed record."""
     message_id, time, _, author, text, mentions, reply_to, thread, bot, name = record
-    posted = EPOCH + _MICROSECOND * time
-    return Message(message_id, posted, author, text, tuple(mentions), reply_to, thread, bot, False, name)
+    posted = moment(time)
+    return Message(
+        message_id, posted, author, text, tuple(mentions), reply_to, thread, bot, False, name
+    )
 
 
 def pack_placement(placement: Placement) -> str:

@@ -4,8 +4,8 @@ import json
 from dataclasses import asdict
 from datetime import datetime
 
-from unbraid.bot.events import Channel
-from unbraid.bot.schedule import Rhythm, Schedule
+from unbraid.bot.contract.events import Channel
+from unbraid.bot.contract.schedule import Recurrence, Schedule
 from unbraid.bot.store.connection import Store, key
 from unbraid.bot.store.posts import Post
 from unbraid.bot.store.timetables import DIGESTS
@@ -18,7 +18,9 @@ def _pack(schedule: Schedule) -> str:
 def _unpack(record: bytes) -> Schedule:
     fields = json.loads(record)
     since, due = (datetime.fromisoformat(fields[name]) for name in ("since", "due"))
-    return Schedule(fields["target"], Rhythm(**fields["rhythm"]), since, due, fields["last_post"])
+    return Schedule(
+        fields["target"], Recurrence(**fields["rhythm"]), since, due, fields["last_post"]
+    )
 
 
 async def read_schedules(store: Store, channel: Channel) -> list[Schedule]:
@@ -47,7 +49,11 @@ async def index_schedules(store: Store, channel: Channel) -> None:
         written = schedules
 
 
-async def fire(store: Store, channel: Channel, old: Schedule, new: Schedule, post: Post, replaces: Post | None) -> None:
+async def fire(
+    store: Store, channel: Channel, old: Schedule, new: Schedule, post: Post, replaces: Post | None
+) -> None:
     """Advance a schedule and queue its digest in one step, unless either changed since it was read."""
     before = replaces.pack() if replaces else ""
-    await store.run("fire", channel, old.target, _pack(old), _pack(new), post.key, before, post.pack())
+    await store.run(
+        "fire", channel, old.target, _pack(old), _pack(new), post.key, before, post.pack()
+    )

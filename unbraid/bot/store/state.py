@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from unbraid.bot.events import Channel
+from unbraid.bot.contract.events import Channel
+from unbraid.bot.contract.times import EPOCH, moment, stamp
 from unbraid.bot.store.connection import Store, key
-from unbraid.bot.store.records import EPOCH, moment, stamp
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,5 +64,12 @@ async def read_state(store: Store, channel: Channel) -> ChannelState:
 
 async def set_state(store: Store, channel: Channel, **fields: datetime | int | str | None) -> None:
     """Change fields of a registered channel. None clears one."""
-    values = {name: stamp(value) if isinstance(value, datetime) else value for name, value in fields.items()}
-    await store.run("set_state", channel, *(part for name, value in values.items() for part in (name, value or "")))
+    values = {
+        name: stamp(value) if isinstance(value, datetime) else value
+        for name, value in fields.items()
+    }
+    await store.run(
+        "set_state",
+        channel,
+        *(part for name, value in values.items() for part in (name, value or "")),
+    )

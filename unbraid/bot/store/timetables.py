@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from unbraid.bot.events import Channel
+from unbraid.bot.contract.events import Channel
+from unbraid.bot.contract.times import moment, stamp
 from unbraid.bot.store.connection import Store, key
-from unbraid.bot.store.records import moment, stamp
 
 _OWNER = "timetables"
 
@@ -29,16 +29,27 @@ class Timetable:
 
     async def due(self, store: Store, present: datetime) -> list[tuple[Channel, datetime]]:
         """The channels whose time has come, earliest first."""
-        found = await store.call("ZRANGEBYSCORE", key(_OWNER, self.name), "-inf", stamp(present), "WITHSCORES")
+        found = await store.call(
+            "ZRANGEBYSCORE", key(_OWNER, self.name), "-inf", stamp(present), "WITHSCORES"
+        )
         return [
             (Channel.parse(member.decode()), moment(score))
             for member, score in zip(found[::2], found[1::2], strict=True)
         ]
 
-    async def move(self, store: Store, channel: Channel, seen: datetime, time: datetime | None) -> bool:
+    async def move(
+        self, store: Store, channel: Channel, seen: datetime, time: datetime | None
+    ) -> bool:
         """Set or clear a channel's time, unless someone changed it since it was seen."""
         return bool(
-            await store.run("reschedule", _OWNER, self.name, str(channel), stamp(seen), stamp(time) if time else "")
+            await store.run(
+                "reschedule",
+                _OWNER,
+                self.name,
+                str(channel),
+                stamp(seen),
+                stamp(time) if time else "",
+            )
         )
 
 

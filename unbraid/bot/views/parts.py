@@ -4,27 +4,27 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
-from unbraid.bot.events import Channel
-from unbraid.bot.prose import Prose
-from unbraid.bot.query import Action
-from unbraid.bot.store.reading import Note
-from unbraid.bot.view import (
+from unbraid.bot.contract.events import Channel
+from unbraid.bot.contract.query import Action
+from unbraid.bot.contract.view import (
     MAX_LABEL,
     MAX_OPTIONS,
     Button,
+    Inline,
     Line,
     Link,
     Menu,
     Quote,
     Section,
-    Span,
     Text,
     View,
     When,
     line,
 )
+from unbraid.bot.store.reading import Note
+from unbraid.bot.views.prose import Prose
+from unbraid.core.items import Excerpt, Need, Summary, clip
 from unbraid.core.message import Conversation, Message
-from unbraid.core.summary import Excerpt, Need, Summary, clip
 
 Permalink = Callable[[Channel, Message], str]
 
@@ -62,7 +62,11 @@ class Entry:
 
     @property
     def title(self) -> str:
-        return self.note.title or (self.prose.title if self.prose else self.summary.title) or "(no text)"
+        return (
+            self.note.title
+            or (self.prose.title if self.prose else self.summary.title)
+            or "(no text)"
+        )
 
     @property
     def headline(self) -> str:
@@ -110,7 +114,7 @@ def footnotes(lines: Sequence[Line]) -> tuple[Section, ...]:
 
 
 @dataclass(slots=True)
-class Pen:
+class PageBuilder:
     """Writes people's words and names, and keeps count of whose they are."""
 
     permalink: Permalink
@@ -149,30 +153,44 @@ class Pen:
     def _cite_title(self, entry: Entry) -> None:
         if entry.note.author:
             self._named.add(entry.note.author)
-        for message in entry.conversation.messages if entry.prose else [entry.message(entry.summary.title_message)]:
+        for message in (
+            entry.conversation.messages
+            if entry.prose
+            else [entry.message(entry.summary.title_message)]
+        ):
             self.cite(message)
 
     def excerpt(self, entry: Entry, excerpt: Excerpt, limit: int, prefix: str = "") -> Line:
         """Someone's own words, attributed and linked."""
         message = entry.message(excerpt.message)
-        said = (self.name(excerpt.author, excerpt.name), Text(": "), self.quote(message, limit, excerpt.text))
+        said = (
+            self.name(excerpt.author, excerpt.name),
+            Text(": "),
+            self.quote(message, limit, excerpt.text),
+        )
         return line(*filter(None, [prefix]), *said, " ", self.link(entry.channel, message))
 
-    def heading(self, entry: Entry, *before: Span | str) -> Line:
+    def heading(self, entry: Entry, *before: Inline | str) -> Line:
         """The title, and a link to where the conversation's subject starts."""
         start = self.link(entry.channel, entry.message(entry.summary.opening.message), "start")
         self._cite_title(entry)
-        return line(*before, Quote(one_line(entry.headline, 2 * _MAX_HEADLINE), bold=True), " ", start)
+        return line(
+            *before, Quote(one_line(entry.headline, 2 * _MAX_HEADLINE), bold=True), " ", start
+        )
 
     def facts(self, entry: Entry) -> Line:
         """Where it stands, its size, who took part and when it began."""
         summary = entry.summary
-        spans: list[Span | str] = [f"{STATUS[summary.status]} · {count(summary.size, 'message')} · "]
+        spans: list[Inline | str] = [
+            f"{STATUS[summary.status]} · {count(summary.size, 'message')} · "
+        ]
         for at, person in enumerate(summary.participants[:_NAMES_SHOWN]):
             spans += [*([", "] if at else []), self.name(person.author, person.name)]
         if (others := len(summary.participants) - _NAMES_SHOWN) > 0:
             spans.append(f" +{others}")
-        return line(*spans, " · continues from " if summary.continues else " · ", When(summary.started))
+        return line(
+            *spans, " · continues from " if summary.continues else " · ", When(summary.started)
+        )
 
     def gist(self, entry: Entry, limit: int = 200) -> list[Line]:
         """The language model's prose if there is any; otherwise the opening and the outcome."""
@@ -180,9 +198,15 @@ class Pen:
         if entry.prose:
             cited = [entry.message(each) for each in entry.prose.citations[:3]]
             links = [
-                span for at, each in enumerate(cited, 1) for span in (" ", self.link(entry.channel, each, str(at)))
+                span
+                for at, each in enumerate(cited, 1)
+                for span in (" ", self.link(entry.channel, each, str(at)))
             ]
-            return [line(Quote(one_line(entry.prose.text, 500)), *links, " (written by a language model)")]
+            return [
+                line(
+                    Quote(one_line(entry.prose.text, 500)), *links, " (written by a language model)"
+                )
+            ]
         if (rest := _beyond(entry.headline, summary.opening.text)) is not None:
             lines.append(self.excerpt(entry, replace(summary.opening, text=rest), limit))
         if entry.news:

@@ -11,11 +11,16 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional as F
 
-from unbraid.core.bicl import BiCL, Windows
-from unbraid.core.mentions import Naming, find_mentions, naming_keys, without_addresses
+from unbraid.core.engine.bicl import BiCL, Windows
+from unbraid.core.engine.encoding.mentions import (
+    Naming,
+    find_mentions,
+    naming_keys,
+    without_addresses,
+)
+from unbraid.core.engine.encoding.vocabulary import Vocabulary
+from unbraid.core.engine.windows import WINDOW
 from unbraid.core.message import Message
-from unbraid.core.vocabulary import Vocabulary
-from unbraid.core.windows import WINDOW
 from unbraid.trainer.corpus import LabelledChat, with_linked_conversations
 
 _SHORTEST_VARIED = 12
@@ -40,14 +45,18 @@ def labelled_part(chat: LabelledChat) -> LabelledChat:
     """The messages whose conversation is known, less the stray context lines that the first links point back to."""
     if not chat.conversation:
         chat = with_linked_conversations(chat)
-    messages = dropwhile(lambda each: bool(chat.parents) and each.id not in chat.parents, chat.messages)
+    messages = dropwhile(
+        lambda each: bool(chat.parents) and each.id not in chat.parents, chat.messages
+    )
     return replace(chat, messages=tuple(each for each in messages if each.id in chat.conversation))
 
 
 class Corpus:
     """The spoken messages of some chats, end to end. A window is a range of positions in it."""
 
-    def __init__(self, chats: Iterable[LabelledChat], vocabulary: Vocabulary, max_tokens: int) -> None:
+    def __init__(
+        self, chats: Iterable[LabelledChat], vocabulary: Vocabulary, max_tokens: int
+    ) -> None:
         self.messages: list[Message] = []
         self.chats: list[range] = []
         conversations: list[int] = []
@@ -56,14 +65,17 @@ class Corpus:
             self.chats.append(range(len(self.messages), len(self.messages) + len(chat.messages)))
             self.messages += chat.messages
             conversations += [
-                numbers.setdefault((at, chat.conversation.get(each.id)), len(numbers)) for each in chat.messages
+                numbers.setdefault((at, chat.conversation.get(each.id)), len(numbers))
+                for each in chat.messages
             ]
         self._conversations = np.array(conversations, np.int64)
         self._seconds = np.array([each.time.timestamp() for each in self.messages])
         self._naming = [naming_keys(each) for each in self.messages]
         self._vectors = vocabulary.vectors
         self._tokens = np.zeros((len(self.messages), max_tokens), np.int32)
-        for at, ids in enumerate(vocabulary.tokenize([without_addresses(each.text) for each in self.messages])):
+        for at, ids in enumerate(
+            vocabulary.tokenize([without_addresses(each.text) for each in self.messages])
+        ):
             self._tokens[at, : len(ids)] = ids[:max_tokens]
 
     def digest(self) -> str:
@@ -108,7 +120,9 @@ class Corpus:
         tokens = torch.as_tensor(self._tokens[positions[real]])
         vectors = F.embedding(tokens, self._vectors[:, : model.settings.token_dim]).to(device)
         encoded = model.encode(vectors, (tokens > 0).sum(1).to(device))
-        utterances = encoded.new_zeros(*shape, encoded.shape[1]).index_put((tensors["mask"],), encoded)
+        utterances = encoded.new_zeros(*shape, encoded.shape[1]).index_put(
+            (tensors["mask"],), encoded
+        )
         return Batch(
             Windows(utterances, **tensors),
             torch.as_tensor(labels, device=device),

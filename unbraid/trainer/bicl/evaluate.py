@@ -8,9 +8,9 @@ import torch
 from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 from sklearn.metrics.cluster import contingency_matrix
 
-from unbraid.core.bicl import BiCL, CountBy
-from unbraid.core.vocabulary import Vocabulary
-from unbraid.core.windows import WINDOW
+from unbraid.core.engine.bicl import BiCL, CountBy
+from unbraid.core.engine.encoding.vocabulary import Vocabulary
+from unbraid.core.engine.windows import WINDOW
 from unbraid.trainer.bicl.corpus import Corpus, labelled_part
 from unbraid.trainer.corpus import LabelledChat
 
@@ -30,7 +30,9 @@ class WindowTest:
     Notices take up lines and are scored, each as a conversation of its own. K counts the other conversations.
     """
 
-    def __init__(self, chats: Sequence[LabelledChat], vocabulary: Vocabulary, max_tokens: int) -> None:
+    def __init__(
+        self, chats: Sequence[LabelledChat], vocabulary: Vocabulary, max_tokens: int
+    ) -> None:
         pieces = [
             LabelledChat(chat.name, chat.messages[at : at + WINDOW], chat.conversation)
             for chat in map(labelled_part, chats)
@@ -40,7 +42,9 @@ class WindowTest:
         self.corpus = Corpus(self.pieces, vocabulary, max_tokens)
 
     @torch.no_grad()
-    def figures(self, model: BiCL, count_by: CountBy | Literal["gold"] | None = None) -> dict[str, float]:
+    def figures(
+        self, model: BiCL, count_by: CountBy | Literal["gold"] | None = None
+    ) -> dict[str, float]:
         """NMI, ARI and Shen-F, and the accuracy and mean absolute error of K, each averaged over the windows."""
         labels, errors = [], []
         for at in range(0, len(self.pieces), _BATCH):
@@ -49,16 +53,30 @@ class WindowTest:
             found = model.cluster(batch.windows, gold_counts if count_by == "gold" else count_by)
             labels += found.labels.tolist()
             errors += (found.counts - gold_counts).abs().tolist()
-        return self._agreement(labels) | {"k_accuracy": mean(each == 0 for each in errors), "k_error": mean(errors)}
+        return self._agreement(labels) | {
+            "k_accuracy": mean(each == 0 for each in errors),
+            "k_error": mean(errors),
+        }
 
     def by_speaker(self) -> dict[str, float]:
         """The figures of one conversation for each speaker."""
-        return self._agreement([[each.author for each in piece.spoken().messages] for piece in self.pieces])
+        return self._agreement(
+            [[each.author for each in piece.spoken().messages] for piece in self.pieces]
+        )
 
     def _agreement(self, labels: Sequence[Sequence[object]]) -> dict[str, float]:
         sides = []
         for piece, spoken in zip(self.pieces, map(iter, labels), strict=True):
-            found = [f"notice {each.id}" if each.system else f"cluster {next(spoken)}" for each in piece.messages]
+            found = [
+                f"notice {each.id}" if each.system else f"cluster {next(spoken)}"
+                for each in piece.messages
+            ]
             sides.append(([piece.conversation[each.id] for each in piece.messages], found))
-        metrics = {"nmi": normalized_mutual_info_score, "ari": adjusted_rand_score, "shen_f": shen_f}
-        return {name: mean(float(metric(*each)) for each in sides) for name, metric in metrics.items()}
+        metrics = {
+            "nmi": normalized_mutual_info_score,
+            "ari": adjusted_rand_score,
+            "shen_f": shen_f,
+        }
+        return {
+            name: mean(float(metric(*each)) for each in sides) for name, metric in metrics.items()
+        }

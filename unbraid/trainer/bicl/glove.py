@@ -11,8 +11,8 @@ from tokenizers.models import WordLevel
 from tokenizers.normalizers import BertNormalizer
 from tokenizers.pre_tokenizers import BertPreTokenizer
 
+from unbraid.core.engine.encoding.vocabulary import Vocabulary
 from unbraid.core.errors import UnbraidError
-from unbraid.core.vocabulary import Vocabulary
 
 _PADDING, _UNKNOWN = "[PAD]", "[UNK]"
 
@@ -29,14 +29,23 @@ def read_glove(path: Path, limit: int = 100_000) -> Vocabulary:
                     word, vector = _parse(line, dim, f"{path}, line {number}")
                     rows.setdefault(word.lower(), vector)
     except OSError as error:
-        raise UnbraidError(f"{path}: cannot be read ({error.strerror}). Name an unzipped GloVe text file.") from error
+        raise UnbraidError(
+            f"{path}: cannot be read ({error.strerror}). Name an unzipped GloVe text file."
+        ) from error
     if not rows:
         raise UnbraidError(f"{path}: holds no words. Name an unzipped GloVe text file.")
 
-    tokenizer = Tokenizer(WordLevel({word: at for at, word in enumerate([_PADDING, _UNKNOWN, *rows])}, _UNKNOWN))
-    tokenizer.normalizer, tokenizer.pre_tokenizer = BertNormalizer(strip_accents=False), BertPreTokenizer()
+    tokenizer = Tokenizer(
+        WordLevel({word: at for at, word in enumerate([_PADDING, _UNKNOWN, *rows])}, _UNKNOWN)
+    )
+    tokenizer.normalizer, tokenizer.pre_tokenizer = (
+        BertNormalizer(strip_accents=False),
+        BertPreTokenizer(),
+    )
     vectors = torch.from_numpy(np.stack(list(rows.values())))
-    return Vocabulary(tokenizer, torch.cat([torch.zeros(1, dim), vectors.mean(0, keepdim=True), vectors]))
+    return Vocabulary(
+        tokenizer, torch.cat([torch.zeros(1, dim), vectors.mean(0, keepdim=True), vectors])
+    )
 
 
 def _parse(line: str, dim: int, place: str) -> tuple[str, NDArray[np.float32]]:
@@ -46,5 +55,7 @@ def _parse(line: str, dim: int, place: str) -> tuple[str, NDArray[np.float32]]:
     except ValueError:
         vector = np.array([], np.float32)
     if not dim or len(vector) != dim or not np.isfinite(vector).all():
-        raise UnbraidError(f"{place}: not a word and as many numbers as the first line has. Name a GloVe text file.")
+        raise UnbraidError(
+            f"{place}: not a word and as many numbers as the first line has. Name a GloVe text file."
+        )
     return word, vector

@@ -10,11 +10,13 @@ from scipy.optimize import linear_sum_assignment
 from torch import Tensor
 from torch.nn import functional as F
 
-from unbraid.core.bicl.kmeans import centroids, kmeans, membership
-from unbraid.core.bicl.layers import EXCLUDED
+from unbraid.core.engine.bicl.kmeans import centroids, kmeans, membership
+from unbraid.core.engine.bicl.layers import EXCLUDED
 
 
-def utterance_loss(vectors: Tensor, positives: Tensor, negatives: Tensor, temperature: float) -> Tensor:
+def utterance_loss(
+    vectors: Tensor, positives: Tensor, negatives: Tensor, temperature: float
+) -> Tensor:
     """L_u and L'_u: each positive pair against its anchor's negatives. An anchor with no positive adds nothing.
 
     `positives` and `negatives` are `[windows, messages, messages]`. A message is never its own positive.
@@ -27,18 +29,28 @@ def utterance_loss(vectors: Tensor, positives: Tensor, negatives: Tensor, temper
     return torch.sum(losses / positives.sum(2)[window, anchor])
 
 
-def prototype_loss(vectors: Tensor, labels: Tensor, temperature: float, *, fixed: bool = False) -> Tensor:
+def prototype_loss(
+    vectors: Tensor, labels: Tensor, temperature: float, *, fixed: bool = False
+) -> Tensor:
     """L_s: each message against the means of its window's conversations. `fixed` passes no gradient to the means."""
     count = int(labels.max()) + 1
     prototypes = centroids(vectors.detach() if fixed else vectors, labels, count)
-    logits = (prototypes @ vectors.mT / temperature).masked_fill(~membership(labels, count).any(2, True), EXCLUDED)
+    logits = (prototypes @ vectors.mT / temperature).masked_fill(
+        ~membership(labels, count).any(2, True), EXCLUDED
+    )
     return F.cross_entropy(logits, labels, ignore_index=-1, reduction="sum")
 
 
-def estimated_prototype_loss(vectors: Tensor, mask: Tensor, counts: Sequence[int], temperature: float) -> Tensor:
+def estimated_prototype_loss(
+    vectors: Tensor, mask: Tensor, counts: Sequence[int], temperature: float
+) -> Tensor:
     """L'_s. The E-step is K-means at each of several K; the M-step descends L_s on those clusters' fixed centroids."""
-    clusterings = [kmeans(vectors.detach(), mask, torch.full_like(mask.sum(1), count)) for count in counts]
-    return torch.stack([prototype_loss(vectors, labels, temperature, fixed=True) for labels in clusterings]).mean()
+    clusterings = [
+        kmeans(vectors.detach(), mask, torch.full_like(mask.sum(1), count)) for count in counts
+    ]
+    return torch.stack(
+        [prototype_loss(vectors, labels, temperature, fixed=True) for labels in clusterings]
+    ).mean()
 
 
 def count_loss(logits: Tensor, counts: Tensor) -> Tensor:
@@ -52,7 +64,11 @@ def matching_loss(vectors: Tensor, labels: Tensor, clusters: Tensor) -> Tensor:
     prototypes, centres = centroids(vectors, labels, count), centroids(vectors, clusters, count)
     distances = torch.linalg.vector_norm(prototypes[:, :, None] - centres[:, None, :], dim=3)
     costs, matched = distances.detach().cpu(), torch.zeros(distances.shape)
-    used = zip(membership(labels.cpu(), count).any(2), membership(clusters.cpu(), count).any(2), strict=True)
+    used = zip(
+        membership(labels.cpu(), count).any(2),
+        membership(clusters.cpu(), count).any(2),
+        strict=True,
+    )
     for window, (has_members, has_centre) in enumerate(used):
         rows, columns = has_members.nonzero()[:, 0], has_centre.nonzero()[:, 0]
         row, column = linear_sum_assignment(costs[window, rows][:, columns].numpy())

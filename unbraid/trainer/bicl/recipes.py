@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from unbraid.core.bicl import BiCLSettings
+from unbraid.core.engine.bicl import BiCLSettings
 from unbraid.trainer.fit import FitSettings
 
 
@@ -52,7 +52,10 @@ class Recipe:
 
 PRESETS = {
     "small": Recipe(
-        BiCLSettings(), FitSettings(epochs=10, learning_rate=1e-2, schedule="cosine", weight_decay=0.05, patience=5)
+        BiCLSettings(),
+        FitSettings(
+            epochs=10, learning_rate=1e-2, schedule="cosine", weight_decay=0.05, patience=5
+        ),
     ),
     # Section 4.2.
     "paper": Recipe(

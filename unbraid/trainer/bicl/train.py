@@ -11,10 +11,10 @@ import torch
 from safetensors.torch import save
 from torch import Tensor
 
-from unbraid.core.bicl import BiCL, Windows
-from unbraid.core.bicl.kmeans import kmeans
+from unbraid.core.engine.bicl import BiCL, Windows
+from unbraid.core.engine.bicl.kmeans import kmeans
+from unbraid.core.engine.encoding.vocabulary import Vocabulary
 from unbraid.core.errors import UnbraidError
-from unbraid.core.vocabulary import Vocabulary
 from unbraid.trainer.bicl import losses
 from unbraid.trainer.bicl.corpus import Batch, Corpus, labelled_part
 from unbraid.trainer.bicl.evaluate import WindowTest
@@ -55,32 +55,50 @@ def train_bicl(
         quiet: Whether to show no progress.
     """
     model = _starting_model(vocabulary, recipe, start, seed, supervised=supervised).to(device)
-    known = [labelled_part(chat) if supervised else LabelledChat(chat.name, chat.messages) for chat in chats]
+    known = [
+        labelled_part(chat) if supervised else LabelledChat(chat.name, chat.messages)
+        for chat in chats
+    ]
     corpus = Corpus(known, vocabulary, model.settings.max_tokens)
     if all(len(chat) < 2 for chat in corpus.chats):
-        kind = "labelled messages. Add labels, or train without them" if supervised else "messages. Give longer chats"
+        kind = (
+            "labelled messages. Add labels, or train without them"
+            if supervised
+            else "messages. Give longer chats"
+        )
         raise UnbraidError(f"Bi-CL has nothing to learn from: no chat holds two {kind}.")
     test = WindowTest(dev if supervised else [], vocabulary, model.settings.max_tokens)
 
     def batches(random: np.random.Generator) -> list[list[range]]:
         windows = corpus.cut(random, varied=recipe.varied)
-        return [windows[at : at + recipe.batch_size] for at in range(0, len(windows), recipe.batch_size)]
+        return [
+            windows[at : at + recipe.batch_size] for at in range(0, len(windows), recipe.batch_size)
+        ]
 
     def loss(windows: list[range]) -> Tensor:
         batch = corpus.batch(model, windows)
         if recipe.varied:
             batch = replace(batch, windows=_vary(batch.windows))
-        total = (supervised_loss if supervised else unsupervised_loss)(model, batch, recipe.objective)
+        total = (supervised_loss if supervised else unsupervised_loss)(
+            model, batch, recipe.objective
+        )
         return total / batch.windows.mask.sum()
 
     def score() -> float:
         # The predicted K alone is too noisy on a few dozen windows to tell epochs apart.
         return (test.figures(model)["ari"] + test.figures(model, "gold")["ari"]) / 2
 
-    weights = blake2b(save({name: each.cpu().clone() for name, each in model.state_dict().items()}), digest_size=12)
+    weights = blake2b(
+        save({name: each.cpu().clone() for name, each in model.state_dict().items()}),
+        digest_size=12,
+    )
     fit(
         model,
-        replace(recipe.fit, seed=seed, learning_rate=recipe.adaptation_rate if start else recipe.fit.learning_rate),
+        replace(
+            recipe.fit,
+            seed=seed,
+            learning_rate=recipe.adaptation_rate if start else recipe.fit.learning_rate,
+        ),
         batches=batches,
         loss=loss,
         score=score if test.pieces else None,
@@ -97,12 +115,16 @@ def supervised_loss(model: BiCL, batch: Batch, objective: Objective) -> Tensor:
     vectors, counts = model.embed(batch.windows), batch.labels.amax(1) + 1
     pool, conversations = vectors, batch.conversations
     if objective.negatives_across_windows:
-        pool, conversations = vectors[batch.windows.mask][None], conversations[batch.windows.mask][None]
+        pool, conversations = (
+            vectors[batch.windows.mask][None],
+            conversations[batch.windows.mask][None],
+        )
     real = (conversations[:, :, None] >= 0) & (conversations[:, None, :] >= 0)
     together = conversations[:, :, None] == conversations[:, None, :]
     clusters = kmeans(vectors.detach(), batch.windows.mask, counts)
     return (
-        objective.utterance * losses.utterance_loss(pool, together & real, ~together & real, objective.temperature)
+        objective.utterance
+        * losses.utterance_loss(pool, together & real, ~together & real, objective.temperature)
         + objective.prototype * losses.prototype_loss(vectors, batch.labels, objective.temperature)
         + objective.count * losses.count_loss(model.predictor(vectors, batch.windows), counts)
         + objective.matching * losses.matching_loss(vectors, batch.labels, clusters)
@@ -115,12 +137,18 @@ def unsupervised_loss(model: BiCL, batch: Batch, objective: Objective) -> Tensor
     window, speaker = mask.nonzero()[:, 0], batch.windows.speakers[mask]
     same_window = window[:, None] == window
     positives = same_window & (speaker[:, None] == speaker)
-    utterance = losses.utterance_loss(vectors[mask][None], positives[None], ~same_window[None], objective.temperature)
-    prototype = losses.estimated_prototype_loss(vectors, mask, objective.prototype_counts, objective.temperature)
+    utterance = losses.utterance_loss(
+        vectors[mask][None], positives[None], ~same_window[None], objective.temperature
+    )
+    prototype = losses.estimated_prototype_loss(
+        vectors, mask, objective.prototype_counts, objective.temperature
+    )
     return objective.utterance * utterance + objective.prototype * prototype
 
 
-def _starting_model(vocabulary: Vocabulary, recipe: Recipe, start: BiCL | None, seed: int, *, supervised: bool) -> BiCL:
+def _starting_model(
+    vocabulary: Vocabulary, recipe: Recipe, start: BiCL | None, seed: int, *, supervised: bool
+) -> BiCL:
     dim = vocabulary.vectors.shape[1]
     if start is not None:
         if start.settings.token_dim > dim:
@@ -144,6 +172,12 @@ def _starting_model(vocabulary: Vocabulary, recipe: Recipe, start: BiCL | None, 
 def _vary(windows: Windows) -> Windows:
     """Hide some of the mentions in some windows, and change each window's pace."""
     count, size = windows.mask.shape
-    hidden = (torch.rand(count, 1, 1) < _HIDING_SHARE) & (torch.rand(count, size, 1) < 2 * torch.rand(count, 1, 1))
+    hidden = (torch.rand(count, 1, 1) < _HIDING_SHARE) & (
+        torch.rand(count, size, 1) < 2 * torch.rand(count, 1, 1)
+    )
     pace = torch.exp(_PACE_SPREAD * torch.randn(count, 1)).to(windows.seconds)
-    return replace(windows, mentions=windows.mentions & ~hidden.to(windows.mask.device), seconds=windows.seconds * pace)
+    return replace(
+        windows,
+        mentions=windows.mentions & ~hidden.to(windows.mask.device),
+        seconds=windows.seconds * pace,
+    )

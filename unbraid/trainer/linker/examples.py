@@ -8,12 +8,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from unbraid.core.encoder import Encoder
-from unbraid.core.engine import cut_span
-from unbraid.core.evidence import BICL_FEATURES, LDS_FEATURES, Evidence, gather_evidence
-from unbraid.core.linker.network import Linker, LinkerSettings, Sheet, Shortlist
-from unbraid.core.linker.passes import Piece, join_sheets, join_shortlists
-from unbraid.core.ranking import Span
+from unbraid.core.engine.encoding.encoder import Encoder
+from unbraid.core.engine.engine import cut_span
+from unbraid.core.engine.evidence import BICL_FEATURES, LDS_FEATURES, Evidence, gather_evidence
+from unbraid.core.engine.linker.network import Linker, LinkerSettings, Sheet, Shortlist
+from unbraid.core.engine.linker.passes import Piece, join_sheets, join_shortlists
+from unbraid.core.engine.ranking import Span
 from unbraid.trainer.corpus import LabelledChat
 
 _CPU = torch.device("cpu")
@@ -31,7 +31,10 @@ class Truth:
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
-        return cls(torch.cat([each.parent for each in parts]), torch.cat([each.conversation for each in parts]))
+        return cls(
+            torch.cat([each.parent for each in parts]),
+            torch.cat([each.conversation for each in parts]),
+        )
 
     @property
     def labelled(self) -> Tensor:
@@ -52,15 +55,21 @@ class Lesson:
         messages, chat = self.piece.span.messages, self.chat
         position = {each.id: at for at, each in enumerate(messages)}
         numbers: dict[str | None, int] = {None: -1}
-        label = np.array([numbers.setdefault(chat.conversation.get(each.id), len(numbers)) for each in messages])
+        label = np.array(
+            [numbers.setdefault(chat.conversation.get(each.id), len(numbers)) for each in messages]
+        )
         rows, candidate, allowed = sheet.row.numpy(), sheet.candidate.numpy(), sheet.allowed.numpy()
 
         # Rows before the span are another piece's, and those of a linked chat's context have no labels of their own.
         taught = chat.parents or chat.conversation
-        known = np.array([messages[row].id in taught for row in rows]) & (rows >= self.piece.span.start)
+        known = np.array([messages[row].id in taught for row in rows]) & (
+            rows >= self.piece.span.start
+        )
         known &= rows < self.piece.span.stop
         with_it = (label[candidate] == label[rows, None]) & allowed
-        conversation = np.column_stack([~with_it.any(1), with_it]) & (known & (label[rows] >= 0))[:, None]
+        conversation = (
+            np.column_stack([~with_it.any(1), with_it]) & (known & (label[rows] >= 0))[:, None]
+        )
 
         parent = np.zeros_like(conversation)
         for at in np.nonzero(known)[0]:
@@ -70,17 +79,24 @@ class Lesson:
         return Truth(torch.from_numpy(parent), torch.from_numpy(conversation))
 
 
-def lessons(chat: LabelledChat, encoder: Encoder, meanings: Tensor | None = None) -> Iterator[Lesson]:
+def lessons(
+    chat: LabelledChat, encoder: Encoder, meanings: Tensor | None = None
+) -> Iterator[Lesson]:
     """Cut the labelled part of a chat that has no notices into pieces."""
     taught = chat.parents or chat.conversation
     labelled = [at for at, each in enumerate(chat.messages) if each.id in taught]
     if not labelled:
         return
-    whole = Span(chat.messages, encoder.encode(chat.messages, meanings), labelled[0], labelled[-1] + 1)
+    whole = Span(
+        chat.messages, encoder.encode(chat.messages, meanings), labelled[0], labelled[-1] + 1
+    )
     for span in cut_span(whole):
         piece = Piece(span, encoder.decode(span.encodings))
         (evidence,) = gather_evidence(
-            encoder.bicl, [(piece.history, piece.blocks)], encoder.device, BICL_FEATURES + LDS_FEATURES
+            encoder.bicl,
+            [(piece.history, piece.blocks)],
+            encoder.device,
+            BICL_FEATURES + LDS_FEATURES,
         )
         yield Lesson(chat, piece, evidence)
 
@@ -112,14 +128,18 @@ def first_examples(some: Sequence[Lesson], their_sheets: Sequence[Sheet]) -> tup
 
 
 @torch.no_grad()
-def second_examples(some: Sequence[Lesson], their_sheets: Sequence[Sheet], linker: Linker) -> tuple[Shortlist, Truth]:
+def second_examples(
+    some: Sequence[Lesson], their_sheets: Sequence[Sheet], linker: Linker
+) -> tuple[Shortlist, Truth]:
     """All that the second pass learns from, given a trained first pass."""
     shortlists, truths = [], []
     for lesson, stored in zip(some, their_sheets, strict=True):
         sheet = replace(stored, pair=stored.pair.float())
         logits = linker.sketcher(join_sheets([sheet], linker.token_numbers.device)).cpu()
         shortlist = lesson.piece.shortlist(sheet, logits, linker.settings)
-        shortlists.append(replace(shortlist, sheet=_halved(shortlist.sheet), together=shortlist.together.half()))
+        shortlists.append(
+            replace(shortlist, sheet=_halved(shortlist.sheet), together=shortlist.together.half())
+        )
         truths.append(lesson.truth(shortlist.sheet))
     return join_shortlists(shortlists, _CPU), Truth.join(truths)
 

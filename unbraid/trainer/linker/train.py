@@ -10,8 +10,8 @@ import torch
 from numpy.random import Generator
 from torch import Tensor, nn
 
+from unbraid.core.engine.linker.network import IMPOSSIBLE, Linker, LinkerSettings, Sheet, Shortlist
 from unbraid.core.errors import UnbraidError
-from unbraid.core.linker.network import IMPOSSIBLE, Linker, LinkerSettings, Sheet, Shortlist
 from unbraid.trainer.fit import FitSettings, fit, seeded
 from unbraid.trainer.linker.examples import (
     Lesson,
@@ -25,7 +25,9 @@ from unbraid.trainer.linker.examples import (
 from unbraid.trainer.run import Run
 
 _CONVERSATION_WEIGHT = 0.5
-_WORDLESS_RATE = 0.25  # of rows that are shown no known token, as in a language that the model has not met
+_WORDLESS_RATE = (
+    0.25  # of rows that are shown no known token, as in a language that the model has not met
+)
 _TOKEN_DROPOUT = 0.15
 
 
@@ -33,8 +35,12 @@ _TOKEN_DROPOUT = 0.15
 class LinkerRecipe:
     """How long and how fast each pass trains."""
 
-    first: FitSettings = FitSettings(epochs=2, learning_rate=6e-3, schedule="cosine", weight_decay=0.01)
-    second: FitSettings = FitSettings(epochs=7, learning_rate=3e-3, schedule="cosine", weight_decay=0.1, patience=3)
+    first: FitSettings = FitSettings(
+        epochs=2, learning_rate=6e-3, schedule="cosine", weight_decay=0.01
+    )
+    second: FitSettings = FitSettings(
+        epochs=7, learning_rate=3e-3, schedule="cosine", weight_decay=0.1, patience=3
+    )
     batch_rows: int = 256
 
 
@@ -51,11 +57,17 @@ def linker_loss(logits: Tensor, truth: Truth) -> Tensor:
 
 
 def train_linker(
-    train: Sequence[Lesson], dev: Sequence[Lesson], start: Linker | LinkerSettings, recipe: LinkerRecipe, run: Run
+    train: Sequence[Lesson],
+    dev: Sequence[Lesson],
+    start: Linker | LinkerSettings,
+    recipe: LinkerRecipe,
+    run: Run,
 ) -> Linker:
     """Train a new linker with these settings, or go on from a copy of this one."""
     if not train:
-        raise UnbraidError("No message has a label to train on. Put a NAME.gold file beside each chat.")
+        raise UnbraidError(
+            "No message has a label to train on. Put a NAME.gold file beside each chat."
+        )
     settings = start.settings if isinstance(start, Linker) else start
     groups = [(each, sheets(each, settings)) for each in (train, dev) if each]
     if isinstance(start, Linker):
@@ -68,15 +80,21 @@ def train_linker(
 
     first = [first_examples(*each) for each in groups]
     sketches = [(partial(_sketch, linker, sheet), truth) for sheet, truth in first]
-    identity = hashlib.sha256(first[0][0].message.numpy().tobytes() + repr(settings).encode()).hexdigest()
+    identity = hashlib.sha256(
+        first[0][0].message.numpy().tobytes() + repr(settings).encode()
+    ).hexdigest()
     _fit_pass(linker.sketcher, "first pass", sketches, recipe.first, recipe, run, identity)
     del first, sketches
 
     second = [second_examples(*each, linker) for each in groups]
     for member, refiner in enumerate(linker.refiners):
-        refinements = [(partial(_refine, linker, refiner, shortlist), truth) for shortlist, truth in second]
+        refinements = [
+            (partial(_refine, linker, refiner, shortlist), truth) for shortlist, truth in second
+        ]
         own = replace(run, seed=run.seed + 1000 * member)
-        _fit_pass(refiner, f"second pass {member + 1}", refinements, recipe.second, recipe, own, identity)
+        _fit_pass(
+            refiner, f"second pass {member + 1}", refinements, recipe.second, recipe, own, identity
+        )
     return linker.cpu().eval()
 
 
@@ -126,7 +144,10 @@ def _fit_pass(
 
     def score() -> float:
         ((predict, truth),) = dev
-        losses = [len(rows) * linker_loss(predict(rows), truth[rows]) for rows in torch.split(truth.labelled, 1024)]
+        losses = [
+            len(rows) * linker_loss(predict(rows), truth[rows])
+            for rows in torch.split(truth.labelled, 1024)
+        ]
         return -float(sum(losses)) / len(truth.labelled)
 
     fit(
@@ -135,7 +156,9 @@ def _fit_pass(
         batches=batches,
         loss=loss,
         score=score if dev else None,
-        checkpoint=run.checkpoints / f"linker-{name.replace(' ', '-')}.safetensors" if run.checkpoints else None,
+        checkpoint=run.checkpoints / f"linker-{name.replace(' ', '-')}.safetensors"
+        if run.checkpoints
+        else None,
         identity=identity,
         title=f"Linker, {name}",
         quiet=run.quiet,

@@ -15,9 +15,9 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from unbraid.core.cues import length_cue, typing_seconds
-from unbraid.core.linker.candidates import HORIZON
-from unbraid.core.mentions import without_addresses
+from unbraid.core.engine.encoding.cues import length_cue, typing_seconds
+from unbraid.core.engine.encoding.mentions import without_addresses
+from unbraid.core.engine.linker.candidates import HORIZON
 from unbraid.core.message import Message
 from unbraid.trainer.corpus import LabelledChat
 
@@ -31,19 +31,30 @@ _LATE_ANSWERS_NAMING = 0.6
 
 def variations(chat: LabelledChat, random: Generator) -> Iterator[LabelledChat]:
     """The chats to train on besides this one."""
-    pauses = [(later.time - earlier.time).total_seconds() for earlier, later in pairwise(chat.messages)]
+    pauses = [
+        (later.time - earlier.time).total_seconds() for earlier, later in pairwise(chat.messages)
+    ]
     if not pauses or not chat.conversation:
         yield hide_names(chat, 0.8, random)
     elif np.median(pauses) < _QUICK_SECONDS:
         yield hide_names(give_seconds(chat, random), random.uniform(0.5, 1), random)
-        slowed = interleave(chat, random, stretch=_between(1, 12, random), spacing=_between(0.3, 8, random))
+        slowed = interleave(
+            chat, random, stretch=_between(1, 12, random), spacing=_between(0.3, 8, random)
+        )
         slowed = few_regulars(slowed, random) if random.random() < 0.5 else slowed
-        yield into_threads(answer_late(hide_names(slowed, random.uniform(0.6, 1), random), random), random)
+        yield into_threads(
+            answer_late(hide_names(slowed, random.uniform(0.6, 1), random), random), random
+        )
         yield sleepy(chat, random)
     else:
         for _ in range(_SLOW_VARIATIONS):
             for part in _parts(chat, 150):
-                busy = interleave(part, random, stretch=_between(0.2, 1.5, random), spacing=_between(0.1, 2, random))
+                busy = interleave(
+                    part,
+                    random,
+                    stretch=_between(0.2, 1.5, random),
+                    spacing=_between(0.1, 2, random),
+                )
                 unnamed = hide_names(busy, random.uniform(0.2, 1), random)
                 crowded = change_crowd(unnamed, random.uniform(0, 0.5), random)
                 yield into_threads(answer_late(crowded, random), random)
@@ -59,7 +70,9 @@ def sleepy(chat: LabelledChat, random: Generator) -> LabelledChat:
         if len(group) > 1 or "?" in group[0].text:
             kept += group[: 1 if random.random() < unanswered else 1 + random.geometric(0.3)]
     short = replace(chat, messages=tuple(kept))
-    quiet = interleave(short, random, stretch=_between(1, 20, random), apart=3600 * _between(0.5, 48, random))
+    quiet = interleave(
+        short, random, stretch=_between(1, 20, random), apart=3600 * _between(0.5, 48, random)
+    )
     quiet = few_regulars(quiet, random) if random.random() < 0.5 else quiet
     return answer_late(hide_names(quiet, random.uniform(0.7, 1), random), random)
 
@@ -74,7 +87,10 @@ def answer_late(chat: LabelledChat, random: Generator) -> LabelledChat:
         if not turns or random.random() > share:
             continue
         turn = turns[min(len(turns), random.geometric(0.5)) - 1]
-        answer, landing = group[turn], position[group[turn].id] + int(_between(10, HORIZON - 10, random))
+        answer, landing = (
+            group[turn],
+            position[group[turn].id] + int(_between(10, HORIZON - 10, random)),
+        )
         if landing + 8 >= len(chat.messages):
             continue
         earliest, latest = chat.messages[landing].time, chat.messages[landing + 8].time
@@ -91,12 +107,19 @@ def few_regulars(chat: LabelledChat, random: Generator) -> LabelledChat:
     weights = 1 / np.arange(2, 2 + int(_between(6, 40, random)))
     changed = {}
     for group in _conversations(chat):
-        regulars = random.choice(len(weights), len(weights), replace=False, p=weights / weights.sum())
-        cast = dict(zip(dict.fromkeys(each.author for each in group), map(str, regulars), strict=False))
+        regulars = random.choice(
+            len(weights), len(weights), replace=False, p=weights / weights.sum()
+        )
+        cast = dict(
+            zip(dict.fromkeys(each.author for each in group), map(str, regulars), strict=False)
+        )
         for each in group:
             mentions = tuple(cast.get(other, other) for other in each.mentions)
             changed[each.id] = replace(
-                each, author=cast.get(each.author, each.author), author_name=each.name, mentions=mentions
+                each,
+                author=cast.get(each.author, each.author),
+                author_name=each.name,
+                mentions=mentions,
             )
     return replace(chat, messages=tuple(changed.get(each.id, each) for each in chat.messages))
 
@@ -107,11 +130,15 @@ def hide_names(chat: LabelledChat, rate: float, random: Generator) -> LabelledCh
 
     def hidden(message: Message) -> Message:
         text = _WORD_AND_PUNCTUATION.sub(
-            lambda word: "" if word[1].casefold() in names else word[0], without_addresses(message.text)
+            lambda word: "" if word[1].casefold() in names else word[0],
+            without_addresses(message.text),
         )
         return replace(message, text=text.strip(), mentions=())
 
-    return replace(chat, messages=tuple(hidden(each) if random.random() < rate else each for each in chat.messages))
+    return replace(
+        chat,
+        messages=tuple(hidden(each) if random.random() < rate else each for each in chat.messages),
+    )
 
 
 def give_seconds(chat: LabelledChat, random: Generator) -> LabelledChat:
@@ -119,15 +146,25 @@ def give_seconds(chat: LabelledChat, random: Generator) -> LabelledChat:
     if any(each.time.second for each in chat.messages):
         return chat
     start = chat.messages[0].time
-    spread = np.sort([(each.time - start).total_seconds() + random.uniform(0, 60) for each in chat.messages])
+    spread = np.sort(
+        [(each.time - start).total_seconds() + random.uniform(0, 60) for each in chat.messages]
+    )
     seconds: dict[str, float] = {}
     now, late = 0.0, 0.0
-    for message, wanted, typing in zip(chat.messages, spread, _typing(chat.messages, random), strict=True):
-        ready = [seconds[each] + typing for each in chat.parents.get(message.id, ()) if each in seconds]
+    for message, wanted, typing in zip(
+        chat.messages, spread, _typing(chat.messages, random), strict=True
+    ):
+        ready = [
+            seconds[each] + typing for each in chat.parents.get(message.id, ()) if each in seconds
+        ]
         now = seconds[message.id] = max(now, wanted + late, *ready)
         late = now - wanted
     return replace(
-        chat, messages=tuple(replace(each, time=start + timedelta(seconds=seconds[each.id])) for each in chat.messages)
+        chat,
+        messages=tuple(
+            replace(each, time=start + timedelta(seconds=seconds[each.id]))
+            for each in chat.messages
+        ),
     )
 
 
@@ -140,10 +177,14 @@ def interleave(
     times a usual conversation's length, plus `apart` seconds.
     """
     keep_alone = 1 if apart else random.uniform(0.2, 1)
-    groups = [each for each in _conversations(chat) if len(each) > 1 or random.random() < keep_alone]
+    groups = [
+        each for each in _conversations(chat) if len(each) > 1 or random.random() < keep_alone
+    ]
     offsets = []
     for group in groups:
-        pauses = np.diff([each.time.timestamp() for each in group]) + random.uniform(0, 30, len(group) - 1)
+        pauses = np.diff([each.time.timestamp() for each in group]) + random.uniform(
+            0, 30, len(group) - 1
+        )
         pauses *= stretch * random.lognormal(-0.3, 0.8, len(pauses))
         offsets.append(np.append(0, np.cumsum(pauses + _typing(group, random)[1:])))
     usual = float(np.median([each[-1] for each in offsets if len(each) > 1] or [600]))
@@ -164,7 +205,9 @@ def change_crowd(chat: LabelledChat, rate: float, random: Generator) -> Labelled
         stand_in = None
         for earlier, message in pairwise(group):
             if message.author != earlier.author:
-                stand_in = members[random.integers(len(members))] if random.random() < rate else None
+                stand_in = (
+                    members[random.integers(len(members))] if random.random() < rate else None
+                )
             if stand_in:
                 changed[message.id] = replace(message, author=stand_in, author_name=None)
     return replace(chat, messages=tuple(changed.get(each.id, each) for each in chat.messages))
@@ -178,7 +221,9 @@ def into_threads(chat: LabelledChat, random: Generator) -> LabelledChat:
     changed: dict[str, Message] = {}
     for group in _conversations(chat):
         if random.random() < share:
-            answered = next((at for at, each in enumerate(group) if each.author != group[0].author), len(group))
+            answered = next(
+                (at for at, each in enumerate(group) if each.author != group[0].author), len(group)
+            )
             changed |= {each.id: replace(each, thread=group[0].id) for each in group[answered:]}
     return replace(chat, messages=tuple(changed.get(each.id, each) for each in chat.messages))
 
@@ -186,7 +231,11 @@ def into_threads(chat: LabelledChat, random: Generator) -> LabelledChat:
 def _typing(messages: Sequence[Message], random: Generator) -> NDArray[np.float64]:
     """How long each message took to write. One in ten was pasted, or was being written already."""
     usual = typing_seconds(np.array([length_cue(each.text) for each in messages], np.float32))
-    return usual * random.lognormal(0, 0.4, len(messages)) * np.where(random.random(len(messages)) < 0.1, 0.2, 1)
+    return (
+        usual
+        * random.lognormal(0, 0.4, len(messages))
+        * np.where(random.random(len(messages)) < 0.1, 0.2, 1)
+    )
 
 
 def _conversations(chat: LabelledChat) -> list[list[Message]]:
@@ -200,7 +249,10 @@ def _conversations(chat: LabelledChat) -> list[list[Message]]:
 def _parts(chat: LabelledChat, conversations: int) -> Iterator[LabelledChat]:
     groups: Sequence[list[Message]] = _conversations(chat)
     for at in range(0, len(groups), conversations):
-        yield replace(chat, messages=tuple(each for group in groups[at : at + conversations] for each in group))
+        yield replace(
+            chat,
+            messages=tuple(each for group in groups[at : at + conversations] for each in group),
+        )
 
 
 def _between(low: float, high: float, random: Generator) -> float:

@@ -1,0 +1,184 @@
+import asyncio
+import random
+from dataclasses import replace
+from datetime import timedelta
+
+import pytest
+
+from tests.bot.memory import GENERAL, OTHER, SPACE, everything_in, grouping, made_up_messages
+from tests.bot.working import Aloof, Chaotic, Watched, assert_equals_a_file, deliver, post, work_off
+from unbraid.bot.contract.events import Channel, Deleted, Posted, Revision
+from unbraid.bot.store import ingest, queue, rankings, reading
+from unbraid.bot.store.connection import key
+from unbraid.bot.store.leases import Lease
+from unbraid.bot.worker.inference import infer
+from unbraid.bot.worker.worker import Worker
+from unbraid.core.engine.ranking import CONTEXT_AFTER, CONTEXT_BEFORE
+
+
+def eventful(seed, count, changes):
+    """Posts, edits and deletions, some of them twice, and the messages that they leave."""
+    chance, final = random.Random(seed), {each.id: each for each in made_up_messages(seed, count)}
+    events = [Posted(GENERAL, Revision(each)) for each in final.values()]
+    for at in range(changes):
+        message = final[chance.choice(list(final))]
+        if chance.random() < 0.5:
+            events.append(Deleted(GENERAL, (final.pop(message.id).id,)))
+        else:
+            final[message.id] = replace(
+                message, text=f"second thoughts on the hotel, number {at}", mentions=()
+            )
+            events.append(
+                Posted(
+                    GENERAL, Revision(final[message.id], message.time + timedelta(seconds=at + 1))
+                )
+            )
+    return events + chance.sample(events, changes), list(final.values())
+
+
+@pytest.mark.parametrize("seed", range(3))
+async def test_any_order_and_batching_of_events_gives_the_grouping_of_a_file(
+    store, engine, settings, seed
+):
+    chance, worker = random.Random(seed), Worker(store, engine, settings)
+    events, final = eventful(seed, 120, 20)
+    chance.shuffle(events)
+    while events:
+        size = chance.choice([1, 5, 60])
+        batch, events = events[:size], events[size:]
+        await asyncio.gather(deliver(store, batch), worker.step())
+    await work_off(worker)
+    await assert_equals_a_file(store, engine, final)
+
+
+@pytest.mark.parametrize("seed", range(2))
+async def test_changes_deep_in_a_long_channel_reach_all_that_follows_from_them(
+    store, settings, seed
+):
+    engine = Chaotic()
+    workers = [Worker(store, engine, settings) for _ in range(2)]
+    events, final = eventful(seed, 1800, 3)
+    late = [events.pop(random.Random(seed).randrange(500)), *events[1799:]]
+    for batch in [events[:1799], *([each] for each in late)]:
+        await asyncio.gather(deliver(store, batch), *(each.step() for each in workers))
+        await asyncio.gather(*map(work_off, workers))
+    await work_off(workers[0])
+    await assert_equals_a_file(store, engine, final)
+
+    await ingest.expire(store, GENERAL, final[30].time)
+    await work_off(workers[0])
+    await assert_equals_a_file(
+        store, engine, [each for each in final if each.time > final[30].time]
+    )
+
+
+async def test_a_native_reply_far_beyond_the_context_follows_its_parent_to_another_conversation(
+    store, settings
+):
+    engine, messages = (
+        Aloof(),
+        [replace(each, reply_to=None, thread=None) for each in made_up_messages(0, 1300)],
+    )
+    first, second, last = messages[0], messages[1], messages[-1]
+    messages[1], messages[-1] = (
+        replace(second, reply_to=first.id),
+        replace(last, reply_to=second.id),
+    )
+    worker = Worker(store, engine, settings)
+    await post(store, messages)
+    await work_off(worker)
+    await reading.correct(store, GENERAL, {first.id: "~moved"}, {})
+    await work_off(worker)
+    assert (first.id, second.id, last.id) in await grouping(store)
+
+
+async def test_a_live_message_is_encoded_once_and_costs_the_same_in_any_channel(store, settings):
+    engine, messages = Watched(Aloof()), made_up_messages(0, 1500)
+    worker = Worker(store, engine, settings)
+    for batch in (messages[:-1], messages[-1:], messages):
+        await post(store, batch)
+        await work_off(worker)
+    assert sorted(engine.encoded) == [each.id for each in messages]
+    ((read, ranked),) = engine.batches[-1]
+    assert read - ranked == CONTEXT_BEFORE
+    assert CONTEXT_AFTER < ranked < CONTEXT_AFTER + 10
+
+
+async def test_channels_share_a_pass_and_a_backfill_does_not_hold_up_the_others(store, settings):
+    engine, small = Watched(Chaotic()), [Channel(SPACE, f"C{at}") for at in range(3)]
+    await post(store, made_up_messages(0, 2000))
+    for channel in small:
+        await post(store, made_up_messages(1, 5), channel)
+    await Worker(store, engine, settings).step()
+    assert [ranked for _, ranked in engine.batches[0]] == [rankings.TURN_MESSAGES, 5, 5, 5]
+
+
+async def test_a_channel_that_someone_waits_for_goes_ahead_of_the_line(store, settings):
+    for channel in [*(Channel(SPACE, f"C{at}") for at in range(40)), GENERAL]:
+        await post(store, made_up_messages(1, 2), channel)
+    waiting = asyncio.create_task(queue.settle(store, GENERAL))
+    while (await queue.lag(store))[0] == 41:  # noqa: ASYNC110
+        await asyncio.sleep(0.01)
+    await Worker(store, Chaotic(), settings).step()
+    await waiting
+    assert (await queue.lag(store))[0] > 20
+
+
+async def test_a_worker_that_lost_its_lease_cannot_write(store, settings):
+    engine, messages = Chaotic(), made_up_messages(0, 30)
+    await post(store, messages[:20])
+    stale = await rankings.claim(store, Lease("lease", GENERAL, "paused", 1), engine.fingerprint)
+    await asyncio.sleep(0.01)
+    await post(store, messages[20:])
+    await work_off(Worker(store, engine, settings))
+    assert await rankings.commit(store, stale, infer(engine, [stale])[0], None) is None
+    await assert_equals_a_file(store, engine, messages)
+
+
+async def test_a_dead_workers_job_is_taken_over_when_its_lease_ends(store, settings):
+    engine, messages = Chaotic(), made_up_messages(0, 30)
+    await post(store, messages)
+    await queue.reclaim(store, "dead", 1, 1000)
+    await queue.take(store, "dead", 1)
+    await rankings.claim(store, Lease("lease", GENERAL, "dead", 300), engine.fingerprint)
+    worker = Worker(store, engine, settings.model_copy(update={"lease_seconds": 0.1}))
+    while (await queue.lag(store))[0]:
+        await worker.step()
+    await assert_equals_a_file(store, engine, messages)
+
+
+async def test_text_changed_during_inference_is_not_written_back(store, settings):
+    engine, (first, second, third) = Chaotic(), made_up_messages(0, 3)
+    await post(store, [replace(first, text="hunter2"), replace(second, text="hunter2"), third])
+    turn = await rankings.claim(store, Lease("lease", GENERAL, "slow", 30_000), engine.fingerprint)
+    await deliver(
+        store, [Deleted(GENERAL, (first.id,)), Posted(GENERAL, Revision(second, third.time))]
+    )
+    await rankings.commit(store, turn, infer(engine, [turn])[0], None)
+    assert "hunter2" not in await everything_in(store)
+    await work_off(Worker(store, engine, settings))
+    await assert_equals_a_file(store, engine, [second, third])
+
+
+async def test_new_weights_encode_and_rank_a_channel_again(store, engine, settings):
+    messages = made_up_messages(0, 100)
+    await post(store, messages[:-1])
+    await work_off(Worker(store, Chaotic(), settings))
+    await post(store, messages[-1:])
+    await work_off(Worker(store, engine, settings))
+    await assert_equals_a_file(store, engine, messages)
+
+
+async def test_a_channel_that_cannot_be_read_keeps_its_job_and_holds_up_no_other(store, settings):
+    engine, messages = Chaotic(), made_up_messages(0, 10)
+    for channel in (OTHER, GENERAL):
+        await post(store, messages, channel)
+    await store.call("HSET", key(OTHER, "lease"), "of the wrong", "type")
+    await Worker(store, engine, settings).step()
+    await assert_equals_a_file(store, engine, messages)
+
+    await store.call("DEL", key(OTHER, "lease"))
+    worker = Worker(store, engine, settings.model_copy(update={"lease_seconds": 0.1}))
+    while (await queue.lag(store))[0]:
+        await worker.step()
+    await assert_equals_a_file(store, engine, messages, OTHER)

@@ -1,0 +1,1 @@
+"""What an adapter sees: events, pages and the platform's interface."""

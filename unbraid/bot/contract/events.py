@@ -1,0 +1,108 @@
+"""What happens on a platform, in words that every platform shares.
+
+Events may be repeated and may come in any order. An adapter never reports the bot's own posts.
+"""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from unbraid.core.message import Message
+
+
+@dataclass(frozen=True, slots=True)
+class Space:
+    """A Slack workspace or a Discord server. No id holds a colon, a bar, a brace or white space."""
+
+    platform: str
+    id: str
+
+    def __str__(self) -> str:
+        return f"{self.platform}:{self.id}"
+
+
+@dataclass(frozen=True, slots=True)
+class Channel:
+    """A channel, with those of its threads that all its readers can read."""
+
+    space: Space
+    id: str
+
+    def __str__(self) -> str:
+        return f"{self.space}:{self.id}"
+
+    @classmethod
+    def parse(cls, text: str) -> "Channel":
+        """The inverse of `str`."""
+        platform, space, channel = text.split(":")
+        return cls(Space(platform, space), channel)
+
+
+@dataclass(frozen=True, slots=True)
+class Revision:
+    """A message as it stood after the edit made at `edited`, or as first posted. The latest edit wins."""
+
+    message: Message
+    edited: datetime | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Posted:
+    """A message was posted or edited."""
+
+    channel: Channel
+    revision: Revision
+
+
+@dataclass(frozen=True, slots=True)
+class Deleted:
+    """Messages were deleted."""
+
+    channel: Channel
+    ids: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class ThreadDeleted:
+    """A thread was deleted with all its replies, and the platform does not list them."""
+
+    channel: Channel
+    thread: str
+
+
+@dataclass(frozen=True, slots=True)
+class ChannelJoined:
+    """The bot can now read a channel."""
+
+    channel: Channel
+
+
+@dataclass(frozen=True, slots=True)
+class ChannelRemoved:
+    """A channel was deleted, or the bot was taken out of it. All that is stored of it is purged."""
+
+    channel: Channel
+
+
+@dataclass(frozen=True, slots=True)
+class SpaceConnected:
+    """Events of a space now arrive, and earlier ones may have been missed: on start, on joining, after an outage."""
+
+    space: Space
+
+
+@dataclass(frozen=True, slots=True)
+class SpaceRemoved:
+    """The bot was removed from a space. All that is stored of it is purged."""
+
+    space: Space
+
+
+Event = (
+    Posted
+    | Deleted
+    | ThreadDeleted
+    | ChannelJoined
+    | ChannelRemoved
+    | SpaceConnected
+    | SpaceRemoved
+)

@@ -1,0 +1,85 @@
+"""What a list, a post or a button is about. It names messages and times, and never holds text."""
+
+from base64 import urlsafe_b64decode, urlsafe_b64encode
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from unbraid.bot.contract.times import EPOCH, NEVER, moment, stamp
+
+Kind = Literal[
+    "list", "unanswered", "people", "digest", "catchup", "recap", "conversation", "thread", "link"
+]
+
+# These letters are in buttons that people may click years from now.
+_LETTERS: dict[Kind, str] = {
+    "list": "l",
+    "unanswered": "u",
+    "people": "p",
+    "digest": "d",
+    "catchup": "c",
+    "recap": "r",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    """Something to show of a channel.
+
+    Attributes:
+        kind: A `recap` is a `catchup` from a given time, whenever the person last spoke.
+        since: The period starts just after this.
+        until: The period's end. Later messages are left out, so that all pages of a list agree.
+        offset: How many entries earlier pages showed.
+        message: A message of the conversation, or the reply that a `link` is for.
+        parent: The message that a `link` leads to.
+    """
+
+    kind: Kind
+    since: datetime = EPOCH
+    until: datetime = NEVER
+    offset: int = 0
+    message: str = ""
+    parent: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Action:
+    """What a button does, on a channel of the clicker's space. `origin` is the list to show, or to go back to."""
+
+    verb: str
+    channel: str
+    message: str = ""
+    argument: str = ""
+    origin: Query | None = None
+
+    def __str__(self) -> str:
+        origin = self.origin
+        place = (
+            f"{_LETTERS[origin.kind]}.{_short(origin.since)}.{_short(origin.until)}.{origin.offset}"
+            if origin
+            else ""
+        )
+        return "|".join((self.verb, self.channel, self.message, self.argument, place))
+
+    @classmethod
+    def parse(cls, text: str) -> "Action | None":
+        """The inverse of `str`, or None for anything else."""
+        try:
+            verb, channel, message, argument, place = text.split("|")
+            origin = None
+            if place:
+                letter, since, until, offset = place.split(".")
+                kind = next(kind for kind, each in _LETTERS.items() if each == letter)
+                origin = Query(kind, _long(since), _long(until), max(0, int(offset)))
+        except (ValueError, OverflowError, StopIteration):
+            return None
+        return cls(verb, channel, message, argument, origin) if channel.isalnum() else None
+
+
+def _short(time: datetime) -> str:
+    return urlsafe_b64encode(stamp(time).to_bytes(7)).decode().rstrip("=")
+
+
+def _long(text: str) -> datetime:
+    return moment(int.from_bytes(urlsafe_b64decode(f"{text}==")))

@@ -1,0 +1,81 @@
+"""When digests are due."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
+
+from apscheduler.triggers.cron import CronTrigger
+from apscheduler.triggers.interval import IntervalTrigger
+
+WORKING_DAYS = "mon-fri"
+EVERY_DAY = "*"
+
+
+@dataclass(frozen=True, slots=True)
+class Recurrence:
+    """Every `hours` hours from the zone's midnight if that is set; otherwise at a time of day on `days`."""
+
+    zone: str
+    days: str = EVERY_DAY
+    hour: int = 0
+    minute: int = 0
+    hours: int | None = None
+
+    def __str__(self) -> str:
+        if self.hours:
+            return f"every {self.hours} h, counted from midnight in {self.zone}"
+        days = {EVERY_DAY: "daily", WORKING_DAYS: "on weekdays"}.get(
+            self.days, f"every {self.days.title()}"
+        )
+        return f"{days} at {self.hour:02}:{self.minute:02} {self.zone}"
+
+    @property
+    def period(self) -> timedelta:
+        """The usual time between two digests."""
+        if self.hours:
+            return timedelta(hours=self.hours)
+        return timedelta(days=1 if self.days in (EVERY_DAY, WORKING_DAYS) else 7)
+
+    def next_after(self, time: datetime) -> datetime:
+        """The first due time after a time. One that a clock change repeats or skips counts once."""
+        zone = ZoneInfo(self.zone)
+        if self.hours and 24 % self.hours:
+            trigger = IntervalTrigger(
+                hours=self.hours, start_date=datetime(2024, 1, 1, tzinfo=zone), timezone=UTC
+            )
+            found: datetime = trigger.get_next_fire_time(None, time + timedelta(seconds=1))
+            return found.astimezone(UTC)
+
+        # The trigger runs on the wall clock's readings, which know no clock change; only its answer is put in the zone.
+        hour = ",".join(map(str, range(0, 24, self.hours))) if self.hours else self.hour
+        trigger = CronTrigger(day_of_week=self.days, hour=hour, minute=self.minute, timezone=UTC)
+        reading = time.astimezone(zone).replace(tzinfo=UTC) - timedelta(hours=3)
+        while True:
+            reading = trigger.get_next_fire_time(None, reading + timedelta(seconds=1))
+            if (found := reading.replace(tzinfo=zone).astimezone(UTC)) > time:
+                return found
+
+    def last_due(self, first: datetime, present: datetime) -> datetime:
+        """The latest due time up to the present, given one that has passed."""
+        while (following := self.next_after(first)) <= present:
+            first = following
+        return first
+
+
+@dataclass(frozen=True, slots=True)
+class Schedule:
+    """A channel's digest to one target.
+
+    Attributes:
+        target: The id of the channel that it goes to.
+        rhythm: When it is due.
+        since: Where the last digest ended, and so where the next begins.
+        due: When the next is due.
+        last_post: The key of the last one's post.
+    """
+
+    target: str
+    rhythm: Recurrence
+    since: datetime
+    due: datetime
+    last_post: str | None = None

@@ -1,0 +1,19 @@
+"""The operator's settings that the service itself heeds. `runtime.settings` loads them."""
+
+from pydantic import BaseModel, Field, SecretStr
+
+
+class ServiceSettings(BaseModel):
+    """`docs/settings.md` describes each."""
+
+    llm_url: str | None = None
+    llm_model: str | None = None
+    llm_api_key: SecretStr | None = None
+    llm_timeout_seconds: float = Field(30, gt=0)
+
+    retention_days: int = Field(30, ge=1, le=3650)
+    backfill_days: int = Field(7, ge=1, le=3650)
+    backfill_messages: int = Field(10_000, ge=1)
+    horizon_hours: float = Field(24, ge=0)
+    commands_per_minute: int = Field(30, ge=1)
+    lease_seconds: float = Field(30, ge=1)

@@ -1,0 +1,1 @@
+"""Events and history into the store."""

@@ -1,0 +1,1 @@
+"""Processes, settings, health and the private Redis."""

@@ -1,0 +1,149 @@
+"""A chat replayed through the whole service, with a stand-in for the platform that hands back the digest."""
+
+import asyncio
+import tempfile
+from collections.abc import AsyncGenerator, Collection, Sequence
+from contextlib import aclosing
+from dataclasses import replace
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from pydantic import SecretStr
+
+from unbraid.bot.contract.events import Channel, Posted, Revision, Space
+from unbraid.bot.contract.platform import RefusedError, Service
+from unbraid.bot.contract.schedule import Recurrence, Schedule
+from unbraid.bot.contract.times import now
+from unbraid.bot.contract.view import View
+from unbraid.bot.publishing.outbox import LAST_EVENTS
+from unbraid.bot.runtime.redis_server import private_redis
+from unbraid.bot.runtime.service import serve
+from unbraid.bot.runtime.settings import Settings
+from unbraid.bot.store import Store, connect, posts, schedules
+from unbraid.bot.store.ingest import chunks
+from unbraid.bot.store.state import set_state
+from unbraid.bot.worker.inference import Ranker
+from unbraid.core.message import Message
+
+MADE_UP_CHAT = Path(__file__).with_name("made_up_chat.jsonl")
+
+_CHANNEL = Channel(Space("demo", "space"), "channel")
+
+
+class Replay:
+    """A platform with one channel. The chat is moved to end now, by `shift`; a permalink is a message's own id."""
+
+    name = _CHANNEL.space.platform
+
+    def __init__(self, messages: Sequence[Message]) -> None:
+        spoken = [each for each in messages if not each.system]
+        self.shift = now() - LAST_EVENTS - spoken[-1].time if spoken else timedelta()
+        self.digest: View | None = None
+        self._store: Store
+        # The store breaks ties in time by id, so ids count up in the file's order.
+        ids = {each.id: f"{at:09}" for at, each in enumerate(spoken)}
+        self._original = {new: old for old, new in ids.items()}
+
+        def renamed(old: str | None) -> str | None:
+            return ids.setdefault(old, f"{len(ids):09}") if old else None
+
+        self._messages = [
+            replace(
+                m,
+                id=ids[m.id],
+                time=m.time + self.shift,
+                reply_to=renamed(m.reply_to),
+                thread=renamed(m.thread),
+            )
+            for m in spoken
+        ]
+
+    async def play(self, settings: Settings, engine: Ranker) -> View | None:
+        """The digest of the whole chat, or None if it would be skipped. Its Redis is its own, and is thrown away."""
+        if not self._messages:
+            return None
+        with (
+            tempfile.TemporaryDirectory() as folder,
+            private_redis(Path(folder), durable=False) as url,
+        ):
+            own = settings.model_copy(
+                update={"redis_url": SecretStr(url), "http_port": 0, "retention_days": 20_000}
+            )
+            async with aclosing(await connect(url)) as self._store:
+                await serve(own, platforms=[self], engine=engine)
+        return self.digest
+
+    async def run(self, service: Service) -> None:
+        """Deliver the chat, make a digest due, and return when the outbox has dealt with it."""
+        for chunk in chunks(self._messages):
+            await asyncio.gather(
+                *(service.receive(Posted(_CHANNEL, Revision(each))) for each in chunk)
+            )
+        start, end = self._messages[0].time - timedelta(microseconds=1), self._messages[-1].time
+        await set_state(self._store, _CHANNEL, read_from=start, read_until=now())
+        await schedules.save_schedule(
+            self._store, _CHANNEL, Schedule(_CHANNEL.id, Recurrence("UTC"), start, end)
+        )
+        while self.digest is None:
+            await asyncio.sleep(0.1)
+            (schedule,) = await schedules.read_schedules(self._store, _CHANNEL)
+            if schedule.last_post and not await posts.read_post(
+                self._store, _CHANNEL, schedule.last_post
+            ):
+                return
+
+    def serves(self, space: Space) -> bool:
+        return True
+
+    def permalink(self, channel: Channel, message: Message) -> str:
+        return self._original[message.id]
+
+    def fits(self, view: View) -> bool:
+        return True
+
+    async def channels(self, space: Space) -> Sequence[Channel]:
+        return [_CHANNEL]
+
+    async def history(
+        self, channel: Channel, after: datetime, threads: Collection[str] = ()
+    ) -> AsyncGenerator[Sequence[Revision], None]:
+        yield [Revision(each) for each in self._messages if each.time > after]
+
+    async def can_read(self, channel: Channel, user: str) -> bool:
+        return True
+
+    can_post = can_manage = can_read
+
+    async def audience_within(self, target: Channel, source: Channel) -> bool:
+        return target == source
+
+    async def post(
+        self,
+        channel: Channel,
+        view: View,
+        *,
+        key: str,
+        thread: str | None = None,
+        reply_to: str | None = None,
+    ) -> str:
+        self.digest = view
+        return key
+
+    async def find_post(
+        self, channel: Channel, *, key: str, after: datetime, thread: str | None = None
+    ) -> str | None:
+        return key if self.digest else None
+
+    async def edit(
+        self, channel: Channel, post: str, view: View, *, key: str, thread: str | None = None
+    ) -> None:
+        self.digest = view
+
+    async def delete(self, channel: Channel, post: str, *, thread: str | None = None) -> None:
+        self.digest = None
+
+    async def start_thread(self, channel: Channel, message_id: str, name: str) -> str:
+        raise RefusedError("A replay has no threads.")
+
+    async def rename_thread(self, channel: Channel, thread: str, name: str) -> None:
+        raise RefusedError("A replay has no threads.")

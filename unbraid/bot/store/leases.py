@@ -1,0 +1,52 @@
+"""Leases, which let one process at a time do one kind of work on a channel."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+
+from unbraid.bot.contract.events import Channel
+from unbraid.bot.contract.tasks import Tasks
+from unbraid.bot.store.connection import Store, key
+
+
+@dataclass(frozen=True, slots=True)
+class Lease:
+    """The sole right to do one kind of work on a channel, for as long as it is renewed."""
+
+    name: str
+    channel: Channel
+    token: str
+    milliseconds: int
+
+    async def acquire(self, store: Store) -> bool:
+        return bool(
+            await store.call(
+                "SET", key(self.channel, self.name), self.token, "NX", "PX", self.milliseconds
+            )
+        )
+
+    async def renew(self, store: Store) -> bool:
+        return bool(
+            await store.run("renew", self.channel, self.name, self.token, self.milliseconds)
+        )
+
+    async def release(self, store: Store) -> None:
+        await store.run("renew", self.channel, self.name, self.token, 0)
+
+
+@asynccontextmanager
+async def renewing(store: Store, leases: list[Lease]) -> AsyncIterator[None]:
+    """Keep leases alive for as long as this process is."""
+
+    async def renew() -> None:
+        while leases:
+            await asyncio.sleep(leases[0].milliseconds / 3000)
+            await asyncio.gather(*(lease.renew(store) for lease in leases), return_exceptions=True)
+
+    tasks = Tasks()
+    tasks.start(renew())
+    try:
+        yield
+    finally:
+        await tasks.drain(0)

@@ -1,0 +1,1 @@
+"""The engine and the reader, from store to store."""

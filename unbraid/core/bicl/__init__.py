@@ -1,7 +1,0 @@
-"""Bi-CL: Huang, Zhang, Fei and Liao, "Conversation Disentanglement with Bi-Level Contrastive Learning", EMNLP 2022."""
-
-from unbraid.core.bicl.model import BiCL, Clustering
-from unbraid.core.bicl.settings import BiCLSettings, CountBy
-from unbraid.core.bicl.windows import Windows
-
-__all__ = ["BiCL", "BiCLSettings", "Clustering", "CountBy", "Windows"]

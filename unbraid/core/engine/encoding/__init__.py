@@ -1,0 +1,1 @@
+"""From one message's text to what the engine needs of it."""

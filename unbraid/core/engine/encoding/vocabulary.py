@@ -1,0 +1,53 @@
+"""The tokenizer and the static vector of each token."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import torch
+from tokenizers import Tokenizer
+from torch import Tensor
+
+from unbraid.core.engine.weights import SHIPPED, read_weights, write_weights
+
+MAX_TOKENS = 128
+_MAX_CHARACTERS = 8 * MAX_TOKENS
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """`vectors` is `[tokens, dim]`, its dimensions in falling order of variance; row 0 is the padding, all zero.
+
+    The sum of a text's token vectors points where all-MiniLM-L6-v2's embedding of it does, roughly.
+    """
+
+    tokenizer: Tokenizer
+    vectors: Tensor
+
+    @classmethod
+    def load(cls, folder: Path = SHIPPED) -> Self:
+        tensors, _ = read_weights(folder / "vocabulary.safetensors")
+        tokenizer = Tokenizer.from_str(tensors["tokenizer"].numpy().tobytes().decode())
+        return cls(tokenizer, tensors["vectors"].float() * tensors["scales"])
+
+    def save(self, folder: Path) -> None:
+        """Write the vectors at one byte for each value, scaled token by token."""
+        scales = self.vectors.abs().amax(1, keepdim=True).clamp_min(1e-9) / 127
+        tensors = {
+            "tokenizer": torch.frombuffer(
+                bytearray(self.tokenizer.to_str().encode()), dtype=torch.uint8
+            ),
+            "vectors": (self.vectors / scales).round().to(torch.int8),
+            "scales": scales,
+        }
+        write_weights(folder / "vocabulary.safetensors", tensors, {})
+
+    def tokenize(self, texts: Sequence[str]) -> list[list[int]]:
+        """The first `MAX_TOKENS` token ids of each text, with no special tokens."""
+        # Lone surrogates survive JSON, but the tokenizer refuses them.
+        clipped = [text[:_MAX_CHARACTERS].encode(errors="ignore").decode() for text in texts]
+        return [
+            each.ids[:MAX_TOKENS]
+            for each in self.tokenizer.encode_batch_fast(clipped, add_special_tokens=False)
+        ]

@@ -1,0 +1,219 @@
+"""The engine: messages in, rankings and placements out."""
+
+import hashlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Self, TypeVar, get_args
+
+import torch
+
+from unbraid.core.engine.bicl import BiCL
+from unbraid.core.engine.encoding.encoder import Encoder
+from unbraid.core.engine.encoding.minilm import HUB_NAME, MiniLM
+from unbraid.core.engine.encoding.vocabulary import Vocabulary
+from unbraid.core.engine.evidence import BICL_FEATURES, LDS_FEATURES, gather_evidence
+from unbraid.core.engine.grouping import place_in_turn
+from unbraid.core.engine.linker.network import Linker
+from unbraid.core.engine.linker.passes import Piece, join_sheets, join_shortlists
+from unbraid.core.engine.ranking import (
+    CONTEXT_AFTER,
+    CONTEXT_BEFORE,
+    Device,
+    EncoderName,
+    Method,
+    Ranking,
+    Span,
+)
+from unbraid.core.engine.solo import rank_alone
+from unbraid.core.engine.weights import SHIPPED
+from unbraid.core.errors import UnbraidError
+from unbraid.core.message import Message, Placement
+
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+
+PIECE_ROWS = 1024
+_ENCODE_AT_ONCE = 2048
+_BATCH_ROWS = {"cpu": 1024, "cuda": 32_768}
+_CONTEXT_ROWS = 100  # about what a piece works on beyond its own rows
+# Changes with anything that alters an encoding or a ranking, so that stored ones are made again.
+_REVISION = 1
+
+
+def choose_device(name: Device) -> torch.device:
+    """The device that a setting names."""
+    _check("device", name, Device)
+    if name == "cuda" and not torch.cuda.is_available():
+        raise UnbraidError(
+            "The device is cuda, but torch finds no GPU. Use auto or cpu, or install torch for CUDA."
+        )
+    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
+
+
+def linker_file(folder: Path, encoder: EncoderName) -> Path:
+    """Each encoder has a linker of its own."""
+    return folder / f"linker-{encoder}.safetensors"
+
+
+class Engine:
+    """Holds the models and nothing of any chat."""
+
+    def __init__(self, encoder: Encoder, linker: Linker, method: Method = "fused") -> None:
+        self.encoder, self.method = encoder, method
+        self.device, self.bicl, self.linker = (
+            encoder.device,
+            encoder.bicl,
+            linker.to(encoder.device),
+        )
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Stored encodings and rankings are valid only under the fingerprint that they were made with."""
+        odds = self.linker.settings.opening_odds
+        digest = hashlib.sha256(f"{_REVISION} {self.method} {self.encoder.name} {odds}".encode())
+        models = (*self.bicl.state_dict().values(), *self.linker.state_dict().values())
+        for tensor in (self.encoder.vocabulary.vectors, *models):
+            digest.update(tensor.cpu().numpy().tobytes())
+        return digest.hexdigest()[:16]
+
+    @classmethod
+    def load(
+        cls,
+        *,
+        encoder: EncoderName = "static",
+        device: Device = "auto",
+        method: Method = "fused",
+        model: Path | str | None = None,
+        minilm: str | None = None,
+    ) -> Self:
+        """Load the shipped weights, or those in the `model` folder. `minilm` is that model's folder or hub name."""
+        _check("encoder", encoder, EncoderName)
+        _check("method", method, Method)
+        where, folder = choose_device(device), Path(model).expanduser() if model else SHIPPED
+        linker, vocabulary, bicl = (
+            Linker.load(linker_file(folder, encoder)),
+            Vocabulary.load(folder),
+            BiCL.load(folder),
+        )
+        transformer = MiniLM(minilm or HUB_NAME, where) if encoder == "minilm" else None
+        return cls(Encoder(vocabulary, bicl, where, transformer), linker, method)
+
+    def save(self, folder: Path) -> None:
+        """Write a model folder that `load` reads."""
+        self.encoder.vocabulary.save(folder)
+        self.bicl.save(folder)
+        self.linker.save(linker_file(folder, self.encoder.name))
+
+    def encode(self, messages: Sequence[Message]) -> list[bytes]:
+        """Work out, once, all that `rank` needs from each message's text and mentions."""
+        batches = (
+            messages[at : at + _ENCODE_AT_ONCE] for at in range(0, len(messages), _ENCODE_AT_ONCE)
+        )
+        return [each for batch in batches for each in _halving(self.encoder.encode, batch)]
+
+    def rank(self, spans: Sequence[Span]) -> list[list[Ranking]]:
+        """Rank each span's messages. Spans of many channels share passes on the device."""
+        rankings: list[list[Ranking]] = [[] for _ in spans]
+        pieces = [(at, piece) for at, span in enumerate(spans) for piece in cut_span(span)]
+        for batch in _batches(pieces, _BATCH_ROWS[self.device.type]):
+            found = _halving(self._rank_together, [piece for _, piece in batch])
+            for (at, _), some in zip(batch, found, strict=True):
+                rankings[at] += some
+        return rankings
+
+    def untangle(
+        self, messages: Sequence[Message], progress: Callable[[int], None] | None = None
+    ) -> list[Placement]:
+        """Place every message of a chat, given oldest first. `progress` is told how many are done so far."""
+        rankings = self._rank_chat(messages, progress)
+        return place_in_turn((each, None if each.system else next(rankings)) for each in messages)
+
+    def _rank_chat(
+        self, messages: Sequence[Message], progress: Callable[[int], None] | None
+    ) -> Iterator[Ranking]:
+        """The spoken messages' rankings. Few are held at once: many would cost memory and garbage collections."""
+        spoken = [each for each in messages if not each.system]
+        encodings: list[bytes] = []
+        step = _BATCH_ROWS[self.device.type]
+        for start in range(0, len(spoken), step):
+            stop = min(start + step, len(spoken))
+            encodings += self.encode(spoken[len(encodings) : stop + CONTEXT_AFTER])
+            (found,) = self.rank([Span(spoken, encodings, start, stop)])
+            if progress:
+                progress(len(messages) * stop // len(spoken))
+            yield from found
+
+    @torch.inference_mode()
+    def _rank_together(self, spans: Sequence[Span]) -> list[list[Ranking]]:
+        settings = self.linker.settings
+        pieces = [Piece(span, self.encoder.decode(span.encodings)) for span in spans]
+        wanted = {"fused": settings.pair_features, "bicl": BICL_FEATURES, "lds": LDS_FEATURES}[
+            self.method
+        ]
+        evidence = gather_evidence(
+            self.bicl, [(each.history, each.blocks) for each in pieces], self.device, wanted
+        )
+        if self.method != "fused":
+            return [rank_alone(self.method, *each) for each in zip(pieces, evidence, strict=True)]
+
+        sheets = [piece.sheet(each, settings) for piece, each in zip(pieces, evidence, strict=True)]
+        sketched = self.linker.sketcher(join_sheets(sheets, self.device)).cpu()
+        logits = torch.split(sketched, [len(each.row) for each in sheets])
+        shortlists = [
+            piece.shortlist(sheets[at], logits[at], settings) for at, piece in enumerate(pieces)
+        ]
+        refined = self.linker.refine(join_shortlists(shortlists, self.device)).cpu()
+        probabilities = torch.split(refined, [len(each.sheet.row) for each in shortlists])
+        return [
+            piece.rankings(probability, each.sheet.candidate, each.sheet.allowed)
+            for piece, probability, each in zip(pieces, probabilities, shortlists, strict=True)
+        ]
+
+
+def cut_span(span: Span) -> Iterator[Span]:
+    """Spans of at most `PIECE_ROWS` rows, each with no more context than can matter."""
+    for start in range(span.start, span.stop, PIECE_ROWS):
+        stop = min(start + PIECE_ROWS, span.stop)
+        first, last = max(0, start - CONTEXT_BEFORE), stop + CONTEXT_AFTER
+        yield Span(
+            span.messages[first:last], span.encodings[first:last], start - first, stop - first
+        )
+
+
+def _batches(
+    pieces: Iterable[tuple[int, Span]], most_rows: int
+) -> Iterator[list[tuple[int, Span]]]:
+    batch, rows = [], 0
+    for at, piece in pieces:
+        batch.append((at, piece))
+        rows += piece.stop - piece.start + min(piece.start, _CONTEXT_ROWS)
+        if rows >= most_rows:
+            yield batch
+            batch, rows = [], 0
+    if batch:
+        yield batch
+
+
+def _halving(
+    work: Callable[[Sequence[_Item]], list[_Result]], items: Sequence[_Item]
+) -> list[_Result]:
+    """Do the work in one batch or, when the device runs out of memory, in two halves."""
+    try:
+        return work(items)
+    except torch.OutOfMemoryError as error:
+        if len(items) == 1:
+            raise UnbraidError(
+                "The GPU has no memory left for even one window. Free some, or use the cpu."
+            ) from error
+    # Outside the handler, whose traceback would keep the failed batch's tensors alive.
+    torch.cuda.empty_cache()
+    middle = len(items) // 2
+    return _halving(work, items[:middle]) + _halving(work, items[middle:])
+
+
+def _check(setting: str, value: str, choices: object) -> None:
+    if value not in get_args(choices):
+        raise UnbraidError(
+            f"There is no {setting} {value!r}. Use {' or '.join(get_args(choices))}."
+        )

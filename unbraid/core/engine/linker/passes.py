@@ -1,0 +1,158 @@
+"""From a span of messages to the tensors of each pass, and back to rankings."""
+
+from collections.abc import Sequence
+from dataclasses import fields, replace
+from functools import cached_property
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from unbraid.core.engine.encoding.encoder import Encoded
+from unbraid.core.engine.evidence import Evidence
+from unbraid.core.engine.linker.candidates import HORIZON, Horizon, choose, look_back
+from unbraid.core.engine.linker.history import Features, Floats, History, Indices
+from unbraid.core.engine.linker.network import FINALISTS, LinkerSettings, Sheet, Shortlist
+from unbraid.core.engine.linker.pairs import pair_features
+from unbraid.core.engine.linker.refinement import MEMORY, FirstPass, conversation_features
+from unbraid.core.engine.ranking import Ranking, Span
+from unbraid.core.engine.windows import Block, blocks_between, cut_blocks
+from unbraid.core.errors import UnbraidError
+
+
+class Piece:
+    """A span at work. Its rows are the blocks to rank, after the earlier ones that their second pass looks at."""
+
+    def __init__(self, span: Span, encoded: Encoded) -> None:
+        self.span = span
+        self.history = History(span.messages, encoded)
+        blocks = cut_blocks(encoded.text_hash)
+        self.ranked_blocks: list[Block] = blocks_between(blocks, span.start, span.stop)
+        self.blocks = blocks_between(blocks, self.ranked_blocks[0].start - MEMORY, span.stop)
+        self.rows: Indices = np.arange(self.blocks[0].start, self.blocks[-1].stop)
+
+    @cached_property
+    def horizon(self) -> Horizon:
+        return look_back(self.history, self.rows)
+
+    @cached_property
+    def columns(self) -> Indices:
+        """Each row's candidates, as columns of its horizon."""
+        return choose(self.horizon)
+
+    @cached_property
+    def candidates(self) -> Indices:
+        """Each row's candidates, as positions."""
+        return np.take_along_axis(self.horizon.earlier, self.columns, 1)
+
+    def pair_features(self, evidence: Evidence) -> Features:
+        return pair_features(self.history, self.horizon, self.columns) | evidence.of(
+            self.candidates
+        )
+
+    def sheet(self, evidence: Evidence, settings: LinkerSettings) -> Sheet:
+        """The first pass's input."""
+        return Sheet(
+            message=_stack(self.history.message_features(), settings.message_features),
+            head=torch.from_numpy(self.history.encoded.head.astype(np.int64)),
+            meaning=torch.from_numpy(self.history.meaning),
+            row=torch.from_numpy(self.rows),
+            channel=_stack(self.history.channel_features(), settings.channel_features)[self.rows],
+            candidate=torch.from_numpy(self.candidates),
+            allowed=torch.from_numpy(np.take_along_axis(self.horizon.allowed, self.columns, 1)),
+            pair=_stack(self.pair_features(evidence), settings.pair_features),
+        )
+
+    def conversation_features(
+        self, probability: Floats, finalists: Indices
+    ) -> tuple[Features, Floats]:
+        """Given the first pass's `[rows, 1 + candidates]`, describe the ranked blocks' finalists."""
+        by_distance = np.zeros((len(self.rows), HORIZON), np.float32)
+        np.put_along_axis(by_distance, self.columns, probability[:, 1:], 1)
+        first = FirstPass(probability[:, 0], by_distance)
+        return conversation_features(
+            self.history, self.horizon, first, self.ranked_blocks, finalists
+        )
+
+    def shortlist(self, sheet: Sheet, logits: Tensor, settings: LinkerSettings) -> Shortlist:
+        """The second pass's input, for the span's own rows, from the first pass's input and output."""
+        log_probability = logits.log_softmax(1)
+        skipped = self.ranked_blocks[0].start - int(self.rows[0])
+        best = (
+            log_probability[skipped:, 1:]
+            .sort(dim=1, descending=True, stable=True)
+            .indices[:, :FINALISTS]
+        )
+        best = best.sort(dim=1).values
+        finalists = sheet.candidate[skipped:].gather(1, best)
+        features, together = self.conversation_features(
+            log_probability.exp().numpy(), finalists.numpy()
+        )
+
+        own = slice(
+            self.span.start - self.ranked_blocks[0].start,
+            self.span.stop - self.ranked_blocks[0].start,
+        )
+        rows = torch.arange(self.span.start, self.span.stop) - int(self.rows[0])
+        chosen = (rows[:, None], best[own])
+        narrowed = replace(
+            sheet,
+            row=sheet.row[rows],
+            channel=sheet.channel[rows],
+            candidate=finalists[own],
+            allowed=sheet.allowed[chosen],
+            pair=torch.cat(
+                [sheet.pair[chosen], _stack(features, settings.conversation_features)[own]], 2
+            ),
+        )
+        kept = torch.cat([log_probability[rows, :1], log_probability[:, 1:][chosen]], 1)
+        return Shortlist(narrowed, kept, torch.from_numpy(together[own]))
+
+    def rankings(self, probability: Tensor, candidate: Tensor, allowed: Tensor) -> list[Ranking]:
+        """Name the `[rows, candidates]` positions whose `[rows, 1 + candidates]` probabilities these are."""
+        likeliest = (
+            probability[:, 1:].masked_fill(~allowed, -1).sort(dim=1, descending=True, stable=True)
+        )
+        ids = np.array([each.id for each in self.span.messages], object)
+        parents = ids[candidate.gather(1, likeliest.indices[:, :FINALISTS]).numpy()].tolist()
+        chances = likeliest.values[:, :FINALISTS].double().round(decimals=4).tolist()
+        opens = probability[:, 0].double().round(decimals=4).tolist()
+        return [
+            Ranking(opens[at], tuple(zip(parents[at][:count], chances[at], strict=False)))
+            for at, count in enumerate(allowed.sum(1).tolist())
+        ]
+
+
+def join_sheets(sheets: Sequence[Sheet], device: torch.device) -> Sheet:
+    """One sheet of them all, on the device."""
+    offsets = np.cumsum([0, *(len(each.message) for each in sheets)]).tolist()
+    moved = [
+        replace(each, row=each.row + offset, candidate=each.candidate + offset)
+        for each, offset in zip(sheets, offsets, strict=False)
+    ]
+    return Sheet(
+        *(_join([getattr(each, field.name) for each in moved], device) for field in fields(Sheet))
+    )
+
+
+def join_shortlists(shortlists: Sequence[Shortlist], device: torch.device) -> Shortlist:
+    """One shortlist of them all, on the device."""
+    return Shortlist(
+        join_sheets([each.sheet for each in shortlists], device),
+        _join([each.log_probability for each in shortlists], device),
+        _join([each.together for each in shortlists], device),
+    )
+
+
+def _join(tensors: list[Tensor], device: torch.device) -> Tensor:
+    return (tensors[0] if len(tensors) == 1 else torch.cat(tensors)).to(device)
+
+
+def _stack(features: Features, names: Sequence[str]) -> Tensor:
+    """The named features along a last axis."""
+    if unknown := [name for name in names if name not in features]:
+        raise UnbraidError(
+            f"The model needs a feature that this release lacks ({unknown[0]}). Upgrade Unbraid."
+        )
+    stacked = torch.from_numpy(np.stack([features[name] for name in names], dtype=np.float32))
+    return stacked.movedim(0, -1).contiguous()

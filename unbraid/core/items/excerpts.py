@@ -1,0 +1,96 @@
+"""Verbatim runs of a message, cut so that no word, link or command is changed."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from itertools import takewhile
+
+from unbraid.core.items.cues import UNSPACED, substance
+from unbraid.core.items.reading import CODE, LINK, Reading, Sentence, read
+from unbraid.core.items.values import Excerpt
+from unbraid.core.message import Message
+
+LIMIT = 240
+_WHOLE = re.compile(f"{CODE.pattern}|{LINK.pattern}", re.DOTALL)
+
+
+def clip(text: str, limit: int) -> str:
+    """The text in at most `limit` characters, ending in `…` if it was longer.
+
+    A word, a link or code in backticks is kept whole or left out. Only when the text begins with one that is longer
+    than the limit is that cut: code at a space if it has one, and anything else where the room ends.
+    """
+    text = text.strip()
+    if len(text) <= limit:
+        return text
+    if limit < 1:
+        return ""
+    room = limit - 1
+    whole = [
+        each.span() for each in takewhile(lambda each: each.start() < room, _WHOLE.finditer(text))
+    ]
+    for kept_whole in (whole, []):
+        for cut in range(room, 0, -1):
+            if _is_gap(text, cut) and not any(start < cut < end for start, end in kept_whole):
+                # The mark must not read as the end of a link or a path.
+                mark = " …" if "/" in text[:cut].split()[-1] else "…"
+                if cut + len(mark) <= limit:
+                    return text[:cut] + mark
+    return text[:room] + "…"
+
+
+def _is_gap(text: str, at: int) -> bool:
+    before, after = text[at - 1], text[at]
+    if before.isspace() or after.isspace():
+        return not before.isspace()
+    return bool(UNSPACED.match(before) or UNSPACED.match(after)) and not unicodedata.category(
+        after
+    ).startswith("M")
+
+
+def excerpt(message: Message, limit: int = LIMIT) -> Excerpt:
+    """The message's main point in at most `limit` characters."""
+    return quote(read(message, {}), as_opening, limit)
+
+
+def as_opening(sentence: Sentence) -> float:
+    """What a sentence is worth in an opening point: the question or the trouble most of all."""
+    if sentence.kind != "prose":
+        return 0.3
+    said = min(substance(sentence.terms), 8)
+    return 0.2 + said * (2.0 if sentence.asks else 1.5 if "problem" in sentence.cues else 1.0)
+
+
+def as_answer(sentence: Sentence) -> float:
+    """What a sentence is worth in an answer: the advice, and the command that goes with it."""
+    if sentence.kind != "prose":
+        return 5.0 if sentence.kind == "code" else -1.0
+    return (
+        1.0
+        + min(substance(sentence.terms), 8)
+        + 4 * bool(sentence.cues & {"advice", "solved", "news"})
+    )
+
+
+def quote(reading: Reading, worth: Callable[[Sentence], float], limit: int = LIMIT) -> Excerpt:
+    """The run of whole sentences that is worth most and fits, or else the start of the best sentence."""
+    message, sentences = reading.message, reading.sentences
+    best, best_worth = (0, len(message.text)), float("-inf")
+    # People put their point first.
+    worths = [worth(each) / (1 + 0.25 * at) for at, each in enumerate(sentences)]
+    for first, sentence in enumerate(sentences):
+        total, end = worths[first], sentence.end
+        if end - sentence.start > limit:
+            total *= 0.9 if sentence.kind == "prose" else 0.01
+        for later in range(first + 1, len(sentences)):
+            if sentences[later].end - sentence.start > limit - 4:
+                break
+            total, end = total + worths[later], sentences[later].end
+        if total > best_worth:
+            best, best_worth = (sentence.start, end), total
+    text = message.text[best[0] : best[1]]
+    if sentences and best[0] > sentences[0].start:
+        text = f"… {text}"
+    if message.text[best[1] :].strip() and sentences[-1].end > best[1]:
+        text += " …"
+    return Excerpt(message.id, message.author, message.name, clip(text, limit))
