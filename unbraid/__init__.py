@@ -10,12 +10,14 @@ from typing import TYPE_CHECKING
 __all__ = [
     "Chat",
     "Conversation",
+    "Item",
     "Message",
     "Network",
     "Placement",
     "Stream",
     "Summary",
     "UnbraidError",
+    "find_items",
     "read_chat",
     "summarize",
     "untangle",
@@ -24,9 +26,9 @@ __all__ = [
 
 if TYPE_CHECKING:
     from unbraid.adapters.files import Chat, read_chat
-    from unbraid.api import Stream, summarize, untangle, who_answers_whom
+    from unbraid.api import Stream, find_items, summarize, untangle, who_answers_whom
     from unbraid.core.errors import UnbraidError
-    from unbraid.core.items import Summary
+    from unbraid.core.items import Item, Summary
     from unbraid.core.message import Conversation, Message, Placement
     from unbraid.core.network import Network
 else:

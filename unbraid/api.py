@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from os import PathLike, fspath
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from unbraid.adapters.files import Chat as Chat
@@ -21,7 +22,7 @@ from unbraid.core.engine.ranking import (
     Span,
 )
 from unbraid.core.errors import UnbraidError
-from unbraid.core.items import Summary
+from unbraid.core.items import Item, Reader, Summary
 from unbraid.core.message import Conversation, Message, Placement
 from unbraid.core.network import Network, network
 
@@ -58,6 +59,22 @@ def untangle(
     return grouping.conversations(
         ordered, _engine(method, encoder, device, fspath(model or "")).untangle(ordered)
     )
+
+
+def find_items(
+    conversations: Iterable[Conversation],
+    *,
+    encoder: EncoderName = "static",
+    device: Device = "auto",
+    model: str | PathLike[str] | None = None,
+) -> list[Item]:
+    """The asks, news and discussions in one channel's conversations, oldest first.
+
+    It takes the options of `untangle`, so that one set serves both. One reader serves both
+    encoders and runs on the CPU, so only `model` changes the result.
+    """
+    reader = Reader.load(Path(model) if model else None)
+    return items.find_items(list(conversations), reader)
 
 
 def summarize(conversations: Iterable[Conversation]) -> list[Summary]:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from datetime import timedelta
 
 from unbraid.core.items.cues import lexicon, substance
-from unbraid.core.items.reading import Reading
+from unbraid.core.items.parsing import ParsedMessage
 from unbraid.core.message import Placement
 
 _CAME_BACK = timedelta(minutes=10)
@@ -13,7 +13,7 @@ _SURE = 0.6
 _NUMBER = re.compile(r"\d\.\d|^\d+$")
 
 
-def is_answer(reply: Reading, asker: str, asked: frozenset[str]) -> bool:
+def is_answer(reply: ParsedMessage, asker: str, asked: frozenset[str]) -> bool:
     """Whether a reply offers the asker anything: more than a question back, a "me too" or a word to someone else."""
     if reply.directed and asker not in reply.addressees and not reply.terms & asked:
         return False
@@ -48,7 +48,7 @@ def is_answer(reply: Reading, asker: str, asked: frozenset[str]) -> bool:
     return length >= 10 and "thanks" not in reply.cues and " " in reply.message.text
 
 
-def own_finding(readings: Sequence[Reading], opening: Reading) -> Reading | None:
+def own_finding(readings: Sequence[ParsedMessage], opening: ParsedMessage) -> ParsedMessage | None:
     """An asker who comes back a good while later, and neither asks nor complains, has usually found something out."""
     last = next(each for each in reversed(readings) if each.author == opening.author)
     later = last.message.time - opening.message.time >= _CAME_BACK
@@ -58,7 +58,7 @@ def own_finding(readings: Sequence[Reading], opening: Reading) -> Reading | None
     return last if later and states and not last.terms <= opening.terms else None
 
 
-def confirmation_of(later: Sequence[Reading], asker: str) -> Reading | None:
+def confirmation_of(later: Sequence[ParsedMessage], asker: str) -> ParsedMessage | None:
     """The asker's word that it works, unless they took it back."""
     found = None
     for reading in later:
@@ -74,7 +74,7 @@ def confirmation_of(later: Sequence[Reading], asker: str) -> Reading | None:
     return found
 
 
-def decision_of(later: Sequence[Reading], asker: str) -> Reading | None:
+def decision_of(later: Sequence[ParsedMessage], asker: str) -> ParsedMessage | None:
     """The asker's word on what they chose, which says more than any one reply's argument."""
     decided = (
         reading
@@ -88,7 +88,7 @@ def decision_of(later: Sequence[Reading], asker: str) -> Reading | None:
     return next(decided, None)
 
 
-def solution(answer: Reading | None, confirmation: Reading) -> Reading:
+def solution(answer: ParsedMessage | None, confirmation: ParsedMessage) -> ParsedMessage:
     """The answer that helped, unless the asker found their own way or spelt out the fix."""
     if answer is None or (confirmation.has_code and not answer.has_code):
         return confirmation
@@ -99,12 +99,12 @@ def solution(answer: Reading | None, confirmation: Reading) -> Reading:
 
 
 def key_answer(
-    answers: Sequence[Reading],
-    readings: Sequence[Reading],
+    answers: Sequence[ParsedMessage],
+    readings: Sequence[ParsedMessage],
     placements: Mapping[str, Placement],
-    opening: Reading,
+    opening: ParsedMessage,
     asked: frozenset[str],
-) -> Reading | None:
+) -> ParsedMessage | None:
     """The answer that gives most to act on, keeps to the question, and was taken up by the asker.
 
     None is better than one that may belong to another conversation.
@@ -112,7 +112,7 @@ def key_answer(
     reception = _reception(readings, placements, opening.author)
     strayed = _after_new_question(readings[readings.index(opening) :], asked)
 
-    def score(place: int, answer: Reading) -> float:
+    def score(place: int, answer: ParsedMessage) -> float:
         return (
             min(answer.substance, 8) / 4
             + min(_shared(answer, asked), 3) * 0.7
@@ -128,7 +128,7 @@ def key_answer(
             - min(0.2 * place, 2.5)
         )
 
-    def belongs(answer: Reading) -> bool:
+    def belongs(answer: ParsedMessage) -> bool:
         tied = (
             opening.author in answer.addressees
             or _shared(answer, asked)
@@ -145,11 +145,13 @@ def key_answer(
     return max(enumerate(candidates), key=lambda pair: score(*pair))[1] if candidates else None
 
 
-def _shared(reading: Reading, terms: frozenset[str]) -> float:
+def _shared(reading: ParsedMessage, terms: frozenset[str]) -> float:
     return substance((reading.terms & terms) - lexicon().vague)
 
 
-def _after_new_question(readings: Sequence[Reading], asked: frozenset[str]) -> set[Reading]:
+def _after_new_question(
+    readings: Sequence[ParsedMessage], asked: frozenset[str]
+) -> set[ParsedMessage]:
     """From where someone else asks about something else, replies are likely theirs."""
     asker, seen = readings[0].author, set()
     for at, each in enumerate(readings):
@@ -161,11 +163,11 @@ def _after_new_question(readings: Sequence[Reading], asked: frozenset[str]) -> s
 
 
 def _reception(
-    readings: Sequence[Reading], placements: Mapping[str, Placement], asker: str
+    readings: Sequence[ParsedMessage], placements: Mapping[str, Placement], asker: str
 ) -> dict[str, float]:
     """How the asker took each reply: above zero for thanks or success, below for failure."""
     reception: dict[str, float] = {}
-    recent: list[Reading] = []
+    recent: list[ParsedMessage] = []
     for reading in readings:
         if reading.author != asker:
             recent.append(reading)
@@ -191,7 +193,7 @@ def _reception(
     return reception
 
 
-def last_word(later: Sequence[Reading], opened: frozenset[str]) -> Reading | None:
+def last_word(later: Sequence[ParsedMessage], opened: frozenset[str]) -> ParsedMessage | None:
     """A discussion's decision, or else its weightiest statement on the subject, a late one sooner than an early."""
     said = [
         each
@@ -203,7 +205,7 @@ def last_word(later: Sequence[Reading], opened: frozenset[str]) -> Reading | Non
         if _shared(each, opened) >= 1 or each.cues & {"news", "solved"} or len(later) <= 2
     ]
 
-    def score(place: int, each: Reading) -> float:
+    def score(place: int, each: ParsedMessage) -> float:
         settles = (
             bool(each.cues & {"news", "solved"}) and not each.asks and "hedge" not in each.cues
         )

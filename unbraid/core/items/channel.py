@@ -9,7 +9,7 @@ from itertools import takewhile
 
 from unbraid.core.items.answers import is_answer
 from unbraid.core.items.cues import lexicon, substance
-from unbraid.core.items.reading import Reading, names_of, read
+from unbraid.core.items.parsing import ParsedMessage, names_of, parse
 from unbraid.core.items.status import Verdict
 from unbraid.core.message import Conversation
 
@@ -27,7 +27,7 @@ class Channel:
     def __init__(self, conversations: Sequence[Conversation]) -> None:
         names = names_of(message for each in conversations for message in each.messages)
         self.readings = [
-            [read(message, names) for message in each.messages] for each in conversations
+            [parse(message, names) for message in each.messages] for each in conversations
         ]
         self._home = {reading: readings for readings in self.readings for reading in readings}
         self._timeline = sorted(
@@ -37,13 +37,13 @@ class Channel:
         self._place = {reading: at for at, reading in enumerate(self._timeline)}
         self.feeds = _feeds(self._timeline)
 
-    def mid_chat(self, first: Reading) -> bool:
+    def mid_chat(self, first: ParsedMessage) -> bool:
         """Whether a conversation's opener had just been writing in another."""
         at = self._place.get(first, 0)
         start = max(at - _NEARBY_MESSAGES, bisect_left(self._times, first.message.time - _MID_CHAT))
         return any(each.author == first.author and each.terms for each in self._timeline[start:at])
 
-    def after_pause(self, first: Reading) -> bool:
+    def after_pause(self, first: ParsedMessage) -> bool:
         """Whether a message broke a silence, and so cannot be a remark on something just said."""
         at = self._place.get(first, 0)
         return at == 0 or first.message.time - self._times[at - 1] >= _PAUSE
@@ -75,7 +75,7 @@ class Channel:
                 return True
         return False
 
-    def _after(self, reading: Reading) -> Iterator[Reading]:
+    def _after(self, reading: ParsedMessage) -> Iterator[ParsedMessage]:
         start = self._place[reading] + 1
         nearby = self._timeline[start : start + _NEARBY_MESSAGES]
         return takewhile(
@@ -83,7 +83,7 @@ class Channel:
         )
 
 
-def repeats(verdicts: Sequence[Verdict]) -> set[Reading]:
+def repeats(verdicts: Sequence[Verdict]) -> set[ParsedMessage]:
     """The openings of unanswered questions that their asker also put elsewhere: earlier, or with more luck."""
     by_asker: defaultdict[str, list[Verdict]] = defaultdict(list)
     for verdict in sorted(verdicts, key=lambda each: each.opening.message.time):
@@ -107,7 +107,7 @@ def _alike(one: Verdict, other: Verdict) -> bool:
     return len(first & second) >= 2 and (first <= second or second <= first)
 
 
-def _feeds(readings: Sequence[Reading]) -> frozenset[str]:
+def _feeds(readings: Sequence[ParsedMessage]) -> frozenset[str]:
     """Programs that are not marked as bots: authors nearly all of whose many messages link to one host."""
     written = Counter(each.author for each in readings)
     hosts = Counter(

@@ -6,7 +6,8 @@ from collections.abc import Callable
 from itertools import takewhile
 
 from unbraid.core.items.cues import UNSPACED, substance
-from unbraid.core.items.reading import CODE, LINK, Reading, Sentence, read
+from unbraid.core.items.item import TextRange
+from unbraid.core.items.parsing import CODE, LINK, ParsedMessage, Sentence, parse, split_sentences
 from unbraid.core.items.values import Excerpt
 from unbraid.core.message import Message
 
@@ -50,7 +51,7 @@ def _is_gap(text: str, at: int) -> bool:
 
 def excerpt(message: Message, limit: int = LIMIT) -> Excerpt:
     """The message's main point in at most `limit` characters."""
-    return quote(read(message, {}), as_opening, limit)
+    return quote(parse(message, {}), as_opening, limit)
 
 
 def as_opening(sentence: Sentence) -> float:
@@ -72,10 +73,18 @@ def as_answer(sentence: Sentence) -> float:
     )
 
 
-def quote(reading: Reading, worth: Callable[[Sentence], float], limit: int = LIMIT) -> Excerpt:
-    """The run of whole sentences that is worth most and fits, or else the start of the best sentence."""
-    message, sentences = reading.message, reading.sentences
-    best, best_worth = (0, len(message.text)), float("-inf")
+def quote(parsed: ParsedMessage, worth: Callable[[Sentence], float], limit: int = LIMIT) -> Excerpt:
+    """The best run of a message's sentences, as an excerpt."""
+    return excerpt_at(parsed.message, best_range(parsed, worth, limit), limit)
+
+
+def best_range(
+    parsed: ParsedMessage, worth: Callable[[Sentence], float], limit: int = LIMIT
+) -> TextRange:
+    """The run of whole sentences that is worth most and fits, or else the best sentence."""
+    message, sentences = parsed.message, parsed.sentences
+    best = TextRange(message.id, 0, len(message.text))
+    best_worth = float("-inf")
     # People put their point first.
     worths = [worth(each) / (1 + 0.25 * at) for at, each in enumerate(sentences)]
     for first, sentence in enumerate(sentences):
@@ -85,12 +94,31 @@ def quote(reading: Reading, worth: Callable[[Sentence], float], limit: int = LIM
         for later in range(first + 1, len(sentences)):
             if sentences[later].end - sentence.start > limit - 4:
                 break
-            total, end = total + worths[later], sentences[later].end
+            total += worths[later]
+            end = sentences[later].end
         if total > best_worth:
-            best, best_worth = (sentence.start, end), total
-    text = message.text[best[0] : best[1]]
-    if sentences and best[0] > sentences[0].start:
+            best = TextRange(message.id, sentence.start, end)
+            best_worth = total
+    return best
+
+
+def excerpt_at(message: Message, where: TextRange, limit: int = LIMIT) -> Excerpt:
+    """A range of a message, with `…` where the message says more."""
+    whole = message.text
+    text = whole[where.start : where.stop]
+    if _says_more_than_a_name(whole[: where.start]):
         text = f"… {text}"
-    if message.text[best[1] :].strip() and sentences[-1].end > best[1]:
+    if _says_something(whole[where.stop :]):
         text += " …"
     return Excerpt(message.id, message.author, message.name, clip(text, limit))
+
+
+def _says_something(text: str) -> bool:
+    return bool(split_sentences(text[:LIMIT], {})[0])
+
+
+def _says_more_than_a_name(before: str) -> bool:
+    """A greeting or a name is dropped without a mark."""
+    sentences, _ = split_sentences(before[:LIMIT], {})
+    said = " ".join(before[each.start : each.end] for each in sentences)
+    return len(said.split()) > 1 or said.endswith((".", "?", "!", "。", "？", "`"))

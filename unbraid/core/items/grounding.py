@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 
 from unbraid.core.items.cues import lexicon
-from unbraid.core.items.reading import CODE, LINK
+from unbraid.core.items.parsing import CODE, LINK
 from unbraid.core.message import Message
 
 # Runs of ASCII that hold a digit, a flag, a path, a domain, an identifier, a mention or a shell operator.

@@ -1,6 +1,6 @@
 """When a reply is far enough from its parent, and surely enough placed, to be worth a link back."""
 
-from unbraid.core.items.reading import names_of, read
+from unbraid.core.items.parsing import names_of, parse
 from unbraid.core.message import Message, Placement
 
 MIN_DISTANCE = 10
@@ -36,7 +36,7 @@ def deserves_reply_link(
         or message.author == parent.author
     ):
         return False
-    reading = read(message, names_of([parent]))
+    reading = parse(message, names_of([parent]))
     if reading.directed and parent.author not in reading.addressees:
         return False
     # "ok, thanks" is not worth a post.

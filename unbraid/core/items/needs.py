@@ -5,7 +5,7 @@ from datetime import datetime
 
 from unbraid.core.items.answers import is_answer
 from unbraid.core.items.excerpts import as_answer, as_opening, quote
-from unbraid.core.items.reading import Reading, names_of, read
+from unbraid.core.items.parsing import ParsedMessage, names_of, parse
 from unbraid.core.items.values import Need, Summary
 from unbraid.core.message import Conversation, Message
 
@@ -27,7 +27,7 @@ def need(
     names = names_of(messages)
     own = {each.id: each for each in messages if each.author == person}
     parents = {each.id: each.parent for each in conversation.placements}
-    readings = [read(each, names) for each in unseen]
+    readings = [parse(each, names) for each in unseen]
     named = [each for each in readings if person in each.addressees or each.message.reply_to in own]
     replies = [
         each for each in readings if parents.get(each.message.id) in own and not each.directed
@@ -44,7 +44,9 @@ def need(
     )
 
 
-def _waiting(unseen: Sequence[Reading], to_them: set[Reading], *, settled: bool) -> Reading | None:
+def _waiting(
+    unseen: Sequence[ParsedMessage], to_them: set[ParsedMessage], *, settled: bool
+) -> ParsedMessage | None:
     """The latest question put to them that its author has not withdrawn.
 
     One for everyone waits on nobody, and a suggestion put as a question is an answer. Once a conversation is solved,
@@ -65,17 +67,17 @@ def _waiting(unseen: Sequence[Reading], to_them: set[Reading], *, settled: bool)
 def _answer(
     summary: Summary,
     person: str,
-    unseen: Sequence[Reading],
-    to_them: Sequence[Reading],
+    unseen: Sequence[ParsedMessage],
+    to_them: Sequence[ParsedMessage],
     own: Sequence[Message],
-) -> Reading | None:
+) -> ParsedMessage | None:
     """An answer to the question that opened the conversation, or to one that they asked last in it."""
     if summary.opening.author == person and summary.status != "discussion":
         key = summary.outcome.message if summary.outcome else None
         if found := next((each for each in unseen if each.message.id == key), None):
             return found
         to_them = [*to_them, *unseen]
-    elif not any(read(each, {}).asks for each in own[-2:]):
+    elif not any(parse(each, {}).asks for each in own[-2:]):
         return None
     return next(
         (each for each in to_them if each.human and is_answer(each, person, frozenset())), None

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from unbraid.core.items.cues import lexicon, substance
-from unbraid.core.items.reading import Reading, Sentence
+from unbraid.core.items.parsing import ParsedMessage, Sentence
 
 # A question may come this many of its asker's messages into a conversation.
 _OPENING_MESSAGES = 8
@@ -12,7 +12,7 @@ _SPRAWL = 90
 _EXCHANGE = 30
 
 
-def main_exchange(readings: Sequence[Reading]) -> Sequence[Reading]:
+def main_exchange(readings: Sequence[ParsedMessage]) -> Sequence[ParsedMessage]:
     """The whole conversation, unless it has sprawled far past its opener: then its most worked-on question onwards."""
     if (
         len(readings) < _SPRAWL
@@ -45,7 +45,7 @@ def main_exchange(readings: Sequence[Reading]) -> Sequence[Reading]:
     return readings if start is None else readings[start : start + _EXCHANGE]
 
 
-def first_with_subject(readings: Sequence[Reading]) -> Reading:
+def first_with_subject(readings: Sequence[ParsedMessage]) -> ParsedMessage:
     """Greetings and "can I ask something?" come before the point."""
     early = readings[:8]
     if early[0].terms or early[0].asks:
@@ -63,7 +63,7 @@ def first_with_subject(readings: Sequence[Reading]) -> Reading:
     return next((each for each in readings if each.message.text.strip()), readings[0])
 
 
-def lead_of(readings: Sequence[Reading]) -> list[Reading]:
+def lead_of(readings: Sequence[ParsedMessage]) -> list[ParsedMessage]:
     """What the opener wrote before anyone replied in earnest."""
     lead = []
     for each in readings:
@@ -74,10 +74,10 @@ def lead_of(readings: Sequence[Reading]) -> list[Reading]:
     return lead[:_OPENING_MESSAGES]
 
 
-def best_put(lead: Sequence[Reading]) -> Reading:
+def best_put(lead: Sequence[ParsedMessage]) -> ParsedMessage:
     """The message that best puts a question: one that asks and says what about, an early one sooner than a late."""
 
-    def worth(place: int, reading: Reading) -> float:
+    def worth(place: int, reading: ParsedMessage) -> float:
         form = 2.0 if reading.asks else 1.6 if "problem" in reading.cues else 0.6
         return min(reading.substance, 6) * form / (1 + 0.3 * place)
 
@@ -85,7 +85,7 @@ def best_put(lead: Sequence[Reading]) -> Reading:
 
 
 def is_question(
-    lead: Sequence[Reading], terms: frozenset[str], *, answered: bool, mid_chat: bool
+    lead: Sequence[ParsedMessage], terms: frozenset[str], *, answered: bool, mid_chat: bool
 ) -> bool:
     """The less plainly it turns to the channel, the more a question must say to stand by itself."""
     first, cues = lead[0], {cue for each in lead for cue in each.cues}
@@ -113,7 +113,7 @@ def is_question(
     )
 
 
-def _closing_question(reading: Reading) -> Sentence | None:
+def _closing_question(reading: ParsedMessage) -> Sentence | None:
     """A message's last question. One that its author talks on past, at length, is rhetorical."""
     own = [each for each in reading.sentences if each.kind == "prose"]
     last = max((at for at, each in enumerate(own) if each.asks), default=None)

@@ -12,6 +12,7 @@ from unbraid.core.items.answers import (
     own_finding,
     solution,
 )
+from unbraid.core.items.parsing import ParsedMessage
 from unbraid.core.items.questions import (
     best_put,
     first_with_subject,
@@ -19,7 +20,6 @@ from unbraid.core.items.questions import (
     lead_of,
     main_exchange,
 )
-from unbraid.core.items.reading import Reading
 from unbraid.core.items.values import Status
 from unbraid.core.message import Placement
 
@@ -40,14 +40,14 @@ class Verdict:
     """
 
     status: Status
-    first: Reading
-    opening: Reading
-    outcome: Reading | None
+    first: ParsedMessage
+    opening: ParsedMessage
+    outcome: ParsedMessage | None
     terms: frozenset[str]
 
 
 def judge(
-    readings: Sequence[Reading], placements: Mapping[str, Placement], *, mid_chat: bool
+    readings: Sequence[ParsedMessage], placements: Mapping[str, Placement], *, mid_chat: bool
 ) -> Verdict:
     """Where a conversation stands.
 
@@ -95,7 +95,7 @@ def judge(
     return Verdict("answered", first, opening, outcome, terms)
 
 
-def _thanked(later: Sequence[Reading], asker: str, replies: Sequence[Reading]) -> bool:
+def _thanked(later: Sequence[ParsedMessage], asker: str, replies: Sequence[ParsedMessage]) -> bool:
     useful = next((each for each in replies if "pass" not in each.cues), None)
     after = later[later.index(useful) :] if useful else ()
     return any(each.author == asker and "thanks" in each.cues and not each.asks for each in after)

@@ -9,7 +9,7 @@ from datetime import datetime
 from unbraid.core.items.channel import Channel, repeats
 from unbraid.core.items.cues import substance
 from unbraid.core.items.excerpts import as_answer, as_opening, quote
-from unbraid.core.items.reading import Reading
+from unbraid.core.items.parsing import ParsedMessage
 from unbraid.core.items.status import Verdict, judge
 from unbraid.core.items.titles import title
 from unbraid.core.items.values import Participant, Summary
@@ -52,7 +52,9 @@ def summarize(
     return summaries
 
 
-def _verdict(conversation: Conversation, readings: Sequence[Reading], channel: Channel) -> Verdict:
+def _verdict(
+    conversation: Conversation, readings: Sequence[ParsedMessage], channel: Channel
+) -> Verdict:
     placements = {each.id: each for each in conversation.placements}
     doubted = conversation.placements[0].confidence < _SURE_OPENER
     verdict = judge(readings, placements, mid_chat=doubted or channel.mid_chat(readings[0]))
@@ -63,7 +65,7 @@ def _verdict(conversation: Conversation, readings: Sequence[Reading], channel: C
     return verdict
 
 
-def _is_noise(readings: Sequence[Reading], verdict: Verdict, channel: Channel) -> bool:
+def _is_noise(readings: Sequence[ParsedMessage], verdict: Verdict, channel: Channel) -> bool:
     people = [each for each in readings if each.human and each.author not in channel.feeds]
     said = substance({term for each in people for term in each.terms})
     shared = any(each.has_link or each.has_code for each in people)
@@ -82,7 +84,7 @@ def _is_noise(readings: Sequence[Reading], verdict: Verdict, channel: Channel) -
 
 def _summary(
     key: str,
-    readings: Sequence[Reading],
+    readings: Sequence[ParsedMessage],
     verdict: Verdict,
     given: str | None,
     since: datetime | None,
@@ -117,14 +119,16 @@ def _summary(
     )
 
 
-def _participants(readings: Sequence[Reading], opener: str) -> tuple[Participant, ...]:
+def _participants(readings: Sequence[ParsedMessage], opener: str) -> tuple[Participant, ...]:
     names = {each.author: each.message.name for each in readings}
     counts = Counter(each.author for each in readings)
     authors = sorted(counts, key=lambda author: (author != opener, -counts[author]))
     return tuple(Participant(author, names[author], counts[author]) for author in authors)
 
 
-def _importance(readings: Sequence[Reading], verdict: Verdict, since: datetime | None) -> float:
+def _importance(
+    readings: Sequence[ParsedMessage], verdict: Verdict, since: datetime | None
+) -> float:
     """How much was said and by how many, with more for what is open, settled or announced."""
     recent = [
         each for each in readings if each.human and (since is None or each.message.time >= since)

@@ -8,7 +8,9 @@ from urllib.parse import unquote
 
 from unbraid.core.items.cues import lexicon, substance
 from unbraid.core.items.excerpts import clip
-from unbraid.core.items.reading import CODE, LINK, Reading, Sentence
+from unbraid.core.items.item import TextRange
+from unbraid.core.items.parsing import CODE, LINK, ParsedMessage, Sentence
+from unbraid.core.message import Message
 
 LIMIT = 100
 _MESSAGES = 8
@@ -45,7 +47,7 @@ class _Phrase:
     least: float = 0.0
 
 
-def title(readings: Sequence[Reading], opening: Reading) -> tuple[str, Reading]:
+def title(readings: Sequence[ParsedMessage], opening: ParsedMessage) -> tuple[str, ParsedMessage]:
     """The title and the message that it quotes, given a conversation from the first message that has a subject.
 
     A phrase scores by its terms, most of all those that other messages take up, and by being early, the opener's own,
@@ -71,7 +73,13 @@ def title(readings: Sequence[Reading], opening: Reading) -> tuple[str, Reading]:
     return _completed(best, source, uses), source
 
 
-def _completed(best: _Phrase, source: Reading, uses: Counter[str]) -> str:
+def title_at(message: Message, ranges: Sequence[TextRange]) -> str:
+    """The line that some ranges of a message make."""
+    parts = [_one_line(message.text[each.start : each.stop]) for each in ranges]
+    return clip(" … ".join(parts), LIMIT)
+
+
+def _completed(best: _Phrase, source: ParsedMessage, uses: Counter[str]) -> str:
     """A question and its background often say more than either: "on the Pi 2 … what is the login?"."""
     text, room = clip(best.text, LIMIT), LIMIT - len(best.text) - 3
     if room < _LEAST_ROOM:
@@ -95,7 +103,7 @@ def _completed(best: _Phrase, source: Reading, uses: Counter[str]) -> str:
     return text
 
 
-def _joined(first: _Phrase, second: _Phrase, source: Reading) -> str:
+def _joined(first: _Phrase, second: _Phrase, source: ParsedMessage) -> str:
     """Neighbours read on as they were written; a gap is marked."""
     for stop in (" ", ". ", "。", ""):
         joined = first.text + stop + second.text
@@ -127,7 +135,7 @@ def _stem(term: str) -> str:
     return term[:6]
 
 
-def _phrases(reading: Reading) -> Iterator[_Phrase]:
+def _phrases(reading: ParsedMessage) -> Iterator[_Phrase]:
     question = next(
         (each for each in reading.sentences if each.asks and len(each.terms) >= 2), None
     )

@@ -50,7 +50,7 @@ class Sentence:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Reading:
+class ParsedMessage:
     """A message with the cues and terms of its author's own sentences.
 
     Attributes:
@@ -86,16 +86,11 @@ def names_of(messages: Iterable[Message]) -> dict[str, str]:
     return {each.name.lower(): each.author for each in messages if not each.system}
 
 
-def read(message: Message, names: Mapping[str, str]) -> Reading:
+def parse(message: Message, names: Mapping[str, str]) -> ParsedMessage:
     """Take a message apart. `names` is what `names_of` gives for the people around it."""
     text = message.text[:_MAX_CHARACTERS]
-    addressees, sentences = set(message.mentions), []
-    for start, end, kind in _pieces(text):
-        if kind == "prose":
-            start, named = _skip_lead_in(text, start, end, names)
-            addressees.update(named)
-        if start < end:
-            sentences.append(_sentence(text, start, end, kind, names))
+    sentences, named = split_sentences(text, names)
+    addressees = {*message.mentions, *named}
     directed = bool(addressees) and (not sentences or sentences[0].start > 0)
     last_word = text.rstrip(" ?!.").rpartition(" ")[2].lower()
     if last_word in names and last_word not in lexicon().common:
@@ -106,7 +101,7 @@ def read(message: Message, names: Mapping[str, str]) -> Reading:
     if "@" in text and _EVERYONE.search(text):
         cues.add("news")
     terms = frozenset[str]().union(*(each.terms for each in own))
-    return Reading(
+    return ParsedMessage(
         message=message,
         sentences=tuple(sentences),
         cues=frozenset(cues),
@@ -117,6 +112,23 @@ def read(message: Message, names: Mapping[str, str]) -> Reading:
         has_link="://" in text,
         has_code="`" in text,
     )
+
+
+def split_sentences(text: str, names: Mapping[str, str]) -> tuple[list[Sentence], list[str]]:
+    """A text's sentences, and the authors whose names lead into them."""
+    sentences, addressees = [], []
+    for start, end, kind in _pieces(text):
+        if kind == "prose":
+            start, named = _skip_lead_in(text, start, end, names)
+            addressees.extend(named)
+        if start < end:
+            sentences.append(_sentence(text, start, end, kind, names))
+    return sentences, addressees
+
+
+def asks_something(message: Message) -> bool:
+    """Whether a message puts a question or asks for help."""
+    return parse(message, {}).asks
 
 
 def _pieces(text: str) -> Iterator[tuple[int, int, Kind]]:
