@@ -7,6 +7,7 @@ import pytest
 import redis
 
 from unbraid.bot.runtime.redis_server import private_redis
+from unbraid.bot.telemetry import health
 
 
 @pytest.fixture(scope="session")
@@ -28,3 +29,9 @@ def engine():
     from unbraid.core.engine.engine import Engine
 
     return Engine.load(device="cpu")
+
+
+@pytest.fixture(autouse=True)
+def _every_part_starts_well():
+    for part in health.unwell_parts():
+        health.report_well(part)

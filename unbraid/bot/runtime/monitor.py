@@ -10,14 +10,17 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from unbraid.bot.runtime.settings import Settings
 from unbraid.bot.store import Store, queue
 from unbraid.bot.store.connection import STORE_ERRORS, explain, key
-from unbraid.bot.telemetry import metrics
+from unbraid.bot.telemetry import health, metrics
 from unbraid.core.errors import UnbraidError
 
 _PATIENCE_SECONDS = 3
 
 
 def _application(store: Store) -> web.Application:
-    async def health(_: web.Request) -> web.Response:
+    async def check(_: web.Request) -> web.Response:
+        if unwell := health.unwell_parts():
+            cause = "; ".join(f"{part}: {cause}" for part, cause in unwell.items())
+            return web.json_response({"status": "failing", "cause": cause}, status=503)
         try:
             async with asyncio.timeout(_PATIENCE_SECONDS):
                 # A write, as a full or read-only Redis still answers a ping.
@@ -39,7 +42,7 @@ def _application(store: Store) -> web.Application:
         return web.Response(body=generate_latest(), headers={"Content-Type": CONTENT_TYPE_LATEST})
 
     application = web.Application()
-    application.add_routes([web.get("/healthz", health), web.get("/metrics", scrape)])
+    application.add_routes([web.get("/healthz", check), web.get("/metrics", scrape)])
     return application
 
 

@@ -1,1 +1,1 @@
-"""Metrics, and the logging of failures."""
+"""Metrics, health, and the logging of failures."""
