@@ -22,7 +22,7 @@ from unbraid.bot.contract.times import now
 from unbraid.bot.publishing.scheduler import Scheduler
 from unbraid.bot.runtime.gateway import Gateway
 from unbraid.bot.store import posts, schedules
-from unbraid.bot.store.connection import key
+from unbraid.bot.store.keys import key
 
 
 async def flushed(bot, channel=GENERAL):

@@ -8,7 +8,7 @@ from tests.bot.memory import GENERAL, SPACE, eventually, running_bot
 from tests.servers import servers
 from unbraid.bot.contract.events import SpaceConnected
 from unbraid.bot.store import connect, queue, reading
-from unbraid.bot.store.connection import key
+from unbraid.bot.store.keys import key
 from unbraid.bot.store.state import read_state
 
 

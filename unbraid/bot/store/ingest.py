@@ -7,8 +7,9 @@ from typing import Any, TypeVar
 
 from unbraid.bot.contract.events import Channel, Revision, Space
 from unbraid.bot.contract.times import moment, now, stamp
-from unbraid.bot.store import timetables
-from unbraid.bot.store.connection import Argument, Store, key
+from unbraid.bot.store import scripts, timetables
+from unbraid.bot.store.connection import Argument, Store
+from unbraid.bot.store.keys import Erased, key, names_erased
 from unbraid.bot.store.queue import Backlog, announce
 from unbraid.bot.store.records import pack_revision, unpack_message
 
@@ -72,12 +73,12 @@ async def expire(store: Store, channel: Channel, cutoff: datetime) -> None:
     """Remove all that is older than the cut-off."""
     more = True
     while more:
-        more, *flags = await store.run("expire", channel, stamp(cutoff))
+        more, *flags = await scripts.run(store, "expire", channel, stamp(cutoff))
     await announce(store, {channel: Backlog(*flags)})
 
 
 async def _run_registered(store: Store, script: str, channel: Channel, *arguments: Argument) -> Any:
-    while (result := await store.run(script, channel, *arguments)) is None:
+    while (result := await scripts.run(store, script, channel, *arguments)) is None:
         await register(store, channel)
     return result
 
@@ -89,8 +90,8 @@ async def register(store: Store, channel: Channel) -> None:
         await timetables.UPKEEP.put(store, channel, now() + UPKEEP_EVERY)
         await store.call("SADD", key(channel.space, "channels"), channel.id)
     cutoffs = await store.call("HGETALL", key(channel.space, "cutoffs"))
-    for author in await store.run(
-        "register", channel, *(part for pair in cutoffs.items() for part in pair)
+    for author in await scripts.run(
+        store, "register", channel, *(part for pair in cutoffs.items() for part in pair)
     ):
         await _erase(store, channel, author.decode(), moment(cutoffs.get(author, 0)))
 
@@ -102,7 +103,7 @@ async def _erase(store: Store, channel: Channel, author: str, cutoff: datetime) 
         if message.author == author and message.time <= cutoff:
             ids.append(message.id)
     await delete(store, channel, ids)
-    await announce(store, {channel: Backlog(*await store.run("erased", channel, author))})
+    await announce(store, {channel: Backlog(*await scripts.run(store, "erased", channel, author))})
 
 
 async def channels_of(store: Store, space: Space) -> list[Channel]:
@@ -121,19 +122,22 @@ async def cutoff_of(store: Store, space: Space, person: str) -> datetime | None:
 
 async def opt_out(store: Store, space: Space, person: str, until: datetime) -> None:
     """Erase and keep out all that a person posts in a space up to a time."""
-    await store.run("opt_out", space, person, stamp(until))
+    await scripts.run(store, "opt_out", space, person, stamp(until))
     for channel in await channels_of(store, space):
         await register(store, channel)
 
 
 async def turn_off(store: Store, channel: Channel) -> None:
     """Erase a channel's messages and schedules, and take no more."""
-    await store.run("purge", channel, "off")
+    names = names_erased("channel", Erased.WITH_MESSAGE, Erased.WHEN_OFF)
+    await scripts.run(store, "purge", channel, "off", stamp(now()), channel.id, *names)
 
 
 async def purge_channel(store: Store, channel: Channel, *, with_space: bool = False) -> None:
     """Erase a channel. Its posts in other channels are taken down, since deletions could no longer reach them."""
-    await store.run("purge", channel, "space" if with_space else "channel", stamp(now()))
+    names = names_erased("channel", Erased.WITH_MESSAGE, Erased.WHEN_OFF, Erased.ON_REMOVAL)
+    left = "space" if with_space else "channel"
+    await scripts.run(store, "purge", channel, left, stamp(now()), channel.id, *names)
     await store.call("SREM", key(channel.space, "channels"), channel.id)
     for timetable in (timetables.DIGESTS, timetables.UPKEEP):
         await timetable.put(store, channel, None)
@@ -147,4 +151,5 @@ async def purge_space(store: Store, space: Space) -> None:
     """Erase all of a space."""
     for channel in await channels_of(store, space):
         await purge_channel(store, channel, with_space=True)
-    await store.call("DEL", key(space, "cutoffs"), key(space, "caught_up"))
+    for name in names_erased("space", Erased.ON_REMOVAL):
+        await store.call("UNLINK", key(space, name))

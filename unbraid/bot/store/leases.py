@@ -7,7 +7,9 @@ from dataclasses import dataclass
 
 from unbraid.bot.contract.events import Channel
 from unbraid.bot.contract.tasks import Tasks
-from unbraid.bot.store.connection import Store, key
+from unbraid.bot.store import scripts
+from unbraid.bot.store.connection import Store
+from unbraid.bot.store.keys import key
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,11 +30,13 @@ class Lease:
 
     async def renew(self, store: Store) -> bool:
         return bool(
-            await store.run("renew", self.channel, self.name, self.token, self.milliseconds)
+            await scripts.run(
+                store, "renew", self.channel, self.name, self.token, self.milliseconds
+            )
         )
 
     async def release(self, store: Store) -> None:
-        await store.run("renew", self.channel, self.name, self.token, 0)
+        await scripts.run(store, "renew", self.channel, self.name, self.token, 0)
 
 
 @asynccontextmanager

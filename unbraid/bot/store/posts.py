@@ -7,7 +7,9 @@ from datetime import datetime
 
 from unbraid.bot.contract.events import Channel
 from unbraid.bot.contract.query import Query
-from unbraid.bot.store.connection import Store, key
+from unbraid.bot.store import scripts
+from unbraid.bot.store.connection import Store
+from unbraid.bot.store.keys import key
 from unbraid.bot.store.queue import Backlog, announce
 from unbraid.bot.store.records import pack
 
@@ -89,8 +91,14 @@ async def swap(
 ) -> bool:
     """Replace or drop a post, unless it changed since it was read. `done` also ends its being due."""
     return bool(
-        await store.run(
-            "swap_post", source, old.key, old.pack(), new.pack() if new else "", done or "keep"
+        await scripts.run(
+            store,
+            "swap_post",
+            source,
+            old.key,
+            old.pack(),
+            new.pack() if new else "",
+            done or "keep",
         )
     )
 
@@ -99,7 +107,7 @@ async def enqueue(store: Store, source: Channel, post: Post) -> bool:
     """Queue a post, unless one with its key was already posted or is on its way."""
     old = await read_post(store, source, post.key)
     refused = old.pack() if old and old.problem else ""
-    added = await store.run("swap_post", source, post.key, refused, post.pack(), "due")
+    added = await scripts.run(store, "swap_post", source, post.key, refused, post.pack(), "due")
     await announce(store, {source: Backlog(posts=True)})
     return bool(added)
 

@@ -7,8 +7,9 @@ from datetime import UTC, datetime
 
 from unbraid.bot.contract.events import Channel
 from unbraid.bot.contract.times import now
-from unbraid.bot.store import timetables
-from unbraid.bot.store.connection import Store, key
+from unbraid.bot.store import scripts, timetables
+from unbraid.bot.store.connection import Store
+from unbraid.bot.store.keys import key
 from unbraid.bot.store.state import read_state
 
 _OWNER = "queue"
@@ -49,7 +50,7 @@ def _entry_time(entry: str) -> datetime:
 async def announce(store: Store, backlogs: Mapping[Channel, Backlog]) -> None:
     """Tell the workers and the outbox of the channels that need them."""
     if waiting := [str(channel) for channel, backlog in backlogs.items() if backlog.work]:
-        await store.run("wake", _OWNER, "routine", *waiting)
+        await scripts.run(store, "wake", _OWNER, "routine", *waiting)
     for channel, backlog in backlogs.items():
         if backlog.posts:
             await timetables.outbox(channel.space.platform).put(store, channel, now())
@@ -57,7 +58,7 @@ async def announce(store: Store, backlogs: Mapping[Channel, Backlog]) -> None:
 
 async def announce_backlog(store: Store, channel: Channel) -> None:
     """Announce whatever a channel has waiting."""
-    await announce(store, {channel: Backlog(*await store.run("backlog", channel))})
+    await announce(store, {channel: Backlog(*await scripts.run(store, "backlog", channel))})
 
 
 async def settle(store: Store, channel: Channel) -> None:
@@ -65,7 +66,7 @@ async def settle(store: Store, channel: Channel) -> None:
     state = await read_state(store, channel)
     version, pause = state.version, 0.01
     while state.settled < min(version, state.version):
-        await store.run("wake", _OWNER, "urgent", str(channel))
+        await scripts.run(store, "wake", _OWNER, "urgent", str(channel))
         await asyncio.sleep(pause)
         pause = min(0.25, pause * 1.5)
         state = await read_state(store, channel)
@@ -100,7 +101,7 @@ async def take(store: Store, worker: str, count: int) -> list[QueueEntry]:
 
 async def reclaim(store: Store, worker: str, count: int, silence_ms: int) -> list[QueueEntry]:
     """The jobs of silent workers. It also creates the consumer group where that is missing."""
-    found = await store.run("reclaim", _OWNER, _GROUP, worker, silence_ms, count)
+    found = await scripts.run(store, "reclaim", _OWNER, _GROUP, worker, silence_ms, count)
     jobs = [
         QueueEntry(stream.decode(), entry.decode(), Channel.parse(channel.decode()), True)
         for stream, entry, channel in found
@@ -121,7 +122,7 @@ async def finish(store: Store, jobs: Collection[QueueEntry]) -> None:
     """Acknowledge jobs and drop them from their streams."""
     if jobs:
         parts = (part for job in jobs for part in (job.stream, job.entry, str(job.channel)))
-        await store.run("finish", _OWNER, _GROUP, *parts)
+        await scripts.run(store, "finish", _OWNER, _GROUP, *parts)
 
 
 async def lag(store: Store) -> tuple[int, float]:

@@ -8,6 +8,7 @@ from itertools import accumulate, pairwise
 from typing import Literal
 
 from unbraid.bot.contract.events import Channel
+from unbraid.bot.store import scripts
 from unbraid.bot.store.connection import Store
 from unbraid.bot.store.leases import Lease
 from unbraid.bot.store.posts import Post
@@ -66,8 +67,8 @@ async def claim(
 ) -> RankingJob | Literal["busy", "idle"]:
     """Begin a turn, unless another worker has the lease or there is nothing to do."""
     limits = (CONTEXT_BEFORE, CONTEXT_AFTER, TURN_MESSAGES)
-    found = await store.run(
-        "claim", lease.channel, lease.token, lease.milliseconds, fingerprint, *limits
+    found = await scripts.run(
+        store, "claim", lease.channel, lease.token, lease.milliseconds, fingerprint, *limits
     )
     if isinstance(found, bytes):
         return "busy" if found == b"busy" else "idle"
@@ -112,23 +113,29 @@ async def commit(
         },
     }
     encodings = (part for pair in outcome.encodings.items() for part in pair)
-    flags = await store.run(
-        "commit", turn.lease.channel, turn.lease.token, CONTEXT_BEFORE, pack(results), *encodings
+    flags = await scripts.run(
+        store,
+        "commit",
+        turn.lease.channel,
+        turn.lease.token,
+        CONTEXT_BEFORE,
+        pack(results),
+        *encodings,
     )
     return None if flags is None else Backlog(*flags)
 
 
 async def begin_trial(store: Store, lease: Lease, name: str) -> int | None:
     """Count the workers that began this trial before and never came back. None means that the lease was lost."""
-    deaths: int | None = await store.run("begin_trial", lease.channel, lease.token, name)
+    deaths: int | None = await scripts.run(store, "begin_trial", lease.channel, lease.token, name)
     return deaths
 
 
 async def end_trial(store: Store, channel: Channel, name: str) -> None:
     """Note that a trial does not kill its worker."""
-    await store.run("end_trial", channel, name)
+    await scripts.run(store, "end_trial", channel, name)
 
 
 async def set_aside(store: Store, lease: Lease, message_id: str) -> bool:
     """Keep a message's text from the engine until it is edited or the model changes. False if nothing was stored."""
-    return bool(await store.run("set_aside", lease.channel, lease.token, message_id))
+    return bool(await scripts.run(store, "set_aside", lease.channel, lease.token, message_id))

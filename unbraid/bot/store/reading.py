@@ -7,8 +7,10 @@ from datetime import datetime
 
 from unbraid.bot.contract.events import Channel, Space
 from unbraid.bot.contract.times import moment, stamp
-from unbraid.bot.store.connection import Store, key
+from unbraid.bot.store import scripts
+from unbraid.bot.store.connection import Store
 from unbraid.bot.store.ingest import chunks
+from unbraid.bot.store.keys import key
 from unbraid.bot.store.records import pack, unpack_message, unpack_placement
 from unbraid.core.engine.grouping import conversations
 from unbraid.core.message import Conversation, Message, Placement
@@ -36,8 +38,8 @@ class Period:
 
 async def read_period(store: Store, channel: Channel, since: datetime, until: datetime) -> Period:
     """Which conversations have a message after `since` and up to `until`."""
-    ids, unplaced, cut = await store.run(
-        "period", channel, f"({stamp(since)}", stamp(until), MAX_PERIOD_MESSAGES
+    ids, unplaced, cut = await scripts.run(
+        store, "period", channel, f"({stamp(since)}", stamp(until), MAX_PERIOD_MESSAGES
     )
     return Period(tuple(ids.decode().split()), unplaced, moment(cut) if cut else None)
 
@@ -47,7 +49,7 @@ async def _read(
 ) -> dict[str, tuple[Message, Placement]]:
     found = {}
     for chunk in chunks(ids, 100):
-        records, placements = await store.run("read", channel, kind, *chunk)
+        records, placements = await scripts.run(store, "read", channel, kind, *chunk)
         for record, placement in zip(
             json.loads(records), placements.decode().split("\n"), strict=False
         ):
@@ -156,9 +158,9 @@ async def correct(
         each: {name: value for name, value in asdict(note).items() if value}
         for each, note in notes.items()
     }
-    await store.run("correct", channel, pack({"pins": dict(pins), "notes": fields}))
+    await scripts.run(store, "correct", channel, pack({"pins": dict(pins), "notes": fields}))
 
 
 async def count_request(store: Store, space: Space, person: str) -> int:
     """Count a request, and give the person's total for this minute."""
-    return int(await store.run("count_request", space, person))
+    return int(await scripts.run(store, "count_request", space, subject=person))

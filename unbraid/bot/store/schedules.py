@@ -6,7 +6,9 @@ from datetime import datetime
 
 from unbraid.bot.contract.events import Channel
 from unbraid.bot.contract.schedule import Recurrence, Schedule
-from unbraid.bot.store.connection import Store, key
+from unbraid.bot.store import scripts
+from unbraid.bot.store.connection import Store
+from unbraid.bot.store.keys import key
 from unbraid.bot.store.posts import Post
 from unbraid.bot.store.timetables import DIGESTS
 
@@ -54,6 +56,6 @@ async def fire(
 ) -> None:
     """Advance a schedule and queue its digest in one step, unless either changed since it was read."""
     before = replaces.pack() if replaces else ""
-    await store.run(
-        "fire", channel, old.target, _pack(old), _pack(new), post.key, before, post.pack()
+    await scripts.run(
+        store, "fire", channel, old.target, _pack(old), _pack(new), post.key, before, post.pack()
     )

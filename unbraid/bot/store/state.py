@@ -5,7 +5,9 @@ from datetime import datetime, timedelta
 
 from unbraid.bot.contract.events import Channel
 from unbraid.bot.contract.times import EPOCH, moment, stamp
-from unbraid.bot.store.connection import Store, key
+from unbraid.bot.store import scripts
+from unbraid.bot.store.connection import Store
+from unbraid.bot.store.keys import key
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,7 +70,8 @@ async def set_state(store: Store, channel: Channel, **fields: datetime | int | s
         name: stamp(value) if isinstance(value, datetime) else value
         for name, value in fields.items()
     }
-    await store.run(
+    await scripts.run(
+        store,
         "set_state",
         channel,
         *(part for name, value in values.items() for part in (name, value or "")),

@@ -5,7 +5,9 @@ from datetime import datetime
 
 from unbraid.bot.contract.events import Channel
 from unbraid.bot.contract.times import moment, stamp
-from unbraid.bot.store.connection import Store, key
+from unbraid.bot.store import scripts
+from unbraid.bot.store.connection import Store
+from unbraid.bot.store.keys import key
 
 _OWNER = "timetables"
 
@@ -15,23 +17,26 @@ class Timetable:
     """One time for each channel."""
 
     name: str
+    platform: str = ""
+
+    @property
+    def _key(self) -> str:
+        return key(_OWNER, self.name, self.platform)
 
     async def put(self, store: Store, channel: Channel, time: datetime | None) -> None:
         """Set or clear a channel's time."""
         if time is None:
-            await store.call("ZREM", key(_OWNER, self.name), str(channel))
+            await store.call("ZREM", self._key, str(channel))
         else:
-            await store.call("ZADD", key(_OWNER, self.name), stamp(time), str(channel))
+            await store.call("ZADD", self._key, stamp(time), str(channel))
 
     async def advance(self, store: Store, channel: Channel, time: datetime) -> None:
         """Bring a channel's time forward, if it has one that is later."""
-        await store.call("ZADD", key(_OWNER, self.name), "XX", "LT", stamp(time), str(channel))
+        await store.call("ZADD", self._key, "XX", "LT", stamp(time), str(channel))
 
     async def due(self, store: Store, present: datetime) -> list[tuple[Channel, datetime]]:
         """The channels whose time has come, earliest first."""
-        found = await store.call(
-            "ZRANGEBYSCORE", key(_OWNER, self.name), "-inf", stamp(present), "WITHSCORES"
-        )
+        found = await store.call("ZRANGEBYSCORE", self._key, "-inf", stamp(present), "WITHSCORES")
         return [
             (Channel.parse(member.decode()), moment(score))
             for member, score in zip(found[::2], found[1::2], strict=True)
@@ -42,13 +47,15 @@ class Timetable:
     ) -> bool:
         """Set or clear a channel's time, unless someone changed it since it was seen."""
         return bool(
-            await store.run(
+            await scripts.run(
+                store,
                 "reschedule",
                 _OWNER,
                 self.name,
                 str(channel),
                 stamp(seen),
                 stamp(time) if time else "",
+                subject=self.platform,
             )
         )
 
@@ -59,4 +66,4 @@ UPKEEP = Timetable("upkeep")
 
 def outbox(platform: str) -> Timetable:
     """The channels that have posts to send or to correct."""
-    return Timetable(f"outbox:{platform}")
+    return Timetable("outbox", platform)

@@ -1,6 +1,6 @@
--- Put before every script. KEYS[1] is the prefix of one owner's keys, which all share its hash tag.
+-- Put before every script, after the table K of one owner's keys, which is made from keys.py.
 local call = redis.call
-local K = setmetatable({}, {__index = function(_, name) return KEYS[1] .. name end})
+setmetatable(K, {__index = function(_, name) error('keys.py declares no key ' .. name) end})
 
 local function decode(record)
   local fields = cjson.decode(record)

@@ -1,6 +1,5 @@
--- How many requests a person, ARGV[1], has made in this minute.
+-- How many requests a person, the script's subject, has made in this minute.
 proceed_when_full()
-local counter = K['requests:' .. ARGV[1]]
-local count = call('INCR', counter)
-if count == 1 then call('EXPIRE', counter, 60) end
+local count = call('INCR', K.requests)
+if count == 1 then call('EXPIRE', K.requests, 60) end
 return count

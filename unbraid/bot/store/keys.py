@@ -1,0 +1,130 @@
+"""Every Redis key: who owns it, whether it holds people's words, and what erases it.
+
+The scripts' `KEYS`, the purge and the erasure test all derive from `KEYS`, so a new key is one line
+here. A name that is not declared cannot be used, from Python or from Lua.
+"""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cache
+
+from unbraid.bot.contract.events import Channel, Space
+
+FORMAT_KEY = "unbraid:format"
+
+# A channel, a space, or the name of a part of the service, such as "queue".
+Owner = Channel | Space | str
+
+
+class Erased(Enum):
+    """The first thing that erases a key. Each of the first three is also erased by the next."""
+
+    WITH_MESSAGE = auto()
+    """A message's entries go when it is deleted or expires, or when its author opts out."""
+    WHEN_OFF = auto()
+    """It goes when its channel is turned off."""
+    ON_REMOVAL = auto()
+    """It goes when the bot is removed from its channel or space."""
+    IN_PART = auto()
+    """The purge keeps the part of it that keeps a promise, such as a choice that people made."""
+    BY_ITSELF = auto()
+    """It has a time to live, or its entries go when their work is done."""
+
+
+@dataclass(frozen=True, slots=True)
+class Key:
+    """The declaration of a key.
+
+    Attributes:
+        owner: "channel", "space", or the name of a part of the service.
+        name: The key's last part, and its name in the scripts' table `K`.
+        erased: What erases it.
+        holds: What is in it.
+        words: Whether that is people's words, or anything made from them.
+        per: If there is one such key for each person or platform, which of them.
+    """
+
+    owner: str
+    name: str
+    erased: Erased
+    holds: str
+    words: bool = False
+    per: str = ""
+
+
+KEYS = (
+    Key("channel", "state", Erased.IN_PART, "settings, how far history is read, and progress"),
+    # Messages
+    Key("channel", "messages", Erased.WITH_MESSAGE, "each message's record", words=True),
+    Key("channel", "order", Erased.WITH_MESSAGE, "each message's time"),
+    Key("channel", "replies", Erased.WITH_MESSAGE, "native replies, by what they reply to"),
+    Key("channel", "spoke", Erased.WHEN_OFF, "each author's latest time"),
+    Key("channel", "deleted", Erased.ON_REMOVAL, "the ids of deleted messages"),
+    Key("channel", "heirs", Erased.WHEN_OFF, "for a deleted id, one of the same conversation"),
+    Key("channel", "cutoffs", Erased.ON_REMOVAL, "a copy of the space's opt-outs"),
+    Key("channel", "erasing", Erased.WHEN_OFF, "the opt-outs that are not yet carried out"),
+    # What the worker makes of them
+    Key("channel", "encodings", Erased.WITH_MESSAGE, "each message's vectors", words=True),
+    Key("channel", "placements", Erased.WITH_MESSAGE, "each message's conversation and parent"),
+    Key("channel", "members", Erased.WITH_MESSAGE, "each conversation's messages"),
+    Key("channel", "changed", Erased.WHEN_OFF, "the ids that changed since the last job"),
+    Key("channel", "stale", Erased.WITH_MESSAGE, "the ids that are to be ranked"),
+    Key("channel", "spoiled", Erased.WHEN_OFF, "the ids that changed during the present job"),
+    Key("channel", "fresh", Erased.WITH_MESSAGE, "the ids that may get a reply link"),
+    Key("channel", "aside", Erased.WITH_MESSAGE, "the ids that the engine cannot read"),
+    Key("channel", "trials", Erased.WHEN_OFF, "what workers were trying when they died"),
+    Key("channel", "lease", Erased.WHEN_OFF, "the worker's lease"),
+    # People's corrections
+    Key("channel", "pins", Erased.WITH_MESSAGE, "the conversations that people put messages in"),
+    Key("channel", "notes", Erased.WHEN_OFF, "titles and solved marks", words=True),
+    # Publishing
+    Key("channel", "schedules", Erased.WHEN_OFF, "digest schedules"),
+    Key("channel", "posts", Erased.IN_PART, "what each public post is about, without its text"),
+    Key("channel", "due", Erased.IN_PART, "the posts that are to be sent or corrected"),
+    Key("channel", "quotes", Erased.IN_PART, "posts, by the messages and people in them"),
+    Key("channel", "sending", Erased.BY_ITSELF, "the outbox's lease"),
+    Key("channel", "linked", Erased.BY_ITSELF, "the pause between two reply links"),
+    # A workspace or server
+    Key("space", "channels", Erased.IN_PART, "the ids of its channels"),
+    Key("space", "cutoffs", Erased.ON_REMOVAL, "up to when each person's messages are kept out"),
+    Key("space", "caught_up", Erased.ON_REMOVAL, "when each person last caught up"),
+    Key("space", "requests", Erased.BY_ITSELF, "a person's requests this minute", per="person"),
+    # The service
+    Key("queue", "urgent", Erased.BY_ITSELF, "a stream of the channels that somebody waits for"),
+    Key("queue", "routine", Erased.BY_ITSELF, "a stream of the other channels with work"),
+    Key("queue", "queued", Erased.BY_ITSELF, "which channels are in those streams"),
+    Key("queue", "health", Erased.BY_ITSELF, "the health check's write"),
+    Key("timetables", "digests", Erased.BY_ITSELF, "when each channel's next digest is due"),
+    Key("timetables", "upkeep", Erased.BY_ITSELF, "when each channel is next tidied"),
+    Key("timetables", "outbox", Erased.BY_ITSELF, "when each has posts to send", per="platform"),
+    Key("doctor", "probe", Erased.BY_ITSELF, "the write that `unbraid doctor` tries"),
+)
+
+
+def kind_of(owner: Owner) -> str:
+    """What `Key.owner` calls an owner."""
+    if isinstance(owner, Channel):
+        return "channel"
+    return "space" if isinstance(owner, Space) else owner
+
+
+@cache
+def declared_for(kind: str) -> dict[str, Key]:
+    """The keys of one kind of owner, by name."""
+    return {declared.name: declared for declared in KEYS if declared.owner == kind}
+
+
+def prefix(owner: Owner) -> str:
+    """The braces are a hash tag, so that a cluster keeps all of an owner's keys in one slot."""
+    return f"unbraid:{{{owner}}}:"
+
+
+def key(owner: Owner, name: str, subject: str = "") -> str:
+    """A key's full name. `subject` is the person or platform, for a key that has one for each."""
+    declared = declared_for(kind_of(owner))[name]
+    return prefix(owner) + (f"{name}:{subject}" if declared.per else name)
+
+
+def names_erased(kind: str, *causes: Erased) -> list[str]:
+    """The names of the keys that go whole for any of the causes."""
+    return [name for name, declared in declared_for(kind).items() if declared.erased in causes]

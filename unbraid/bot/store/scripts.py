@@ -1,0 +1,63 @@
+"""Running the scripts in `lua/`. A new script is a new file there.
+
+Every script is given all the keys that its owner has in the table of keys, and one more that never
+exists. While a cluster moves a slot, its keys lie on two nodes, and both nodes refuse a command
+that names several keys of which one is missing. So a script never runs on half of an owner's keys:
+it waits until the slot has arrived.
+"""
+
+import asyncio
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from redis.exceptions import ClusterError
+
+from unbraid.bot.store.connection import Argument, Store
+from unbraid.bot.store.keys import Owner, declared_for, key, kind_of, prefix
+
+_NEVER_WRITTEN = "nothing"
+# The pauses between tries while a slot moves. After the last, the caller gets the error.
+_PAUSES = (0.05, 0.1, 0.2, 0.4, *[0.8] * 8)
+
+
+class _StoreAsClient:
+    """What redis-py's script objects call, sent through the store's bound on calls in flight."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self.script_load = store.client.script_load
+
+    async def evalsha(self, *arguments: Argument) -> Any:
+        return await self._store.call("EVALSHA", *arguments)
+
+
+@cache
+def _source(script: str, kind: str) -> bytes:
+    """The table `K` from names to keys, then the common functions, then the script."""
+    names = [*declared_for(kind), _NEVER_WRITTEN]
+    entries = ", ".join(f"{name} = KEYS[{at}]" for at, name in enumerate(names, 1))
+    folder = files(__package__) / "lua"
+    parts = (
+        f"local K = {{{entries}}}".encode(),
+        (folder / "common.lua").read_bytes(),
+        (folder / f"{script}.lua").read_bytes(),
+    )
+    return b"\n".join(parts)
+
+
+async def run(
+    store: Store, script: str, owner: Owner, *arguments: Argument, subject: str = ""
+) -> Any:
+    """Run a script on an owner's keys. `subject` is as in `keys.key`."""
+    kind = kind_of(owner)
+    keys = [key(owner, name, subject) for name in declared_for(kind)]
+    keys.append(prefix(owner) + _NEVER_WRITTEN)
+    registered = store.client.register_script(_source(script, kind))
+    client = _StoreAsClient(store)
+    for pause in _PAUSES:
+        try:
+            return await registered(keys, arguments, client)
+        except ClusterError:  # redis-py gave up following TRYAGAIN and ASK. Nothing has run.
+            await asyncio.sleep(pause)
+    return await registered(keys, arguments, client)
