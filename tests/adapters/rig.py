@@ -68,7 +68,12 @@ class Rig:
         await request.responder.show(notice("Working…"))
         await request.responder.show(CONTROLS)
 
-    async def show_conversation(self, request, message_id):
+    async def command_with_options(self, request, name, options):
+        values = [f"<#{text}>" if option == "channel" else text for option, text in options.items()]
+        await self.command(request, " ".join([name, *values]))
+
+    async def message_menu(self, request, name, message_id):
+        assert name == "show_conversation"
         self.requests.append((request, message_id))
         await request.responder.show(notice("A conversation."))
 

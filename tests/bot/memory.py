@@ -263,7 +263,9 @@ class Bot:
         return await self._request(self.gateway.act, user, channel, action, text)
 
     async def show(self, message, *, user="boss", channel=GENERAL):
-        return await self._request(self.gateway.show_conversation, user, channel, message.id)
+        return await self._request(
+            self.gateway.message_menu, user, channel, "show_conversation", message.id
+        )
 
     def public_text(self):
         return "\n".join(

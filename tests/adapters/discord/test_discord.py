@@ -10,7 +10,7 @@ from tests.adapters.rig import Rig, new_key
 from tests.standins import ago, model, stand_in, until
 from tests.standins.discord.guilds import ADMINISTRATOR, EMBED, HISTORY, VIEW
 from tests.standins.running import running
-from unbraid.adapters.discord.application import command_text, invite_url
+from unbraid.adapters.discord.application import chosen_command, invite_url
 from unbraid.adapters.discord.client import Client
 from unbraid.bot.contract.events import (
     ChannelJoined,
@@ -51,7 +51,7 @@ def test_options_are_put_in_order_however_they_were_filled_in():
             }
         ]
     }
-    assert command_text(data) == "digest daily 9:00 UTC"
+    assert chosen_command(data) == ("digest daily", {"time": "9:00", "zone": "UTC"})
 
 
 async def test_a_missing_intent_is_one_clear_error(chat):

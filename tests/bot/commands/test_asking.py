@@ -13,7 +13,7 @@ from tests.bot.memory import (
     made_up_messages,
     text_of,
 )
-from unbraid.bot.contract.catalogue import SUBCOMMANDS
+from unbraid.bot.commands.catalogue import CATALOGUE
 from unbraid.bot.contract.events import Channel, Revision, Space
 from unbraid.bot.contract.platform import PlatformError, RefusedError
 from unbraid.bot.contract.view import Quote
@@ -252,7 +252,7 @@ async def test_a_missing_permission_is_told_to_whoever_asked(bot):
 
 async def test_help_names_every_command_and_status_says_what_is_held(bot):
     text = await bot.read("help")
-    assert all(each.usage in text for each in SUBCOMMANDS)
+    assert all(each.usage in text for each in CATALOGUE.commands.values())
     await bot.two_talks()
     assert "Holding 4 messages of this channel, each for 30 days" in await bot.read("status")
     assert "no longer works" in text_of(await bot.click("page|GENERAL|||z.z.z.z"))

@@ -5,7 +5,8 @@ from typing import Any
 
 import discord
 
-from unbraid.bot.contract.catalogue import SUBCOMMANDS, Parameter, Subcommand
+from unbraid.bot.commands.catalogue import CATALOGUE
+from unbraid.bot.commands.declarations import Argument, Command
 
 Json = dict[str, Any]
 
@@ -36,8 +37,7 @@ _SERVERS_ONLY = {"contexts": [0], "integration_types": [0]}
 
 def invite_url(application_id: int | str) -> str:
     """The page that adds the bot to a server, with the least permissions."""
-    query = f"client_id={application_id}&scope=bot+applications.commands&permissions={PERMISSIONS.value}"
-    return f"https://discord.com/oauth2/authorize?{query}"
+    return discord.utils.oauth_url(application_id, permissions=PERMISSIONS)
 
 
 def lacking(
@@ -48,73 +48,65 @@ def lacking(
 
 
 def commands() -> list[Json]:
-    """`/untangle` with every subcommand of the catalogue, and the message menu's entry."""
+    """`/untangle` with every declared subcommand, and the entries of a message's menu."""
     options: dict[str, Json] = {}
-    for subcommand in SUBCOMMANDS:
-        first, _, second = subcommand.name.partition(" ")
-        if second:
-            group = {
-                "type": _GROUP,
-                "name": first,
-                "description": f"The {first} commands",
-                "options": [],
-            }
-            options.setdefault(first, group)["options"].append(_subcommand(second, subcommand))
+    for command in CATALOGUE.commands.values():
+        first_word, _, second_word = command.name.partition(" ")
+        if second_word:
+            group = options.setdefault(first_word, _group(first_word))
+            group["options"].append(_subcommand(second_word, command))
         else:
-            options[first] = _subcommand(first, subcommand)
+            options[first_word] = _subcommand(first_word, command)
     untangle = {
+        "type": _SLASH,
         "name": "untangle",
         "description": "See this channel's conversations",
-        "options": [*options.values()],
+        "options": list(options.values()),
     }
-    menu = {"name": "Show conversation"}
-    return [
-        {"type": _SLASH, **untangle, **_SERVERS_ONLY},
-        {"type": _MESSAGE_MENU, **menu, **_SERVERS_ONLY},
+    menus = [
+        {"type": _MESSAGE_MENU, "name": menu.label} for menu in CATALOGUE.message_menus.values()
     ]
+    return [{**registered, **_SERVERS_ONLY} for registered in (untangle, *menus)]
 
 
-def command_text(data: Mapping[str, Any]) -> str:
-    """A slash command's options as the text that would follow `/untangle`."""
-    words, options = [], data.get("options") or []
+def chosen_command(data: Mapping[str, Any]) -> tuple[str, dict[str, str]]:
+    """The name of the subcommand that an interaction holds, and its options by name."""
+    words = []
+    options = data.get("options") or []
     while options and options[0]["type"] in (_SUBCOMMAND, _GROUP):
         words.append(options[0]["name"])
         options = options[0].get("options") or []
-    # Options arrive in the order in which they were filled in.
-    given = {
-        o["name"]: f"<#{o['value']}>" if o["type"] == _CHANNEL else str(o["value"]) for o in options
-    }
-    known = [
-        p.name
-        for subcommand in SUBCOMMANDS
-        if subcommand.name == " ".join(words)
-        for p in subcommand.parameters
-    ]
-    return " ".join([*words, *(given[name] for name in known if name in given)])
+    return " ".join(words), {option["name"]: str(option["value"]) for option in options}
 
 
-def _subcommand(name: str, subcommand: Subcommand) -> Json:
-    options = [_option(parameter) for parameter in subcommand.parameters]
+def chosen_menu(data: Mapping[str, Any]) -> str:
+    """The declared name of the menu's entry, which Discord knows by its label."""
+    names = {menu.label: name for name, menu in CATALOGUE.message_menus.items()}
+    return names.get(data["name"], "")
+
+
+def _group(name: str) -> Json:
+    return {"type": _GROUP, "name": name, "description": f"The {name} commands", "options": []}
+
+
+def _subcommand(name: str, command: Command) -> Json:
     return {
         "type": _SUBCOMMAND,
         "name": name,
-        "description": subcommand.description,
-        "options": options,
+        "description": command.description,
+        "options": [_option(argument) for argument in command.arguments],
     }
 
 
-def _option(parameter: Parameter) -> Json:
+def _option(argument: Argument) -> Json:
     option = {
-        "name": parameter.name,
-        "description": parameter.description,
-        "required": parameter.required,
+        "name": argument.name,
+        "description": argument.description,
+        "required": argument.required,
     }
-    if parameter.channel:
+    if argument.is_channel:
         return {**option, "type": _CHANNEL, "channel_types": _TEXT_CHANNELS}
-    if parameter.choices:
-        return {
-            **option,
-            "type": _STRING,
-            "choices": [{"name": c, "value": c} for c in parameter.choices],
-        }
+    if argument.choices:
+        choices = [{"name": choice, "value": choice} for choice in argument.choices]
+        return {**option, "type": _STRING, "choices": choices}
     return {**option, "type": _STRING, "max_length": 100}

@@ -231,9 +231,10 @@ class Client(discord.AutoShardedClient):
         if interaction.type is not discord.InteractionType.application_command:
             await self._service.act(request, action, _typed(data))
         elif "target_id" in data:
-            await self._service.show_conversation(request, str(data["target_id"]))
+            menu = application.chosen_menu(data)
+            await self._service.message_menu(request, menu, str(data["target_id"]))
         else:
-            await self._service.command(request, application.command_text(data))
+            await self._service.command_with_options(request, *application.chosen_command(data))
 
 
 def visible_channels(guild: discord.Guild) -> list[discord.TextChannel]:

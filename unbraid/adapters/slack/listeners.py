@@ -15,7 +15,6 @@ from slack_bolt.authorization import AuthorizeResult
 from unbraid.adapters.slack import render, translate
 from unbraid.adapters.slack.api import SILENT, Api
 from unbraid.adapters.slack.directory import Directory
-from unbraid.adapters.slack.manifest import SHORTCUT
 from unbraid.adapters.slack_markup import Record
 from unbraid.adapters.tasks import Start, report
 from unbraid.bot.contract.events import Channel, Posted, SpaceConnected, SpaceRemoved
@@ -81,7 +80,7 @@ class Listeners:
             request_verification_enabled=False,
         )
         self.app.command(_ANYTHING)(self._on_command)
-        self.app.shortcut(SHORTCUT)(self._on_shortcut)
+        self.app.shortcut(_ANYTHING)(self._on_shortcut)
         self.app.action(_ANYTHING)(self._on_click)
         self.app.view(render.FORM)(self._on_form)
         self.app.error(self._on_error)
@@ -142,7 +141,7 @@ class Listeners:
         self._ask(
             origin,
             body["user"]["id"],
-            lambda request: self._service.show_conversation(request, message),
+            lambda request: self._service.message_menu(request, body["callback_id"], message),
         )
 
     async def _on_click(self, ack: AsyncAck, body: Record, action: Record) -> None:

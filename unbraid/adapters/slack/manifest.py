@@ -4,7 +4,7 @@ import json
 from typing import Any
 from urllib.parse import quote
 
-SHORTCUT = "show_conversation"
+from unbraid.bot.commands.catalogue import CATALOGUE
 
 SCOPES = (
     "channels:history",
@@ -49,11 +49,12 @@ MANIFEST: dict[str, Any] = {
         ],
         "shortcuts": [
             {
-                "name": "Show conversation",
+                "name": menu.label,
                 "type": "message",
-                "callback_id": SHORTCUT,
-                "description": "See the conversation that holds this message",
+                "callback_id": menu.name,
+                "description": menu.description,
             }
+            for menu in CATALOGUE.message_menus.values()
         ],
     },
     "oauth_config": {"scopes": {"bot": list(SCOPES)}},

@@ -1,19 +1,24 @@
-"""Where every request comes in: limits, the way to its handler, and an answer whatever goes wrong."""
+"""Where every request comes in: limits, the access check, and an answer whatever goes wrong."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
+from functools import partial
 
 from redis.exceptions import ResponseError
 
-from unbraid.bot.commands import asking, correcting, digests, grammar, housekeeping, sharing
+from unbraid.bot.commands import parsing
+from unbraid.bot.commands.access import check_access
+from unbraid.bot.commands.catalogue import CATALOGUE
 from unbraid.bot.commands.context import RequestContext
-from unbraid.bot.commands.grammar import Command, DeclinedError
+from unbraid.bot.commands.declarations import ParsingContext
+from unbraid.bot.commands.errors import DeclinedError
 from unbraid.bot.contract.events import Channel
 from unbraid.bot.contract.platform import Platform, PlatformError, RefusedError, Request
 from unbraid.bot.contract.query import Action
 from unbraid.bot.contract.service_settings import ServiceSettings
 from unbraid.bot.contract.tasks import Tasks
+from unbraid.bot.contract.times import now
 from unbraid.bot.contract.view import Code, Prompt, View, notice
 from unbraid.bot.ingest.backfill import Backfill
 from unbraid.bot.store import Store, reading
@@ -23,34 +28,7 @@ from unbraid.bot.views.presenter import Presenter
 
 MAX_REQUESTS = 200
 
-_COMMANDS: dict[str, Callable[[RequestContext, Command], Awaitable[View]]] = {
-    **dict.fromkeys(("list", "unanswered", "people"), asking.show_list),
-    "catchup": asking.catch_up,
-    **dict.fromkeys(
-        ("digest daily", "digest weekdays", "digest weekly", "digest every"),
-        digests.schedule_digest,
-    ),
-    "digest preview": digests.preview_digest,
-    "digest list": digests.list_digests,
-    "digest off": digests.stop_digests,
-    "links": housekeeping.set_links,
-    "retention": housekeeping.set_retention,
-    "off": housekeeping.turn_off,
-    "on": housekeeping.turn_on,
-    "optout": housekeeping.opt_out,
-    "optin": housekeeping.opt_in,
-    "forget": housekeeping.forget,
-    "status": housekeeping.show_status,
-    "help": housekeeping.show_help,
-}
-_ACTIONS: dict[str, Callable[[RequestContext, Channel, Action], Awaitable[View]]] = {
-    "page": asking.turn_page,
-    "open": correcting.open_conversation,
-    "show": correcting.open_conversation,
-    "share": sharing.share_list,
-    "post": sharing.share_conversation,
-    "thread": sharing.make_thread,
-}
+_Dispatch = Callable[[RequestContext], Awaitable[View]]
 
 
 class CommandRouter:
@@ -64,78 +42,109 @@ class CommandRouter:
         backfill: Backfill,
         settings: ServiceSettings,
     ) -> None:
-        self._parts = (store, platform, presenter, backfill, settings)
+        self._new_context = partial(
+            RequestContext,
+            store=store,
+            platform=platform,
+            presenter=presenter,
+            backfill=backfill,
+            settings=settings,
+            catalogue=CATALOGUE,
+        )
         self._tasks = Tasks()
 
     async def command(self, request: Request, text: str) -> None:
-        async def handle(context: RequestContext) -> View:
-            command = grammar.parse(text)
-            return await _COMMANDS[command.form.name](context, command)
+        await self._take(request, partial(_dispatch_line, text))
 
-        await self._take(request, handle)
+    async def command_with_options(
+        self, request: Request, name: str, options: Mapping[str, str]
+    ) -> None:
+        await self._take(request, partial(_dispatch_command, name, options))
 
-    async def show_conversation(self, request: Request, message_id: str) -> None:
-        action = Action("show", request.channel.id, message_id)
-        await self._take(
-            request, lambda context: correcting.open_conversation(context, request.channel, action)
-        )
+    async def message_menu(self, request: Request, name: str, message_id: str) -> None:
+        await self._take(request, partial(_dispatch_menu, name, message_id))
 
     def prompt_for(self, action: str) -> Prompt | None:
         parsed = Action.parse(action)
-        return correcting.RENAME if parsed and parsed.verb == "rename" else None
+        verb = CATALOGUE.verbs.get(parsed.verb) if parsed else None
+        return verb.prompt if verb else None
 
     async def act(self, request: Request, action: str, text: str = "") -> None:
-        async def handle(context: RequestContext) -> View:
-            if (parsed := Action.parse(action)) is None or parsed.verb not in {
-                *_ACTIONS,
-                *correcting.CORRECTIONS,
-            }:
-                raise DeclinedError(
-                    "That button no longer works. Start again with ", Code("/untangle list"), "."
-                )
-            channel = Channel(request.channel.space, parsed.channel)
-            if parsed.verb in _ACTIONS:
-                return await _ACTIONS[parsed.verb](context, channel, parsed)
-            return await correcting.correct(context, channel, parsed, text)
-
-        await self._take(request, handle)
+        await self._take(request, partial(_dispatch_click, action, text))
 
     async def drain(self) -> None:
         """Finish the requests in hand."""
         await self._tasks.drain()
 
-    async def _take(
-        self, request: Request, handle: Callable[[RequestContext], Awaitable[View]]
-    ) -> None:
+    async def _take(self, request: Request, dispatch: _Dispatch) -> None:
         if len(self._tasks) >= MAX_REQUESTS:
             await _send(request, notice("Unbraid is very busy. Ask again in a minute."))
-        else:
-            await asyncio.wait(
-                [self._tasks.start(self._answer(RequestContext(request, *self._parts), handle))]
-            )
+            return
+        context = self._new_context(request, request.channel)
+        await asyncio.wait([self._tasks.start(_answer(context, dispatch))])
 
-    async def _answer(
-        self, context: RequestContext, handle: Callable[[RequestContext], Awaitable[View]]
-    ) -> None:
-        with metrics.ANSWER.time():
-            try:
-                await _check_flood(context)
-                view = await handle(context)
-            except DeclinedError as declined:
-                view = declined.view
-            except RefusedError as refusal:
-                view = notice(str(refusal))
-            except Exception as error:
-                metrics.report("commands", error, "the asker was told")
-                view = notice(_apology(error))
-            await _send(context.request, view)
+
+async def _dispatch_line(text: str, context: RequestContext) -> View:
+    command, given = parsing.split_line(text, CATALOGUE.commands)
+    return await _dispatch_command(command.name, given, context)
+
+
+async def _dispatch_command(name: str, given: Mapping[str, str], context: RequestContext) -> View:
+    command = CATALOGUE.commands.get(name)
+    if command is None:
+        raise _no_longer_works("command")
+    parsing_context = ParsingContext(
+        now(), context.request.timezone, context.settings.retention_days
+    )
+    values = parsing.parse_values(command, given, parsing_context)
+    await check_access(context, command.access)
+    return await command.handler(context, **values)
+
+
+async def _dispatch_menu(name: str, message_id: str, context: RequestContext) -> View:
+    menu = CATALOGUE.message_menus.get(name)
+    if menu is None:
+        raise _no_longer_works("menu")
+    await check_access(context, menu.access)
+    return await menu.handler(context, message_id)
+
+
+async def _dispatch_click(packed: str, text: str, context: RequestContext) -> View:
+    action = Action.parse(packed)
+    if action is None or action.verb not in CATALOGUE.verbs:
+        raise _no_longer_works("button")
+    verb = CATALOGUE.verbs[action.verb]
+    context.channel = Channel(context.request.channel.space, action.channel)
+    await check_access(context, verb.access)
+    if verb.prompt:
+        return await verb.handler(context, action, text)
+    return await verb.handler(context, action)
+
+
+def _no_longer_works(control: str) -> DeclinedError:
+    return DeclinedError(
+        f"That {control} no longer works. Start again with ", Code("/untangle list"), "."
+    )
+
+
+async def _answer(context: RequestContext, dispatch: _Dispatch) -> None:
+    with metrics.ANSWER.time():
+        try:
+            await _check_flood(context)
+            view = await dispatch(context)
+        except DeclinedError as declined:
+            view = declined.view
+        except RefusedError as refusal:
+            view = notice(str(refusal))
+        except Exception as error:
+            metrics.report("commands", error, "the asker was told")
+            view = notice(_apology(error))
+        await _send(context.request, view)
 
 
 async def _check_flood(context: RequestContext) -> None:
     with suppress(ResponseError):  # A read-only Redis cannot count, and can still answer.
-        made = await reading.count_request(
-            context.store, context.request.channel.space, context.request.user
-        )
+        made = await reading.count_request(context.store, context.channel.space, context.person)
         if made > context.settings.commands_per_minute:
             raise DeclinedError("That is too many requests at once. Wait a minute, then ask again.")
 

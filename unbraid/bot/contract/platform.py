@@ -1,6 +1,6 @@
 """The two sides of the border between the service and an adapter."""
 
-from collections.abc import AsyncGenerator, Collection, Sequence
+from collections.abc import AsyncGenerator, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Protocol
@@ -66,8 +66,13 @@ class Service(Protocol):
     async def command(self, request: Request, text: str) -> None:
         """Answer what follows `/untangle`. A channel is written `<#id>` or `<#id|name>`."""
 
-    async def show_conversation(self, request: Request, message_id: str) -> None:
-        """Answer "Show conversation" on a message's menu."""
+    async def command_with_options(
+        self, request: Request, name: str, options: Mapping[str, str]
+    ) -> None:
+        """Answer a command whose arguments the platform gives by name. A channel is its id."""
+
+    async def message_menu(self, request: Request, name: str, message_id: str) -> None:
+        """Answer an entry of a message's menu."""
 
     def prompt_for(self, action: str) -> Prompt | None:
         """The dialog to open at once on this click, if any. Call `act` only when it is submitted, with its text."""

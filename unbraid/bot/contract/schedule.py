@@ -23,11 +23,18 @@ class Recurrence:
 
     def __str__(self) -> str:
         if self.hours:
-            return f"every {self.hours} h, counted from midnight in {self.zone}"
-        days = {EVERY_DAY: "daily", WORKING_DAYS: "on weekdays"}.get(
-            self.days, f"every {self.days.title()}"
-        )
-        return f"{days} at {self.hour:02}:{self.minute:02} {self.zone}"
+            return f"every {self.hours} h, counted from midnight in {self._zone_name}"
+        named_days = "every " + self.days.title().replace(",", ", ")
+        days = {EVERY_DAY: "daily", WORKING_DAYS: "on weekdays"}.get(self.days, named_days)
+        return f"{days} at {self.hour:02}:{self.minute:02} {self._zone_name}"
+
+    @property
+    def _zone_name(self) -> str:
+        """The database writes an offset's sign the other way round, which nobody expects."""
+        if not self.zone.startswith(("Etc/GMT+", "Etc/GMT-")):
+            return self.zone
+        offset = -int(self.zone.removeprefix("Etc/GMT"))
+        return f"UTC{offset:+} (with no daylight saving)"
 
     @property
     def period(self) -> timedelta:

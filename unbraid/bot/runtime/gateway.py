@@ -3,7 +3,7 @@
 import asyncio
 from contextlib import suppress
 
-from unbraid.bot.commands import CommandRouter
+from unbraid.bot.commands.router import CommandRouter
 from unbraid.bot.contract.events import (
     ChannelJoined,
     ChannelRemoved,

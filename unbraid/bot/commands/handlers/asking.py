@@ -5,9 +5,10 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from unbraid.bot.commands import grammar
+from unbraid.bot.commands.arguments import SINCE, SINCE_A_TIME
 from unbraid.bot.commands.context import RequestContext
-from unbraid.bot.commands.grammar import Command, DeclinedError
+from unbraid.bot.commands.declarations import Access, HelpSection, button, command
+from unbraid.bot.commands.errors import DeclinedError
 from unbraid.bot.contract.events import Channel
 from unbraid.bot.contract.platform import PlatformError
 from unbraid.bot.contract.query import Action, Kind, Query
@@ -20,7 +21,6 @@ from unbraid.bot.views.lists import Listing
 from unbraid.bot.views.parts import Entry
 from unbraid.core.items import need
 
-_KINDS: dict[str, Kind] = {"list": "list", "unanswered": "unanswered", "people": "people"}
 _QUIET_CHANNEL_MESSAGES = 50
 _MAX_CAVEATS = 3
 _CHECKS_AT_ONCE = 8
@@ -33,12 +33,34 @@ def _usual_start(context: RequestContext, present: datetime) -> datetime:
     )
 
 
-async def show_list(context: RequestContext, command: Command) -> View:
-    """`list`, `unanswered` and `people`."""
-    channel, kind, present = context.request.channel, _KINDS[command.form.name], now()
-    asked = grammar.period(command, present, context.request.timezone)
-    await context.require_reader(channel)
-    await context.require_on(channel)
+@command(
+    "list", "This channel's conversations", [SINCE], section=HelpSection.ASK, access=Access.VIEW
+)
+async def list_conversations(context: RequestContext, since: datetime | int | None = None) -> View:
+    """The most important first."""
+    return await _show_list(context, "list", since)
+
+
+@command(
+    "unanswered",
+    "The open questions, oldest first",
+    [SINCE],
+    section=HelpSection.ASK,
+    access=Access.VIEW,
+)
+async def list_unanswered(context: RequestContext, since: datetime | int | None = None) -> View:
+    """The oldest first."""
+    return await _show_list(context, "unanswered", since)
+
+
+@command("people", "Who talks to whom", [SINCE], section=HelpSection.ASK, access=Access.VIEW)
+async def list_people(context: RequestContext, since: datetime | int | None = None) -> View:
+    """Those who answer most first."""
+    return await _show_list(context, "people", since)
+
+
+async def _show_list(context: RequestContext, kind: Kind, asked: datetime | int | None) -> View:
+    channel, present = context.channel, now()
     await context.bring_up_to_date([(channel, asked if isinstance(asked, datetime) else None)])
 
     if isinstance(asked, datetime):
@@ -69,15 +91,14 @@ async def _start_of_last(context: RequestContext, messages: int, present: dateti
     return first - _TICK if first else oldest
 
 
-async def turn_page(context: RequestContext, channel: Channel, action: Action) -> View:
+@button("page", access=Access.VIEW)
+async def turn_page(context: RequestContext, action: Action) -> View:
     """Show a list again, from where the button says."""
     if action.origin is None:
         raise DeclinedError("That button no longer works.")
     if action.origin.kind in ("catchup", "recap"):
         return await _catch_up(context, action.origin)
-    await context.require_reader(channel)
-    await context.require_on(channel)
-    return await _page(context, channel, action.origin)
+    return await _page(context, context.channel, action.origin)
 
 
 async def _page(context: RequestContext, channel: Channel, query: Query) -> View:
@@ -91,14 +112,17 @@ async def _show(context: RequestContext, listing: Listing) -> View:
     return (await context.presenter.page(replace(listing, caveats=caveats), public=False)).view
 
 
-async def catch_up(context: RequestContext, command: Command) -> View:
+@command(
+    "catchup",
+    "What you missed in all your channels, and what needs you",
+    [SINCE_A_TIME],
+    section=HelpSection.ASK,
+    access=Access.ANYONE,
+)
+async def catch_up(context: RequestContext, since: datetime | None = None) -> View:
     """`catchup`. The query's `since` is when the person last caught up, or the epoch if never."""
     space, person, present = context.request.channel.space, context.request.user, now()
-    asked = grammar.period(command, present, context.request.timezone)
-    if isinstance(asked, int):
-        raise command.mistake(
-            "A catch-up spans channels, so give a time, such as 2h, 3d or yesterday."
-        )
+    asked = since
     last = await reading.last_caught_up(context.store, space, person)
     view = await _catch_up(
         context,

@@ -9,7 +9,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from unbraid.bot.commands.context import RequestContext
-from unbraid.bot.commands.grammar import DeclinedError
+from unbraid.bot.commands.declarations import Access, button, message_menu
+from unbraid.bot.commands.errors import DeclinedError
 from unbraid.bot.contract.events import Channel
 from unbraid.bot.contract.query import Action
 from unbraid.bot.contract.times import NEVER
@@ -36,8 +37,6 @@ CORRECTIONS = frozenset(_REMARKS)
 
 async def opened_by_reader(context: RequestContext, channel: Channel, message_id: str) -> Opened:
     """The conversation of a message, once the asker's access is checked and the channel is current."""
-    await context.require_reader(channel)
-    await context.require_on(channel)
     await context.bring_up_to_date([(channel, None)])
     return await _opened(context, channel, message_id)
 
@@ -53,8 +52,19 @@ async def _opened(context: RequestContext, channel: Channel, message_id: str) ->
     return opened
 
 
-async def open_conversation(context: RequestContext, channel: Channel, action: Action) -> View:
-    """`open` shows a page of a conversation; `show` shows it around one message."""
+@message_menu(
+    "show_conversation",
+    "Show conversation",
+    "See the conversation that holds this message",
+    access=Access.VIEW,
+)
+async def show_conversation(context: RequestContext, message_id: str) -> View:
+    """Around the message."""
+    return await _open(context, Action("show", context.channel.id, message_id))
+
+
+async def _open(context: RequestContext, action: Action) -> View:
+    channel = context.channel
     opened = await opened_by_reader(context, channel, action.message)
     offset = int(action.argument) if action.argument.isdecimal() else 0
     return _view(context, replace(opened, offset=offset), action, focused=action.verb == "show")
@@ -76,10 +86,10 @@ def _view(
     ).view
 
 
-async def correct(context: RequestContext, channel: Channel, action: Action, text: str) -> View:
+async def _correct(context: RequestContext, action: Action, text: str = "") -> View:
     """Carry out a correction, and show the conversation that results."""
+    channel = context.channel
     source = (await opened_by_reader(context, channel, action.message)).entry
-    await context.require_writer(channel)
     if action.verb in ("rename", "solve", "reopen"):
         groups = [
             (_label(source), _ids(source), await _noted(context, source.note, action.verb, text))
@@ -153,3 +163,14 @@ def _regrouped(
         (_label(source), staying, source.note),
         (_label(target), [*(_ids(target) if target else ()), *moving], note),
     ]
+
+
+OPEN = button("open", access=Access.VIEW)(_open)
+SHOW = button("show", access=Access.VIEW)(_open)
+MOVE = button("move", access=Access.CORRECT)(_correct)
+ALONE = button("alone", access=Access.CORRECT)(_correct)
+SPLIT = button("split", access=Access.CORRECT)(_correct)
+MERGE = button("merge", access=Access.CORRECT)(_correct)
+SOLVE = button("solve", access=Access.CORRECT)(_correct)
+REOPEN = button("reopen", access=Access.CORRECT)(_correct)
+RENAME_BUTTON = button("rename", access=Access.CORRECT, prompt=RENAME)(_correct)

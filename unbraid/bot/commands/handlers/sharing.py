@@ -3,10 +3,11 @@
 import asyncio
 from dataclasses import astuple, replace
 
-from unbraid.bot.commands.asking import catch_up_start
 from unbraid.bot.commands.context import RequestContext
-from unbraid.bot.commands.correcting import opened_by_reader
-from unbraid.bot.commands.grammar import DeclinedError
+from unbraid.bot.commands.declarations import Access, button
+from unbraid.bot.commands.errors import DeclinedError
+from unbraid.bot.commands.handlers.asking import catch_up_start
+from unbraid.bot.commands.handlers.correcting import opened_by_reader
 from unbraid.bot.contract.events import Channel
 from unbraid.bot.contract.query import Action, Query
 from unbraid.bot.contract.times import now
@@ -17,12 +18,12 @@ from unbraid.bot.store.posts import Post, post_key
 _WAIT_SECONDS = 30
 
 
-async def share_list(context: RequestContext, channel: Channel, action: Action) -> View:
+@button("share", access=Access.VIEW | Access.POST_HERE)
+async def share_list(context: RequestContext, action: Action) -> View:
     """Of a catch-up, only the channel's own conversations are shared, and nothing personal."""
+    channel = context.channel
     if (query := action.origin) is None:
         raise DeclinedError("That button no longer works.")
-    await context.require_reader(channel)
-    await context.require_on(channel)
     if query.kind in ("catchup", "recap"):
         query = Query("list", await catch_up_start(context, channel, query), query.until)
     target = context.request.channel
@@ -33,8 +34,10 @@ async def share_list(context: RequestContext, channel: Channel, action: Action) 
     )
 
 
-async def share_conversation(context: RequestContext, channel: Channel, action: Action) -> View:
+@button("post", access=Access.VIEW | Access.POST_HERE)
+async def share_conversation(context: RequestContext, action: Action) -> View:
     """A second click posts nothing, unless the conversation has grown."""
+    channel = context.channel
     entry, target = (
         (await opened_by_reader(context, channel, action.message)).entry,
         context.request.channel,
@@ -55,8 +58,10 @@ async def share_conversation(context: RequestContext, channel: Channel, action: 
     )
 
 
-async def make_thread(context: RequestContext, channel: Channel, action: Action) -> View:
+@button("thread", access=Access.VIEW | Access.WRITE)
+async def make_thread(context: RequestContext, action: Action) -> View:
     """The thread hangs from the conversation's opener, or is the one that the opener is in."""
+    channel = context.channel
     opener = (await opened_by_reader(context, channel, action.message)).entry.conversation.messages[
         0
     ]
@@ -76,7 +81,6 @@ def _with_way_back(text: str, action: Action) -> View:
 
 async def _publish(context: RequestContext, source: Channel, post: Post, done: str) -> str:
     """Queue a post, and say what became of it."""
-    await context.require_writer(Channel(source.space, post.target))
     if not await posts.enqueue(context.store, source, post):
         return "That was already posted."
     for _ in range(_WAIT_SECONDS * 10):

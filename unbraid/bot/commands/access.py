@@ -1,0 +1,57 @@
+"""The checks of who may do what. They run on every request, however old its button."""
+
+from unbraid.bot.commands.context import RequestContext
+from unbraid.bot.commands.declarations import Access
+from unbraid.bot.commands.errors import DeclinedError
+from unbraid.bot.contract.events import Channel
+from unbraid.bot.contract.view import ChannelName, Code
+from unbraid.bot.store import ingest
+from unbraid.bot.store.state import read_state
+
+_MANAGERS = "on Slack an admin or its creator, on Discord anyone with Manage Channels."
+
+
+async def check_access(context: RequestContext, access: Access) -> None:
+    """Decline the request unless all that its handler declared holds."""
+    if access & (Access.READ | Access.MANAGE):
+        await _require_reader(context)
+    if Access.MANAGE in access:
+        await _require_manager(context)
+        await ingest.register(context.store, context.channel)
+    if Access.CHANNEL_ON in access:
+        await _require_on(context)
+    if Access.WRITE in access:
+        await require_writer(context, context.channel)
+    if Access.POST_HERE in access:
+        await require_writer(context, context.request.channel)
+
+
+async def require_writer(context: RequestContext, channel: Channel) -> None:
+    """Those who may not post in a channel may not make the bot post there, or change its posts."""
+    if not await context.platform.can_post(channel, context.person):
+        raise DeclinedError(
+            "That is only for people who can post in ", ChannelName(channel.id), "."
+        )
+
+
+async def _require_reader(context: RequestContext) -> None:
+    if not await context.platform.can_read(context.channel, context.person):
+        raise DeclinedError(
+            "Unbraid cannot confirm that you can read that channel. If you can, add the bot to it "
+            "(on Slack: /invite @Unbraid). It does not work in direct messages."
+        )
+
+
+async def _require_manager(context: RequestContext) -> None:
+    if not await context.platform.can_manage(context.channel, context.person):
+        raise DeclinedError(f"Only those who manage this channel can change that: {_MANAGERS}")
+
+
+async def _require_on(context: RequestContext) -> None:
+    state = await read_state(context.store, context.channel)
+    if state.off:
+        raise DeclinedError(
+            "Unbraid is off in that channel. A manager can turn it on with ",
+            Code("/untangle on"),
+            ".",
+        )

@@ -1,0 +1,1 @@
+"""The handlers. The catalogue finds whatever a module in this folder declares."""

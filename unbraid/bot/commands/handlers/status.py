@@ -1,0 +1,53 @@
+"""What Unbraid holds and does in a channel."""
+
+from unbraid.bot.commands.context import RequestContext
+from unbraid.bot.commands.declarations import Access, HelpSection, command
+from unbraid.bot.commands.handlers.digests import describe_schedules
+from unbraid.bot.contract.times import EPOCH, NEVER, now
+from unbraid.bot.contract.view import Code, Line, Section, View, When, line
+from unbraid.bot.store import ingest, reading
+from unbraid.bot.store.state import ChannelState, read_state
+from unbraid.bot.views.parts import count
+
+
+@command(
+    "status", "What Unbraid holds and does here", section=HelpSection.ABOUT, access=Access.READ
+)
+async def show_status(context: RequestContext) -> View:
+    """It answers from the store as it is, and reads no history."""
+    state = await read_state(context.store, context.channel)
+    if state.off:
+        off = "Unbraid is off here: it reads and keeps nothing. See "
+        lines = [line(off, Code("/untangle on"), ".")]
+    else:
+        lines = await _describe_messages(context, state)
+        lines.append(line(f"Reply links are {'on' if state.links else 'off'}."))
+        lines += await describe_schedules(context)
+    if context.settings.llm_url:
+        lines.append(line("Summaries are written by a language model that the operator set up."))
+    if await ingest.cutoff_of(context.store, context.channel.space, context.person) == NEVER:
+        lines.append(line("You have opted out: your messages are ignored."))
+    return View("Status", (Section(tuple(lines)),))
+
+
+async def _describe_messages(context: RequestContext, state: ChannelState) -> list[Line]:
+    store, channel = context.store, context.channel
+    default_days = context.settings.retention_days
+    held = count(await reading.count_since(store, channel, EPOCH), "message")
+    kept_for = count(state.retention_days(default_days), "day")
+    lines = [line(f"Holding {held} of this channel, each for {kept_for}.")]
+
+    if state.read_from and not await context.backfill.is_needed(channel):
+        complete_from = max(state.read_from, state.oldest_kept(now(), default_days))
+        lines.append(line("History is complete from ", When(complete_from), " on."))
+    else:
+        remedy = (Code("/untangle list"), " reads it, or says why not.")
+        lines.append(line("History is not fully read yet. ", *remedy))
+
+    period = await reading.read_period(store, channel, EPOCH, NEVER)
+    if period.unplaced:
+        lines.append(line(f"Waiting to be untangled: {count(period.unplaced, 'message')}."))
+    if set_aside := await reading.count_set_aside(store, channel):
+        unread = count(set_aside, "message")
+        lines.append(line(f"Set aside because the engine could not read them: {unread}."))
+    return lines

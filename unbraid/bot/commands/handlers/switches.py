@@ -1,0 +1,25 @@
+"""What a channel's managers can turn on and off."""
+
+from unbraid.bot.commands.arguments import on_or_off
+from unbraid.bot.commands.context import RequestContext
+from unbraid.bot.commands.declarations import Access, HelpSection, command
+from unbraid.bot.contract.view import View, notice
+from unbraid.bot.store.state import set_state
+
+
+@command(
+    "links",
+    "Post a link back when a message answers one far above",
+    [on_or_off("Whether to post reply links here")],
+    section=HelpSection.MANAGE,
+    access=Access.MANAGE | Access.CHANNEL_ON,
+)
+async def set_links(context: RequestContext, state: bool) -> View:
+    """Reply links are off until someone asks for them."""
+    await set_state(context.store, context.channel, links=1 if state else None)
+    if not state:
+        return notice("Reply links are off.")
+    return notice(
+        "Reply links are on. When a message clearly answers one far above it, Unbraid posts a "
+        "link back, at most once in five minutes."
+    )

@@ -1,0 +1,88 @@
+"""From what people type after `/untangle` to a command and its values."""
+
+import re
+from collections.abc import Mapping
+from difflib import get_close_matches
+
+from unbraid.bot.commands.declarations import Command, ParsingContext
+from unbraid.bot.commands.errors import BadArgumentError, DeclinedError
+from unbraid.bot.commands.periods import starts_a_period
+from unbraid.bot.contract.view import Inline, Quote
+
+_CHANNEL = re.compile(r"<#([A-Za-z0-9]{1,32})(?:\|[^<>]{0,100})?>")
+_DEFAULT_COMMAND = "list"
+
+
+def split_line(text: str, commands: Mapping[str, Command]) -> tuple[Command, dict[str, str]]:
+    """The command that a typed line names, and the text of each argument that it gives."""
+    words = text.split()
+    if not words or starts_a_period(words[0]):
+        words.insert(0, _DEFAULT_COMMAND)
+    two_words = " ".join(words[:2]).lower()
+    first_word = words[0].lower()
+    command = commands.get(two_words) or commands.get(first_word)
+    if command is None:
+        raise _unknown(two_words, first_word, commands)
+    rest = " ".join(words[len(command.name.split()) :])
+    return command, _split_arguments(command, rest)
+
+
+def _split_arguments(command: Command, text: str) -> dict[str, str]:
+    """Channels may stand anywhere in the line. The other arguments come in order."""
+    given = {}
+    for argument in command.arguments:
+        if not argument.is_channel:
+            continue
+        if found := _CHANNEL.search(text):
+            given[argument.name] = found[1]
+            before = text[: found.start()].removesuffix("to ").removesuffix("in ")
+            text = f"{before.strip()} {text[found.end() :].strip()}".strip()
+        elif any(word.startswith("#") for word in text.split()):
+            raise _mistake(command, "Pick the channel from the list that opens as you type #.")
+
+    for argument in command.arguments:
+        if text and not argument.is_channel:
+            found = re.match(argument.pattern, text, re.IGNORECASE)
+            given[argument.name] = found[0] if found else text.split()[0]
+            text = text.removeprefix(given[argument.name]).strip()
+    if text:
+        raise _mistake(command, "That is more than this command takes.")
+    return given
+
+
+def parse_values(
+    command: Command, given: Mapping[str, str], context: ParsingContext
+) -> dict[str, object]:
+    """The handler's keyword arguments, from the text that was given for each."""
+    values = {}
+    for argument in command.arguments:
+        text = " ".join(given.get(argument.name, "").split())
+        if not text:
+            if argument.required:
+                raise _mistake(command, f"Missing: {argument.name}. {argument.description}.")
+            continue
+        if argument.choices and text.lower() not in argument.choices:
+            raise _mistake(command, f"Choose {' or '.join(argument.choices)}.")
+        try:
+            values[argument.name] = argument.parse(text, context)
+        except BadArgumentError as error:
+            raise _mistake(command, *error.reason) from None
+    return values
+
+
+def _mistake(command: Command, *reason: Inline | str) -> DeclinedError:
+    return DeclinedError(*reason, hints=[command.help])
+
+
+def _unknown(two_words: str, first_word: str, commands: Mapping[str, Command]) -> DeclinedError:
+    two_words, first_word = two_words[:40], first_word[:40]
+    same_group = [name for name in commands if name.split()[0] == first_word]
+    close = (
+        get_close_matches(two_words, same_group, 2, 0.8)
+        or same_group
+        or get_close_matches(two_words, commands, 2, 0.7)
+        or get_close_matches(first_word, commands, 2, 0.6)
+        or [_DEFAULT_COMMAND, "help"]
+    )
+    hints = [commands[name].help for name in close]
+    return DeclinedError("There is no command “", Quote(two_words), "”. Did you mean:", hints=hints)
