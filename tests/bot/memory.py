@@ -138,10 +138,17 @@ class MemoryPlatform:
             yield found[start : start + 20]
             self._fail("history page")
 
+    async def fetch(self, channel, messages):
+        if channel not in self.messages:
+            raise GoneError("Invite the bot to the channel.")
+        self._fail("fetch")
+        held = self.messages[channel]
+        return [held[message.id] for message in messages if message.id in held]
+
     async def can_read(self, channel, user):
         return user in self.readers.get(channel, {user})
 
-    async def can_post(self, channel, user):
+    async def can_post(self, channel, user, *, in_thread=False):
         return await self.can_read(channel, user) and user not in self.muted
 
     async def can_manage(self, channel, user):
@@ -178,6 +185,7 @@ class MemoryPlatform:
         self.posts[post].view = view
 
     async def delete(self, channel, post, *, thread=None):
+        self._fail("delete")
         if self.posts.pop(post, None) is None:
             raise GoneError("no such post")
 
@@ -186,6 +194,7 @@ class MemoryPlatform:
         return message_id
 
     async def rename_thread(self, channel, thread, name):
+        self._fail("rename")
         self.threads[thread] = name
 
 
@@ -196,6 +205,8 @@ class Screen:
     async def show(self, view):
         check_limits(view)
         self.views.append(view)
+
+    show_progress = show
 
 
 class Bot:

@@ -3,7 +3,7 @@
 Events may be repeated and may come in any order. An adapter never reports the bot's own posts.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from unbraid.core.message import Message
@@ -11,7 +11,7 @@ from unbraid.core.message import Message
 
 @dataclass(frozen=True, slots=True)
 class Space:
-    """A Slack workspace or a Discord server. No id holds a colon, a bar, a brace or white space."""
+    """A Slack workspace or a Discord server. No id holds a colon, bar, brace or white space."""
 
     platform: str
     id: str
@@ -39,7 +39,7 @@ class Channel:
 
 @dataclass(frozen=True, slots=True)
 class Revision:
-    """A message as it stood after the edit made at `edited`, or as first posted. The latest edit wins."""
+    """A message as first posted, or after the edit made at `edited`. The latest edit wins."""
 
     message: Message
     edited: datetime | None = None
@@ -71,30 +71,51 @@ class ThreadDeleted:
 
 @dataclass(frozen=True, slots=True)
 class ChannelJoined:
-    """The bot can now read a channel."""
+    """The bot can now read a channel, or its events may have been missed. Its history is read."""
 
     channel: Channel
 
 
 @dataclass(frozen=True, slots=True)
 class ChannelRemoved:
-    """A channel was deleted, or the bot was taken out of it. All that is stored of it is purged."""
+    """A channel was deleted, or the bot was taken out of it. Its messages are purged."""
 
     channel: Channel
 
 
 @dataclass(frozen=True, slots=True)
+class ChannelMoved:
+    """A channel has a new id, and the old one is dead. Its messages and posts keep their ids."""
+
+    old: Channel
+    new: Channel
+
+
+@dataclass(frozen=True, slots=True)
 class SpaceConnected:
-    """Events of a space now arrive, and earlier ones may have been missed: on start, on joining, after an outage."""
+    """Events of a space now arrive, and earlier ones may have been missed.
+
+    It is sent on start, on joining and after an outage. `credential` is a hash of the token, on a
+    platform where a token stands for one space.
+    """
+
+    space: Space
+    credential: str = field(default="", compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class SpaceRemoved:
+    """The bot was removed from a space. Its messages are purged."""
 
     space: Space
 
 
 @dataclass(frozen=True, slots=True)
-class SpaceRemoved:
-    """The bot was removed from a space. All that is stored of it is purged."""
+class CredentialRevoked:
+    """A token is dead for good, and cannot say whose it was. The space that used it is purged."""
 
-    space: Space
+    platform: str
+    credential: str
 
 
 Event = (
@@ -103,6 +124,8 @@ Event = (
     | ThreadDeleted
     | ChannelJoined
     | ChannelRemoved
+    | ChannelMoved
     | SpaceConnected
     | SpaceRemoved
+    | CredentialRevoked
 )

@@ -26,42 +26,63 @@ class RateLimitedError(PlatformError):
 
 
 class RefusedError(PlatformError):
-    """The call was refused, and would be again. The text is shown to whoever asked: say what to grant or do."""
+    """The call was refused, and would be again. The asker is shown the text: say what to do."""
 
 
 class GoneError(RefusedError):
-    """The channel or post no longer exists, or the bot is not in the channel. From `history`, it causes a purge."""
+    """The channel or post is gone, or the bot is not in the channel. From `history`, it purges."""
 
 
 class StoreUnavailableError(Exception):
-    """Redis does not hold the event. Do not acknowledge it; the service has logged the cause and will backfill."""
+    """Redis does not hold the event: do not acknowledge it. The cause is already logged."""
 
 
 class Responder(Protocol):
     """The private answer to one request, which the adapter has already acknowledged."""
 
     async def show(self, view: View) -> None:
-        """Show the view to the asker alone, in place of what was last shown. Called at most four times.
+        """Show the view to the asker alone, in place of the last. Called at most four times.
 
-        A click in a private answer replaces that answer; a click in a public post starts a new private one.
+        A click in a private answer replaces that answer; one in a public post starts a new one.
+        """
+
+    async def show_progress(self, view: View) -> None:
+        """Say that work is under way.
+
+        Where the answer could not replace the note, it is left out unless the wait is long.
         """
 
 
 @dataclass(frozen=True, slots=True)
 class Request:
-    """Who asks, and where. In a thread, `channel` is the one that holds it. `timezone` is the asker's, if known."""
+    """Who asks, and where.
+
+    Attributes:
+        channel: In a thread, the one that holds it.
+        user: The asker's id.
+        responder: Where the answer goes.
+        timezone: The asker's, if known.
+        time: When they asked, if known, by the platform's clock, which also dates its messages.
+    """
 
     channel: Channel
     user: str
     responder: Responder
     timezone: str | None = None
+    time: datetime | None = None
 
 
 class Service(Protocol):
-    """What an adapter calls. Only `receive` raises; the others may take minutes, so acknowledge first."""
+    """What an adapter calls. Requests never raise, and may take minutes: acknowledge them first."""
 
     async def receive(self, event: Event) -> None:
-        """Return once Redis holds the event, or raise `StoreUnavailableError`. Concurrent calls are batched."""
+        """Return once Redis holds the event, or raise `StoreUnavailableError`. Calls are batched."""
+
+    async def catch_up(self, channel: Channel, revisions: Sequence[Revision]) -> int:
+        """Store messages that were found in history, and count those that were new.
+
+        It raises `StoreUnavailableError`, as `receive` does.
+        """
 
     async def command(self, request: Request, text: str) -> None:
         """Answer what follows `/untangle`. A channel is written `<#id>` or `<#id|name>`."""
@@ -75,30 +96,30 @@ class Service(Protocol):
         """Answer an entry of a message's menu."""
 
     def prompt_for(self, action: str) -> Prompt | None:
-        """The dialog to open at once on this click, if any. Call `act` only when it is submitted, with its text."""
+        """The dialog to open at once on this click, if any. Call `act` once it is submitted."""
 
     async def act(self, request: Request, action: str, text: str = "") -> None:
         """Answer a button, a menu's option or a submitted dialog."""
 
 
 class Platform(Protocol):
-    """What the service calls. Calls raise `PlatformError`, and `post` is never repeated behind the service's back."""
+    """What the service calls. Calls raise `PlatformError`, and `post` never repeats itself."""
 
     @property
     def name(self) -> str:
         """The `platform` of its spaces."""
 
     async def run(self, service: Service) -> None:
-        """Connect and deliver events until cancelled, then close. Raise `UnbraidError` on a bad token or set-up."""
+        """Deliver events until cancelled, then close. A bad token or set-up is an `UnbraidError`."""
 
     def serves(self, space: Space) -> bool:
-        """Whether this process is connected and answers for the space: on Discord, whether it holds its shard."""
+        """Whether this process is connected for the space: on Discord, to its shard."""
 
     def permalink(self, channel: Channel, message: Message) -> str:
         """The URL of a message."""
 
     def fits(self, view: View) -> bool:
-        """Whether the view, once marked up, is within the platform's limits. The service shortens it until it is."""
+        """Whether the view, once marked up, is within the platform's limits."""
 
     async def channels(self, space: Space) -> Sequence[Channel]:
         """The channels whose history the bot can read."""
@@ -106,21 +127,29 @@ class Platform(Protocol):
     def history(
         self, channel: Channel, after: datetime, threads: Collection[str] = ()
     ) -> AsyncGenerator[Sequence[Revision], None]:
-        """Every message posted after a time, replies to older threads included, in pages, roughly newest first.
+        """Every message posted after a time, replies to older threads included, in pages.
 
-        It waits out rate limits itself. A stored message that a finished run does not yield counts as deleted,
-        so raise rather than yield less, as when the permission to read history is missing.
-        `threads` are those known to have replies in the period, for a platform that cannot list replies by time.
+        Messages outside threads come newest first. It waits out rate limits itself. A stored
+        message that a finished run does not yield counts as deleted, so raise rather than yield
+        less, as when the permission to read history is missing. `threads` are those known to have
+        replies in the period, for a platform that cannot list replies by time.
+        """
+
+    async def fetch(self, channel: Channel, messages: Sequence[Message]) -> Sequence[Revision]:
+        """Those of the messages that still exist, as `history` would give them now.
+
+        It waits out rate limits itself. A message that is left out counts as deleted, so raise
+        rather than give less.
         """
 
     async def can_read(self, channel: Channel, user: str) -> bool:
         """Whether the person can read the channel and its history now. False when unsure."""
 
-    async def can_post(self, channel: Channel, user: str) -> bool:
-        """Whether the person can post in the channel. False when unsure."""
+    async def can_post(self, channel: Channel, user: str, *, in_thread: bool = False) -> bool:
+        """Whether the person can post in the channel, or in its threads. False when unsure."""
 
     async def can_manage(self, channel: Channel, user: str) -> bool:
-        """Whether the person manages the channel (Discord), or is an admin or its creator (Slack)."""
+        """Whether the person manages the channel: on Slack, is an admin or its creator."""
 
     async def audience_within(self, target: Channel, source: Channel) -> bool:
         """Whether all who can read `target` can read `source`. False when unsure."""
@@ -136,13 +165,13 @@ class Platform(Protocol):
     ) -> str:
         """Post in public, marked with `key` (20 hex digits), and return the post's id.
 
-        `reply_to` is a message to attach it to without a ping, where the platform has replies outside threads.
+        `reply_to` is a message to attach it to without a ping, where the platform has replies.
         """
 
     async def find_post(
         self, channel: Channel, *, key: str, after: datetime, thread: str | None = None
     ) -> str | None:
-        """The id of the bot's post marked with `key`, if one was made after that time, however long ago."""
+        """The id of the bot's post marked with `key`, if one was made at any time since `after`."""
 
     async def edit(
         self, channel: Channel, post: str, view: View, *, key: str, thread: str | None = None
@@ -153,7 +182,10 @@ class Platform(Protocol):
         """Delete a post."""
 
     async def start_thread(self, channel: Channel, message_id: str, name: str) -> str:
-        """The thread on a message, started if it has none. `name` is people's words, up to 100 characters."""
+        """The thread on a message, started if it has none. `name` is people's words."""
 
     async def rename_thread(self, channel: Channel, thread: str, name: str) -> None:
-        """Rename a thread that the bot started, as its name quotes a message. Leave any other thread as it is."""
+        """Rename a thread that the bot started, and leave any other thread as it is.
+
+        It raises `RateLimitedError` instead of waiting, as the wait can be ten minutes.
+        """
