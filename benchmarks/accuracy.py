@@ -6,9 +6,10 @@ python -m benchmarks.accuracy SET... [--model FOLDER]... [--encoder minilm] [--m
 import argparse
 from pathlib import Path
 
+from benchmarks.calibration import calibration_error
 from unbraid.core.engine.engine import Engine
 from unbraid.trainer.corpus import read_labelled
-from unbraid.trainer.figures import calibration_error, figures
+from unbraid.trainer.figures import figures
 
 SHOWN = ("link_f1", "one_to_one", "exact_f1", "top1")
 

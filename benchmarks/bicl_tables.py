@@ -62,9 +62,10 @@ def main() -> None:
         )
 
     print(
-        f"| {len(test.pieces)} windows | {' | '.join(COLUMNS.values())} |\n|{'---|' * (1 + len(COLUMNS))}"
+        f"| {len(test.windows)} windows | {' | '.join(COLUMNS.values())} |\n|{'---|' * (1 + len(COLUMNS))}"
     )
-    show("One conversation for each speaker", test.by_speaker())
+    speakers = [[each.author for each in window.spoken().messages] for window in test.windows]
+    show("One conversation for each speaker", test.agreement(speakers))
     show(
         "Shipped",
         WindowTest(scored, shipped_vocabulary, shipped.settings.max_tokens).figures(shipped),

@@ -1,9 +1,9 @@
 """Table 1 and figure 3 of the LDS paper, on a folder of chats whose parents are labelled. A chat is one dialogue.
 
-    python benchmarks/lds_tables.py FOLDER parents      # top-1 to top-5
-    python benchmarks/lds_tables.py FOLDER early        # the same, with EM stopped where the engine stops it
-    python benchmarks/lds_tables.py FOLDER perplexity   # of unseen messages
-    python benchmarks/lds_tables.py FOLDER topics       # each topic's keywords
+    python -m benchmarks.lds_tables FOLDER parents      # top-1 to top-5
+    python -m benchmarks.lds_tables FOLDER early        # the same, with EM stopped where the engine stops it
+    python -m benchmarks.lds_tables FOLDER perplexity   # of unseen messages
+    python -m benchmarks.lds_tables FOLDER topics       # each topic's keywords
 
 The dialogues are dealt into two halves in turn, and a half is scored with the settings that did best on the other.
 """
@@ -22,9 +22,7 @@ from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from torch import Tensor
 from torch.nn import functional as F
 
-from unbraid.core.engine.lds import LDSSettings
-from unbraid.core.engine.lds.em import dialogue, fit
-from unbraid.core.engine.lds.readings import (
+from benchmarks.lds_scoring import (
     Reading,
     forecast,
     keywords,
@@ -33,6 +31,8 @@ from unbraid.core.engine.lds.readings import (
     parent_scores,
     rank_parents,
 )
+from unbraid.core.engine.lds import LDSSettings
+from unbraid.core.engine.lds.em import dialogue, fit
 from unbraid.core.engine.lds.windows import WINDOW_ROUNDS, WINDOW_SETTINGS
 from unbraid.core.words import words
 from unbraid.trainer.corpus import LabelledChat, read_labelled

@@ -20,8 +20,8 @@ from unbraid.core.engine.bicl import BiCL
 from unbraid.core.engine.encoding.encoder import Encoder
 from unbraid.core.engine.encoding.minilm import HUB_NAME
 from unbraid.core.engine.engine import Engine
-from unbraid.core.engine.linker.network import Linker, Sketcher
-from unbraid.core.engine.linker.passes import Piece
+from unbraid.core.engine.linker.network import Linker, PairScorer
+from unbraid.core.engine.linker.passes import SpanFeatures
 from unbraid.core.message import Message
 from unbraid.trainer.corpus import read_labelled
 
@@ -29,10 +29,10 @@ STAGES = {
     "encoding": [(Encoder, "encode")],
     "Bi-CL": [(BiCL, "cluster")],
     "LDS": [(evidence, "infer_windows")],
-    "features": [(Encoder, "decode"), (Piece, "__init__"), (Piece, "sheet")],
-    "first pass": [(Sketcher, "forward")],
-    "soft conversations": [(Piece, "shortlist")],
-    "second pass": [(Linker, "refine")],
+    "features": [(Encoder, "decode"), (SpanFeatures, "__init__"), (SpanFeatures, "feature_batch")],
+    "first pass": [(PairScorer, "forward")],
+    "soft conversations": [(SpanFeatures, "shortlist")],
+    "second pass": [(Linker, "rerank")],
 }
 
 

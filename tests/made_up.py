@@ -4,6 +4,7 @@ import json
 import random
 from datetime import UTC, datetime, timedelta
 
+from unbraid.core.engine.grouping import place_in_turn
 from unbraid.core.message import Message
 
 START = datetime(2026, 3, 2, 9, tzinfo=UTC)
@@ -19,6 +20,11 @@ SUBJECTS = [
 
 def say(number, seconds, author, text, **rest):
     return Message(str(number), START + timedelta(seconds=seconds), author, text, **rest)
+
+
+def place_all(messages, rankings):
+    """Place a whole channel, given oldest first, from a mapping of ids to rankings."""
+    return place_in_turn((message, rankings.get(message.id)) for message in messages)
 
 
 def tangle(count, seed=0):

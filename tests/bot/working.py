@@ -4,9 +4,10 @@ import asyncio
 import zlib
 
 from tests.bot.memory import GENERAL, stored_conversations
+from tests.made_up import place_all
 from unbraid.bot.contract.events import Posted, Revision
 from unbraid.bot.ingest.intake import Intake
-from unbraid.core.engine.grouping import conversations, place_all
+from unbraid.core.engine.grouping import conversations
 from unbraid.core.engine.ranking import CONTEXT_AFTER, CONTEXT_BEFORE, Ranking, Span
 
 

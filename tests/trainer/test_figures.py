@@ -1,9 +1,10 @@
 import pytest
 
+from benchmarks.calibration import calibration_error
 from tests.made_up import say
 from unbraid.core.message import Placement
 from unbraid.trainer.corpus import LabelledChat, with_linked_conversations
-from unbraid.trainer.figures import calibration_error, figures
+from unbraid.trainer.figures import figures
 
 MESSAGES = tuple(say(at, at, author, "") for at, author in enumerate("abcab"))
 PARENTS = {"0": ("0",), "1": ("0",), "2": ("2",), "3": ("2",), "4": ("2", "3")}

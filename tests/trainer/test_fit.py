@@ -81,12 +81,13 @@ def test_the_seed_decides_the_run_and_the_callers_generator_is_untouched():
 @pytest.mark.parametrize(
     "change", [{"identity": "other data"}, {"settings": replace(SETTINGS, seed=1)}]
 )
-def test_another_runs_checkpoint_is_refused_and_kept(tmp_path, change):
-    Run().fit(checkpoint=tmp_path / "run")
-    before = (tmp_path / "run").read_bytes()
-    with pytest.raises(UnbraidError, match="other data or settings"):
-        Run().fit(checkpoint=tmp_path / "run", **change)
-    assert (tmp_path / "run").read_bytes() == before
+def test_another_runs_checkpoint_is_neither_used_nor_lost(tmp_path, change):
+    first, changed, first_again = Run(), Run(), Run()
+    first.fit(checkpoint=tmp_path / "run")
+    changed.fit(checkpoint=tmp_path / "run", **change)
+    first_again.fit(checkpoint=tmp_path / "run")
+    assert (changed.steps, first_again.steps) == (20, 0)
+    assert first_again.weights() == first.weights()
 
 
 def test_divergence_and_an_empty_epoch_are_reported():

@@ -58,7 +58,9 @@ _PRIVATE_KEY = re.compile(
 )
 _BASE64 = re.compile(r"[A-Za-z0-9+/=]{20,}")
 _URL_PASSWORD = re.compile(r"://[^\s:/]{0,128}+:(?P<value>[^\s/]{1,256})@")
-_HEADER = re.compile(r"\b(?:Bearer|Basic|Token) (?P<value>[\w.~+/=-]{12,})", re.ASCII | re.I)
+_HEADER = re.compile(
+    r"\b(?:Bearer|Basic|Token) (?P<value>[\w.~+/=-]{12,})", re.ASCII | re.IGNORECASE
+)
 
 # "token" is judged apart, as a weaker sign, and a name with `.*` in it would take quadratic time.
 _LIBRARY_NAMES = "|".join(
@@ -86,7 +88,8 @@ _PLACEHOLDER = re.compile(
 )
 # A call, an index, or a field such as `self.password`.
 _CODE = re.compile(
-    r"\A[&*]?(?:[a-z_.:>-]++[(\[<]\D*$|[a-z_]++(?:\.|::|->)\D*(?:pass|pw|token|key|secret))", re.I
+    r"\A[&*]?(?:[a-z_.:>-]++[(\[<]\D*$|[a-z_]++(?:\.|::|->)\D*(?:pass|pw|token|key|secret))",
+    re.IGNORECASE,
 )
 
 

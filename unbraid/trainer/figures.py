@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Sequence
 from statistics import mean
 
-import numpy as np
 from scipy.optimize import linear_sum_assignment
 from sklearn.metrics import adjusted_rand_score, mutual_info_score, normalized_mutual_info_score
 from sklearn.metrics.cluster import contingency_matrix
@@ -16,7 +15,6 @@ from unbraid.trainer.bicl.evaluate import shen_f
 from unbraid.trainer.corpus import LabelledChat
 
 Result = tuple[LabelledChat, Sequence[Placement]]
-_CALIBRATION_BINS = 10
 
 
 def figures(results: Sequence[Result]) -> dict[str, float]:
@@ -36,34 +34,7 @@ def figures(results: Sequence[Result]) -> dict[str, float]:
     return {name: round(100 * float(value), 1) for name, value in found.items()}
 
 
-def calibration_error(results: Sequence[Result]) -> float:
-    """The expected calibration error of `confidence`, from 0 to 1, over ten equal bins. Notices are left out.
-
-    A reply is right when its parent is in its true conversation, and an opener when no earlier message is.
-    """
-    confidence, right = [], []
-    for chat, placements in results:
-        seen: set[str | None] = set()
-        for message, placement in zip(chat.messages, placements, strict=True):
-            label = chat.conversation.get(message.id)
-            if label is not None and _scored(chat, message.id) and not message.system:
-                confidence.append(placement.confidence)
-                if placement.parent is None:
-                    right.append(
-                        label not in seen
-                        and message.id in chat.parents.get(message.id, (message.id,))
-                    )
-                else:
-                    right.append(
-                        chat.conversation.get(placement.parent) == label
-                        or placement.parent in chat.parents.get(message.id, ())
-                    )
-            seen.add(label)
-    bins = np.minimum(np.multiply(confidence, _CALIBRATION_BINS).astype(int), _CALIBRATION_BINS - 1)
-    return float(np.abs(np.bincount(bins, np.subtract(confidence, right))).sum() / len(right))
-
-
-def _scored(chat: LabelledChat, message_id: str) -> bool:
+def is_scored(chat: LabelledChat, message_id: str) -> bool:
     """In a linked chat, a context message that only a later link reaches is not itself scored."""
     return message_id in (chat.parents or chat.conversation)
 
@@ -72,7 +43,7 @@ def _labels(
     number: int, chat: LabelledChat, placements: Sequence[Placement]
 ) -> tuple[list[str], list[str]]:
     scored = [
-        each for each in placements if _scored(chat, each.id) and each.id in chat.conversation
+        each for each in placements if is_scored(chat, each.id) and each.id in chat.conversation
     ]
     return [f"{number}/{chat.conversation[each.id]}" for each in scored], [
         f"{number}/{each.conversation}" for each in scored

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Literal, TypeVar
 
 import numpy as np
 import torch
@@ -13,7 +13,7 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 from torch import Tensor, nn
 
-from unbraid.core.engine.weights import read_weights, write_weights
+from unbraid.core.engine.weights import fingerprint_of, read_weights, write_weights
 from unbraid.core.errors import UnbraidError
 
 Batch = TypeVar("Batch")
@@ -45,7 +45,7 @@ class FitSettings:
 
 
 @dataclass
-class History:
+class EpochLog:
     """Each finished epoch's mean loss and dev score."""
 
     losses: list[float] = field(default_factory=list)
@@ -75,7 +75,7 @@ def fit(
     identity: str = "",
     title: str = "Training",
     quiet: bool = False,
-) -> History:
+) -> EpochLog:
     """Train the model in place, on the device that it is on, and leave it in eval mode with its best weights.
 
     Every epoch is seeded afresh from the seed and its number, so a resumed run equals an unbroken one provided that
@@ -87,23 +87,27 @@ def fit(
         batches: One epoch's batches, or whatever `loss` needs to build each.
         loss: A batch's loss.
         score: The dev score, higher being better; called in eval mode. Without it the last weights are kept.
-        checkpoint: A file that is written after each epoch, and resumed from if it exists.
-        identity: Names the data and all else that shapes the run, so that another run's checkpoint is refused.
+        checkpoint: A file that is written after each epoch, and resumed from if it exists. A hash
+            of the settings, the starting weights and `identity` is added to its name, so that a
+            run neither resumes from another's checkpoint nor overwrites it.
+        identity: Must change with the data, its labels, and all else that the callbacks depend on.
         title: The label of the progress bar.
         quiet: Whether to print nothing. Otherwise progress goes to standard error.
     """
     optimizer = torch.optim.AdamW(
         model.parameters(), settings.learning_rate, weight_decay=settings.weight_decay
     )
-    shapes = {name: list(each.shape) for name, each in model.state_dict().items()}
-    run = {"fit": asdict(settings), "identity": identity, "shapes": shapes}
-    history, best = History(), _copy(model)
-    if checkpoint and checkpoint.exists():
-        history, best = _resume(checkpoint, run, model, optimizer)
-
     console = Console(stderr=True, quiet=quiet, markup=False, highlight=False)
-    for epoch in range(len(history.losses), settings.epochs):
-        if settings.patience is not None and history.epochs_since_best >= max(1, settings.patience):
+    log, best = EpochLog(), _copy(model)
+    if checkpoint:
+        run = fingerprint_of(f"{settings} {identity}", best.values())
+        checkpoint = checkpoint.with_stem(f"{checkpoint.stem}-{run}")
+        if checkpoint.exists():
+            log, best = _resume(checkpoint, model, optimizer)
+            console.print(f"{title}: same data and settings, resumed after epoch {len(log.losses)}")
+
+    for epoch in range(len(log.losses), settings.epochs):
+        if settings.patience is not None and log.epochs_since_best >= max(1, settings.patience):
             break
         label = f"{title}, epoch {epoch + 1} of {settings.epochs}"
         random = np.random.default_rng([settings.seed % 2**64, epoch])
@@ -115,22 +119,21 @@ def fit(
             for step, batch in enumerate(progress.track(todo, description=label)):
                 rate = _rate(settings, (epoch + (step + 0.5) / len(todo)) / settings.epochs)
                 total += _step(model, optimizer, loss(batch), rate, settings.clip)
-            history.losses.append(total / len(todo))
+            log.losses.append(total / len(todo))
             model.eval()
             if score:
                 with torch.no_grad():
-                    history.scores.append(float(score()))
-        if history.epochs_since_best == 0:
+                    log.scores.append(float(score()))
+        if log.epochs_since_best == 0:
             best = _copy(model)
         if checkpoint:
-            _save(checkpoint, run, history, model, best, optimizer)
+            _save(checkpoint, log, model, best, optimizer)
         console.print(
-            f"{label}: loss {history.losses[-1]:.4f}"
-            + (f", dev {history.scores[-1]:.4f}" if score else "")
+            f"{label}: loss {log.losses[-1]:.4f}" + (f", dev {log.scores[-1]:.4f}" if score else "")
         )
     model.load_state_dict(best)
     model.eval()
-    return history
+    return log
 
 
 def _step(
@@ -176,8 +179,7 @@ def _copy(model: nn.Module) -> dict[str, Tensor]:
 
 def _save(
     path: Path,
-    run: Mapping[str, Any],
-    history: History,
+    log: EpochLog,
     model: nn.Module,
     best: Mapping[str, Tensor],
     optimizer: torch.optim.Optimizer,
@@ -189,17 +191,13 @@ def _save(
     tensors = {
         f"{part}/{name}": each for part, state in parts.items() for name, each in state.items()
     }
-    write_weights(path, tensors, {"run": run, "history": asdict(history)})
+    write_weights(path, tensors, asdict(log))
 
 
 def _resume(
-    path: Path, run: Mapping[str, Any], model: nn.Module, optimizer: torch.optim.Optimizer
-) -> tuple[History, dict[str, Tensor]]:
+    path: Path, model: nn.Module, optimizer: torch.optim.Optimizer
+) -> tuple[EpochLog, dict[str, Tensor]]:
     tensors, saved = read_weights(path)
-    if saved.get("run") != run:
-        raise UnbraidError(
-            f"{path}: this checkpoint is of a run with other data or settings. Delete it, or choose another folder."
-        )
     parts: dict[str, dict[str, Tensor]] = {}
     for key, each in tensors.items():
         part, name = key.split("/", 1)
@@ -210,4 +208,4 @@ def _resume(
     optimizer.load_state_dict(
         {"state": state, "param_groups": optimizer.state_dict()["param_groups"]}
     )
-    return History(**saved["history"]), best
+    return EpochLog(**saved), best

@@ -1,6 +1,5 @@
 """The recipe of a model folder: token vectors, then Bi-CL, then a linker for each encoder."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
@@ -19,12 +18,12 @@ from unbraid.core.engine.encoding.vocabulary import Vocabulary
 from unbraid.core.engine.engine import Engine
 from unbraid.core.engine.linker.network import Linker, LinkerSettings
 from unbraid.core.engine.ranking import EncoderName
-from unbraid.core.engine.weights import read_weights, write_weights
+from unbraid.core.engine.weights import fingerprint_of, read_weights, write_weights
 from unbraid.core.errors import UnbraidError
 from unbraid.trainer.bicl import PRESETS, read_glove, train_bicl
 from unbraid.trainer.corpus import LabelledChat, read_labelled
 from unbraid.trainer.distil import distil, refine
-from unbraid.trainer.linker.examples import Lesson, all_features, lessons
+from unbraid.trainer.linker.examples import TrainingSpan, all_features, training_spans
 from unbraid.trainer.linker.train import LinkerRecipe, train_linker
 from unbraid.trainer.linker.variations import variations
 from unbraid.trainer.run import Run
@@ -105,8 +104,10 @@ def train_engine(data: TrainingData, plan: Plan, run: Run) -> Engine:
 
 def distil_vocabulary(data: TrainingData, teacher: MiniLM, run: Run) -> Vocabulary:
     """Token vectors whose sums imitate the teacher on the training text."""
-    if run.checkpoints and (run.checkpoints / "vocabulary.safetensors").is_file():
-        return Vocabulary.load(run.checkpoints)
+    identity = fingerprint_of(f"{data.train!r} {teacher.fingerprint} {run.seed}")
+    folder = run.checkpoints / f"vocabulary-{identity}" if run.checkpoints else None
+    if folder and (folder / "vocabulary.safetensors").is_file():
+        return Vocabulary.load(folder)
     start = distil(teacher)
     texts = sorted(
         {
@@ -119,10 +120,10 @@ def distil_vocabulary(data: TrainingData, teacher: MiniLM, run: Run) -> Vocabula
     with run.reduced_precision():
         targets = teacher.embed(tokens)
     vocabulary = refine(start, tokens, targets, seed=run.seed)
-    if not run.checkpoints:
+    if not folder:
         return vocabulary
-    vocabulary.save(run.checkpoints)
-    return Vocabulary.load(run.checkpoints)  # rounded, as a resumed run will find it
+    vocabulary.save(folder)
+    return Vocabulary.load(folder)  # rounded, as a resumed run will find it
 
 
 def fit_linker(
@@ -135,15 +136,23 @@ def fit_linker(
     without: Sequence[str] = (),
 ) -> Linker:
     """Train a linker on the chats and their variations. `without` names pair features to do without."""
-    train = _lessons(data.train, encoder, run)
-    dev = _lessons(data.dev, encoder, replace(run, seed=_DEV_SEED))
+    train = _varied_spans(data.train, encoder, run)
+    dev = _varied_spans(data.dev, encoder, replace(run, seed=_DEV_SEED))
     if not train:
         raise UnbraidError("No spoken message has a label. Label some, or give longer chats.")
-    return train_linker(train, dev, start or _settings(train[0], encoder, without), recipe, run)
+    settings = start or _settings(train[0], encoder, without)
+    return train_linker(train, dev, settings, recipe, run, _identity(data, encoder))
 
 
-def _settings(lesson: Lesson, encoder: Encoder, without: Sequence[str]) -> LinkerSettings:
-    settings = all_features(lesson, len(encoder.vocabulary.vectors))
+def _identity(data: TrainingData, encoder: Encoder) -> str:
+    """Changes with any message or label, and with any model that the features come from."""
+    transformer = encoder.minilm.fingerprint if encoder.minilm else ""
+    tensors = (encoder.vocabulary.vectors, *encoder.bicl.state_dict().values())
+    return fingerprint_of(f"{data!r} {encoder.bicl.settings} {transformer}", tensors)
+
+
+def _settings(span: TrainingSpan, encoder: Encoder, without: Sequence[str]) -> LinkerSettings:
+    settings = all_features(span, len(encoder.vocabulary.vectors))
     kept = tuple(name for name in settings.pair_features if name not in without)
     return replace(
         settings, pair_features=kept, members=_MEMBERS[encoder.name], opening_odds=_OPENING_ODDS
@@ -170,9 +179,9 @@ def _without_revivals(chat: LabelledChat) -> LabelledChat:
     return replace(chat, conversation=conversation)
 
 
-def _lessons(chats: Sequence[LabelledChat], encoder: Encoder, run: Run) -> list[Lesson]:
+def _varied_spans(chats: Sequence[LabelledChat], encoder: Encoder, run: Run) -> list[TrainingSpan]:
     random = np.random.default_rng(run.seed % 2**64)
-    found: list[Lesson] = []
+    found: list[TrainingSpan] = []
     console = Console(stderr=True, quiet=run.quiet)
     for chat in track(chats, "Working out features", console=console, transient=True):
         chat = _for_linker(chat)
@@ -187,18 +196,17 @@ def _lessons(chats: Sequence[LabelledChat], encoder: Encoder, run: Run) -> list[
                 if meanings is None
                 else meanings[[position[each.id] for each in varied.messages]]
             )
-            found += lessons(varied, encoder, own)
+            found += training_spans(varied, encoder, own)
     return found
 
 
 def _meanings(chat: LabelledChat, encoder: Encoder, run: Run) -> Tensor:
     """The transformer's vectors are the slow part of training, so they are kept with the checkpoints."""
-    tokens, cache = encoder.vocabulary.tokenize(bodies(chat.messages)), run.checkpoints
-    path = (
-        cache / "meanings" / f"{hashlib.sha256(repr(tokens).encode()).hexdigest()[:24]}.safetensors"
-        if cache
-        else None
-    )
+    tokens = encoder.vocabulary.tokenize(bodies(chat.messages))
+    path = None
+    if run.checkpoints and encoder.minilm:
+        identity = fingerprint_of(f"{tokens} {encoder.minilm.fingerprint}")
+        path = run.checkpoints / "meanings" / f"{identity}.safetensors"
     if path and path.is_file():
         return read_weights(path)[0]["meanings"].float()
     with run.reduced_precision():

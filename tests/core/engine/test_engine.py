@@ -9,7 +9,7 @@ import torch
 from tests.made_up import say, tangle
 from unbraid.core.engine import engine as engine_module
 from unbraid.core.engine.engine import Engine
-from unbraid.core.engine.ranking import CONTEXT_AFTER, CONTEXT_BEFORE, Span, stale_range
+from unbraid.core.engine.ranking import CONTEXT_AFTER, CONTEXT_BEFORE, Span
 from unbraid.core.engine.weights import SHIPPED, read_weights, write_weights
 from unbraid.core.errors import UnbraidError
 
@@ -63,7 +63,7 @@ def test_a_ranking_depends_on_its_context_alone(engine, long_chat):
 def test_a_deletion_changes_nothing_outside_the_stale_range(engine, long_chat):
     messages, _, before = long_chat
     after = rank_all(engine, messages[:400] + messages[401:])
-    stale = stale_range(400, 400, len(after))
+    stale = range(400 - CONTEXT_AFTER, 400 + CONTEXT_BEFORE + 1)
     assert_alike(after[: stale.start], before[: stale.start])
     assert_alike(after[stale.stop :], before[stale.stop + 1 :])
 

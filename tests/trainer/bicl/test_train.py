@@ -149,8 +149,9 @@ def test_a_resumed_run_equals_an_unbroken_one(vocabulary, tmp_path, monkeypatch,
     assert weights(train_bicl(*arguments, supervised=supervised, checkpoints=tmp_path)) == weights(
         unbroken
     )
-    with pytest.raises(UnbraidError, match="other data"):
-        train_bicl([made_up(2)], *arguments[1:], supervised=supervised, checkpoints=tmp_path)
+    other = ([made_up(2)], *arguments[1:])
+    again = train_bicl(*other, supervised=supervised, checkpoints=tmp_path)
+    assert weights(again) == weights(train_bicl(*other, supervised=supervised))
 
 
 @pytest.mark.parametrize("supervised", [True, False])

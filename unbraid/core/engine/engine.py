@@ -1,6 +1,6 @@
 """The engine: messages in, rankings and placements out."""
 
-import hashlib
+import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -15,7 +15,7 @@ from unbraid.core.engine.encoding.vocabulary import Vocabulary
 from unbraid.core.engine.evidence import BICL_FEATURES, LDS_FEATURES, gather_evidence
 from unbraid.core.engine.grouping import place_in_turn
 from unbraid.core.engine.linker.network import Linker
-from unbraid.core.engine.linker.passes import Piece, join_sheets, join_shortlists
+from unbraid.core.engine.linker.passes import SpanFeatures, join_batches, join_shortlists
 from unbraid.core.engine.ranking import (
     CONTEXT_AFTER,
     CONTEXT_BEFORE,
@@ -25,18 +25,19 @@ from unbraid.core.engine.ranking import (
     Ranking,
     Span,
 )
-from unbraid.core.engine.solo import rank_alone
-from unbraid.core.engine.weights import SHIPPED
+from unbraid.core.engine.single_method import rank_alone
+from unbraid.core.engine.weights import SHIPPED, fingerprint_of
 from unbraid.core.errors import UnbraidError
 from unbraid.core.message import Message, Placement
 
+_log = logging.getLogger(__name__)
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
-PIECE_ROWS = 1024
+SPAN_ROWS = 1024
 _ENCODE_AT_ONCE = 2048
 _BATCH_ROWS = {"cpu": 1024, "cuda": 32_768}
-_CONTEXT_ROWS = 100  # about what a piece works on beyond its own rows
+_CONTEXT_ROWS = 100  # about what a span works on beyond its own rows
 # Changes with anything that alters an encoding or a ranking, so that stored ones are made again.
 _REVISION = 1
 
@@ -71,11 +72,11 @@ class Engine:
     def fingerprint(self) -> str:
         """Stored encodings and rankings are valid only under the fingerprint that they were made with."""
         odds = self.linker.settings.opening_odds
-        digest = hashlib.sha256(f"{_REVISION} {self.method} {self.encoder.name} {odds}".encode())
+        description = f"{_REVISION} {self.method} {self.encoder.name} {odds}"
+        if self.encoder.minilm:
+            description += f" {self.encoder.minilm.fingerprint}"
         models = (*self.bicl.state_dict().values(), *self.linker.state_dict().values())
-        for tensor in (self.encoder.vocabulary.vectors, *models):
-            digest.update(tensor.cpu().numpy().tobytes())
-        return digest.hexdigest()[:16]
+        return fingerprint_of(description, (self.encoder.vocabulary.vectors, *models))
 
     @classmethod
     def load(
@@ -101,9 +102,20 @@ class Engine:
 
     def save(self, folder: Path) -> None:
         """Write a model folder that `load` reads."""
+        before = _shared_files(folder)
         self.encoder.vocabulary.save(folder)
         self.bicl.save(folder)
         self.linker.save(linker_file(folder, self.encoder.name))
+
+        other = linker_file(folder, "static" if self.encoder.minilm else "minilm")
+        if other.exists() and _shared_files(folder) != before:
+            outdated = other.replace(other.with_suffix(".outdated"))
+            _log.warning(
+                "%s was trained on the Bi-CL model that has just been replaced, and is now %s. "
+                "Train with that encoder again to use it.",
+                other,
+                outdated.name,
+            )
 
     def encode(self, messages: Sequence[Message]) -> list[bytes]:
         """Work out, once, all that `rank` needs from each message's text and mentions."""
@@ -115,9 +127,9 @@ class Engine:
     def rank(self, spans: Sequence[Span]) -> list[list[Ranking]]:
         """Rank each span's messages. Spans of many channels share passes on the device."""
         rankings: list[list[Ranking]] = [[] for _ in spans]
-        pieces = [(at, piece) for at, span in enumerate(spans) for piece in cut_span(span)]
-        for batch in _batches(pieces, _BATCH_ROWS[self.device.type]):
-            found = _halving(self._rank_together, [piece for _, piece in batch])
+        parts = [(at, part) for at, span in enumerate(spans) for part in cut_span(span)]
+        for batch in _batches(parts, _BATCH_ROWS[self.device.type]):
+            found = _halving(self._rank_together, [part for _, part in batch])
             for (at, _), some in zip(batch, found, strict=True):
                 rankings[at] += some
         return rankings
@@ -147,47 +159,59 @@ class Engine:
     @torch.inference_mode()
     def _rank_together(self, spans: Sequence[Span]) -> list[list[Ranking]]:
         settings = self.linker.settings
-        pieces = [Piece(span, self.encoder.decode(span.encodings)) for span in spans]
+        all_features = [SpanFeatures(span, self.encoder.decode(span.encodings)) for span in spans]
         wanted = {"fused": settings.pair_features, "bicl": BICL_FEATURES, "lds": LDS_FEATURES}[
             self.method
         ]
         evidence = gather_evidence(
-            self.bicl, [(each.history, each.blocks) for each in pieces], self.device, wanted
+            self.bicl, [(each.history, each.blocks) for each in all_features], self.device, wanted
         )
         if self.method != "fused":
-            return [rank_alone(self.method, *each) for each in zip(pieces, evidence, strict=True)]
+            return [
+                rank_alone(self.method, *each) for each in zip(all_features, evidence, strict=True)
+            ]
 
-        sheets = [piece.sheet(each, settings) for piece, each in zip(pieces, evidence, strict=True)]
-        sketched = self.linker.sketcher(join_sheets(sheets, self.device)).cpu()
-        logits = torch.split(sketched, [len(each.row) for each in sheets])
+        batches = [
+            features.feature_batch(each, settings)
+            for features, each in zip(all_features, evidence, strict=True)
+        ]
+        scored = self.linker.pair_scorer(join_batches(batches, self.device)).cpu()
+        logits = torch.split(scored, [len(each.row) for each in batches])
         shortlists = [
-            piece.shortlist(sheets[at], logits[at], settings) for at, piece in enumerate(pieces)
+            features.shortlist(batches[at], logits[at], settings)
+            for at, features in enumerate(all_features)
         ]
-        refined = self.linker.refine(join_shortlists(shortlists, self.device)).cpu()
-        probabilities = torch.split(refined, [len(each.sheet.row) for each in shortlists])
+        reranked = self.linker.rerank(join_shortlists(shortlists, self.device)).cpu()
+        probabilities = torch.split(reranked, [len(each.batch.row) for each in shortlists])
         return [
-            piece.rankings(probability, each.sheet.candidate, each.sheet.allowed)
-            for piece, probability, each in zip(pieces, probabilities, shortlists, strict=True)
+            features.rankings(probability, each.batch.candidate, each.batch.allowed)
+            for features, probability, each in zip(
+                all_features, probabilities, shortlists, strict=True
+            )
         ]
+
+
+def _shared_files(folder: Path) -> list[bytes]:
+    """The contents of the files that both encoders' linkers are trained on."""
+    paths = (folder / "vocabulary.safetensors", folder / "bicl.safetensors")
+    return [path.read_bytes() for path in paths if path.is_file()]
 
 
 def cut_span(span: Span) -> Iterator[Span]:
-    """Spans of at most `PIECE_ROWS` rows, each with no more context than can matter."""
-    for start in range(span.start, span.stop, PIECE_ROWS):
-        stop = min(start + PIECE_ROWS, span.stop)
+    """Spans of at most `SPAN_ROWS` rows, each with no more context than can matter."""
+    for start in range(span.start, span.stop, SPAN_ROWS):
+        stop = min(start + SPAN_ROWS, span.stop)
         first, last = max(0, start - CONTEXT_BEFORE), stop + CONTEXT_AFTER
         yield Span(
             span.messages[first:last], span.encodings[first:last], start - first, stop - first
         )
 
 
-def _batches(
-    pieces: Iterable[tuple[int, Span]], most_rows: int
-) -> Iterator[list[tuple[int, Span]]]:
+def _batches(parts: Iterable[tuple[int, Span]], most_rows: int) -> Iterator[list[tuple[int, Span]]]:
     batch, rows = [], 0
-    for at, piece in pieces:
-        batch.append((at, piece))
-        rows += piece.stop - piece.start + min(piece.start, _CONTEXT_ROWS)
+    for at, part in parts:
+        batch.append((at, part))
+        rows += part.stop - part.start + min(part.start, _CONTEXT_ROWS)
         if rows >= most_rows:
             yield batch
             batch, rows = [], 0

@@ -1,7 +1,8 @@
 """Model files: safetensors, with a format version and the settings that rebuild the model."""
 
+import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,14 @@ from unbraid.core.errors import UnbraidError
 
 FORMAT = 1
 SHIPPED = Path(__file__).parents[2] / "model"
+
+
+def fingerprint_of(description: str, tensors: Iterable[Tensor] = ()) -> str:
+    """A short hash that changes with the description and with any value of the tensors."""
+    digest = hashlib.sha256(description.encode(errors="backslashreplace"))
+    for tensor in tensors:
+        digest.update(tensor.cpu().numpy().tobytes())
+    return digest.hexdigest()[:16]
 
 
 def write_weights(path: Path, tensors: Mapping[str, Tensor], settings: Mapping[str, Any]) -> None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from hashlib import blake2b
 from itertools import dropwhile, pairwise
 
 import numpy as np
@@ -77,11 +76,6 @@ class Corpus:
             vocabulary.tokenize([without_addresses(each.text) for each in self.messages])
         ):
             self._tokens[at, : len(ids)] = ids[:max_tokens]
-
-    def digest(self) -> str:
-        """Changes when the text, its vectors, its times or its labels do."""
-        parts = self._tokens, self._conversations, self._seconds, self._vectors.cpu().numpy()
-        return blake2b(b"".join(each.tobytes() for each in parts), digest_size=12).hexdigest()
 
     def cut(self, random: np.random.Generator, *, varied: bool) -> list[range]:
         """Windows that cover each chat once from a random start, in random order."""

@@ -33,13 +33,13 @@ class WindowTest:
     def __init__(
         self, chats: Sequence[LabelledChat], vocabulary: Vocabulary, max_tokens: int
     ) -> None:
-        pieces = [
+        windows = [
             LabelledChat(chat.name, chat.messages[at : at + WINDOW], chat.conversation)
             for chat in map(labelled_part, chats)
             for at in range(0, max(1, len(chat.messages) - WINDOW + 1), WINDOW)
         ]
-        self.pieces = [each for each in pieces if each.spoken().messages]
-        self.corpus = Corpus(self.pieces, vocabulary, max_tokens)
+        self.windows = [each for each in windows if each.spoken().messages]
+        self.corpus = Corpus(self.windows, vocabulary, max_tokens)
 
     @torch.no_grad()
     def figures(
@@ -47,31 +47,26 @@ class WindowTest:
     ) -> dict[str, float]:
         """NMI, ARI and Shen-F, and the accuracy and mean absolute error of K, each averaged over the windows."""
         labels, errors = [], []
-        for at in range(0, len(self.pieces), _BATCH):
+        for at in range(0, len(self.windows), _BATCH):
             batch = self.corpus.batch(model, self.corpus.chats[at : at + _BATCH])
             gold_counts = batch.labels.amax(1) + 1
             found = model.cluster(batch.windows, gold_counts if count_by == "gold" else count_by)
             labels += found.labels.tolist()
             errors += (found.counts - gold_counts).abs().tolist()
-        return self._agreement(labels) | {
+        return self.agreement(labels) | {
             "k_accuracy": mean(each == 0 for each in errors),
             "k_error": mean(errors),
         }
 
-    def by_speaker(self) -> dict[str, float]:
-        """The figures of one conversation for each speaker."""
-        return self._agreement(
-            [[each.author for each in piece.spoken().messages] for piece in self.pieces]
-        )
-
-    def _agreement(self, labels: Sequence[Sequence[object]]) -> dict[str, float]:
+    def agreement(self, labels: Sequence[Sequence[object]]) -> dict[str, float]:
+        """NMI, ARI and Shen-F of a cluster label for each spoken message of each window."""
         sides = []
-        for piece, spoken in zip(self.pieces, map(iter, labels), strict=True):
+        for window, spoken in zip(self.windows, map(iter, labels), strict=True):
             found = [
                 f"notice {each.id}" if each.system else f"cluster {next(spoken)}"
-                for each in piece.messages
+                for each in window.messages
             ]
-            sides.append(([piece.conversation[each.id] for each in piece.messages], found))
+            sides.append(([window.conversation[each.id] for each in window.messages], found))
         metrics = {
             "nmi": normalized_mutual_info_score,
             "ari": adjusted_rand_score,

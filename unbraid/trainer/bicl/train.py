@@ -3,17 +3,16 @@
 from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import replace
-from hashlib import blake2b
 from pathlib import Path
 
 import numpy as np
 import torch
-from safetensors.torch import save
 from torch import Tensor
 
 from unbraid.core.engine.bicl import BiCL, Windows
 from unbraid.core.engine.bicl.kmeans import kmeans
 from unbraid.core.engine.encoding.vocabulary import Vocabulary
+from unbraid.core.engine.weights import fingerprint_of
 from unbraid.core.errors import UnbraidError
 from unbraid.trainer.bicl import losses
 from unbraid.trainer.bicl.corpus import Batch, Corpus, labelled_part
@@ -88,9 +87,9 @@ def train_bicl(
         # The predicted K alone is too noisy on a few dozen windows to tell epochs apart.
         return (test.figures(model)["ari"] + test.figures(model, "gold")["ari"]) / 2
 
-    weights = blake2b(
-        save({name: each.cpu().clone() for name, each in model.state_dict().items()}),
-        digest_size=12,
+    identity = fingerprint_of(
+        f"{recipe} {model.settings} {supervised} {known!r} {test.windows!r}",
+        [vocabulary.vectors],
     )
     fit(
         model,
@@ -101,9 +100,9 @@ def train_bicl(
         ),
         batches=batches,
         loss=loss,
-        score=score if test.pieces else None,
+        score=score if test.windows else None,
         checkpoint=checkpoints / _CHECKPOINT if checkpoints else None,
-        identity=f"{recipe} {supervised} {corpus.digest()} {test.corpus.digest()} {weights.hexdigest()}",
+        identity=identity,
         title="Bi-CL",
         quiet=quiet,
     )

@@ -11,8 +11,8 @@ from torch import Tensor
 from unbraid.core.engine.encoding.encoder import Encoder
 from unbraid.core.engine.engine import cut_span
 from unbraid.core.engine.evidence import BICL_FEATURES, LDS_FEATURES, Evidence, gather_evidence
-from unbraid.core.engine.linker.network import Linker, LinkerSettings, Sheet, Shortlist
-from unbraid.core.engine.linker.passes import Piece, join_sheets, join_shortlists
+from unbraid.core.engine.linker.network import FeatureBatch, Linker, LinkerSettings, Shortlist
+from unbraid.core.engine.linker.passes import SpanFeatures, join_batches, join_shortlists
 from unbraid.core.engine.ranking import Span
 from unbraid.trainer.corpus import LabelledChat
 
@@ -43,29 +43,29 @@ class Truth:
 
 
 @dataclass(frozen=True)
-class Lesson:
-    """A piece of a labelled chat."""
+class TrainingSpan:
+    """A span of a labelled chat."""
 
     chat: LabelledChat
-    piece: Piece
+    features: SpanFeatures
     evidence: Evidence
 
-    def truth(self, sheet: Sheet) -> Truth:
+    def truth(self, batch: FeatureBatch) -> Truth:
         """A message whose conversation has no candidate does best to open one."""
-        messages, chat = self.piece.span.messages, self.chat
+        messages, chat = self.features.span.messages, self.chat
         position = {each.id: at for at, each in enumerate(messages)}
         numbers: dict[str | None, int] = {None: -1}
         label = np.array(
             [numbers.setdefault(chat.conversation.get(each.id), len(numbers)) for each in messages]
         )
-        rows, candidate, allowed = sheet.row.numpy(), sheet.candidate.numpy(), sheet.allowed.numpy()
+        rows, candidate, allowed = batch.row.numpy(), batch.candidate.numpy(), batch.allowed.numpy()
 
-        # Rows before the span are another piece's, and those of a linked chat's context have no labels of their own.
+        # Rows before the span are another span's, and those of a linked chat's context have no labels of their own.
         taught = chat.parents or chat.conversation
         known = np.array([messages[row].id in taught for row in rows]) & (
-            rows >= self.piece.span.start
+            rows >= self.features.span.start
         )
-        known &= rows < self.piece.span.stop
+        known &= rows < self.features.span.stop
         with_it = (label[candidate] == label[rows, None]) & allowed
         conversation = (
             np.column_stack([~with_it.any(1), with_it]) & (known & (label[rows] >= 0))[:, None]
@@ -79,10 +79,10 @@ class Lesson:
         return Truth(torch.from_numpy(parent), torch.from_numpy(conversation))
 
 
-def lessons(
+def training_spans(
     chat: LabelledChat, encoder: Encoder, meanings: Tensor | None = None
-) -> Iterator[Lesson]:
-    """Cut the labelled part of a chat that has no notices into pieces."""
+) -> Iterator[TrainingSpan]:
+    """Cut the labelled part of a chat that has no notices into spans."""
     taught = chat.parents or chat.conversation
     labelled = [at for at, each in enumerate(chat.messages) if each.id in taught]
     if not labelled:
@@ -91,83 +91,85 @@ def lessons(
         chat.messages, encoder.encode(chat.messages, meanings), labelled[0], labelled[-1] + 1
     )
     for span in cut_span(whole):
-        piece = Piece(span, encoder.decode(span.encodings))
+        features = SpanFeatures(span, encoder.decode(span.encodings))
         (evidence,) = gather_evidence(
             encoder.bicl,
-            [(piece.history, piece.blocks)],
+            [(features.history, features.blocks)],
             encoder.device,
             BICL_FEATURES + LDS_FEATURES,
         )
-        yield Lesson(chat, piece, evidence)
+        yield TrainingSpan(chat, features, evidence)
 
 
-def all_features(lesson: Lesson, tokens: int) -> LinkerSettings:
+def all_features(span: TrainingSpan, tokens: int) -> LinkerSettings:
     """Settings that use every feature that the engine has."""
-    piece = lesson.piece
-    chance = np.full((len(piece.rows), 1 + piece.columns.shape[1]), 0.01, np.float32)
-    finalists = piece.candidates[piece.ranked_blocks[0].start - piece.rows[0] :]
+    features = span.features
+    chance = np.full((len(features.rows), 1 + features.columns.shape[1]), 0.01, np.float32)
+    finalists = features.candidates[features.ranked_blocks[0].start - features.rows[0] :]
     return LinkerSettings(
-        message_features=tuple(piece.history.message_features()),
-        channel_features=tuple(piece.history.channel_features()),
-        pair_features=tuple(piece.pair_features(lesson.evidence)),
-        conversation_features=tuple(piece.conversation_features(chance, finalists)[0]),
+        message_features=tuple(features.history.message_features()),
+        channel_features=tuple(features.history.channel_features()),
+        pair_features=tuple(features.pair_features(span.evidence)),
+        conversation_features=tuple(features.conversation_features(chance, finalists)[0]),
         tokens=tokens,
-        meaning_dim=piece.history.meaning.shape[1],
+        meaning_dim=features.history.meaning.shape[1],
     )
 
 
-def sheets(some: Sequence[Lesson], settings: LinkerSettings) -> list[Sheet]:
-    """The first pass's input for each lesson, its pair features at half precision to save memory."""
-    return [_halved(each.piece.sheet(each.evidence, settings)) for each in some]
+def feature_batches(spans: Sequence[TrainingSpan], settings: LinkerSettings) -> list[FeatureBatch]:
+    """The first pass's input for each span, its pair features at half precision to save memory."""
+    return [_halved(each.features.feature_batch(each.evidence, settings)) for each in spans]
 
 
-def first_examples(some: Sequence[Lesson], their_sheets: Sequence[Sheet]) -> tuple[Sheet, Truth]:
+def first_examples(
+    spans: Sequence[TrainingSpan], batches: Sequence[FeatureBatch]
+) -> tuple[FeatureBatch, Truth]:
     """All that the first pass learns from."""
-    truths = [lesson.truth(sheet) for lesson, sheet in zip(some, their_sheets, strict=True)]
-    return join_sheets(their_sheets, _CPU), Truth.join(truths)
+    truths = [span.truth(batch) for span, batch in zip(spans, batches, strict=True)]
+    return join_batches(batches, _CPU), Truth.join(truths)
 
 
 @torch.no_grad()
 def second_examples(
-    some: Sequence[Lesson], their_sheets: Sequence[Sheet], linker: Linker
+    spans: Sequence[TrainingSpan], batches: Sequence[FeatureBatch], linker: Linker
 ) -> tuple[Shortlist, Truth]:
     """All that the second pass learns from, given a trained first pass."""
     shortlists, truths = [], []
-    for lesson, stored in zip(some, their_sheets, strict=True):
-        sheet = replace(stored, pair=stored.pair.float())
-        logits = linker.sketcher(join_sheets([sheet], linker.token_numbers.device)).cpu()
-        shortlist = lesson.piece.shortlist(sheet, logits, linker.settings)
+    for span, stored in zip(spans, batches, strict=True):
+        batch = replace(stored, pair=stored.pair.float())
+        logits = linker.pair_scorer(join_batches([batch], linker.token_numbers.device)).cpu()
+        shortlist = span.features.shortlist(batch, logits, linker.settings)
         shortlists.append(
-            replace(shortlist, sheet=_halved(shortlist.sheet), together=shortlist.together.half())
+            replace(shortlist, batch=_halved(shortlist.batch), together=shortlist.together.half())
         )
-        truths.append(lesson.truth(shortlist.sheet))
+        truths.append(span.truth(shortlist.batch))
     return join_shortlists(shortlists, _CPU), Truth.join(truths)
 
 
-def sheet_rows(sheet: Sheet, rows: Tensor, device: torch.device) -> Sheet:
+def select_rows(batch: FeatureBatch, rows: Tensor, device: torch.device) -> FeatureBatch:
     """A batch, whose tables hold just its own rows and then their candidates."""
-    used = torch.cat([sheet.row[rows], sheet.candidate[rows].flatten()])
+    used = torch.cat([batch.row[rows], batch.candidate[rows].flatten()])
     numbers = torch.arange(len(used), device=device)
-    return Sheet(
-        message=sheet.message.index_select(0, used).to(device),
-        head=sheet.head.index_select(0, used).to(device),
-        meaning=sheet.meaning.index_select(0, used).to(device),
+    return FeatureBatch(
+        message=batch.message.index_select(0, used).to(device),
+        head=batch.head.index_select(0, used).to(device),
+        meaning=batch.meaning.index_select(0, used).to(device),
         row=numbers[: len(rows)],
-        channel=sheet.channel[rows].to(device),
+        channel=batch.channel[rows].to(device),
         candidate=numbers[len(rows) :].view(len(rows), -1),
-        allowed=sheet.allowed[rows].to(device),
-        pair=sheet.pair.index_select(0, rows).to(device).float(),
+        allowed=batch.allowed[rows].to(device),
+        pair=batch.pair.index_select(0, rows).to(device).float(),
     )
 
 
 def shortlist_rows(shortlist: Shortlist, rows: Tensor, device: torch.device) -> Shortlist:
     """A batch for the second pass."""
     return Shortlist(
-        sheet_rows(shortlist.sheet, rows, device),
+        select_rows(shortlist.batch, rows, device),
         shortlist.log_probability[rows].to(device),
         shortlist.together.index_select(0, rows).to(device).float(),
     )
 
 
-def _halved(sheet: Sheet) -> Sheet:
-    return replace(sheet, pair=sheet.pair.half())
+def _halved(batch: FeatureBatch) -> FeatureBatch:
+    return replace(batch, pair=batch.pair.half())

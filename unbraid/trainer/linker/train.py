@@ -1,7 +1,6 @@
 """The linker's loss, and the training of its passes one after the other."""
 
 import copy
-import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -10,16 +9,23 @@ import torch
 from numpy.random import Generator
 from torch import Tensor, nn
 
-from unbraid.core.engine.linker.network import IMPOSSIBLE, Linker, LinkerSettings, Sheet, Shortlist
+from unbraid.core.engine.linker.network import (
+    IMPOSSIBLE,
+    FeatureBatch,
+    Linker,
+    LinkerSettings,
+    Shortlist,
+)
+from unbraid.core.engine.weights import fingerprint_of
 from unbraid.core.errors import UnbraidError
 from unbraid.trainer.fit import FitSettings, fit, seeded
 from unbraid.trainer.linker.examples import (
-    Lesson,
+    TrainingSpan,
     Truth,
+    feature_batches,
     first_examples,
     second_examples,
-    sheet_rows,
-    sheets,
+    select_rows,
     shortlist_rows,
 )
 from unbraid.trainer.run import Run
@@ -57,19 +63,23 @@ def linker_loss(logits: Tensor, truth: Truth) -> Tensor:
 
 
 def train_linker(
-    train: Sequence[Lesson],
-    dev: Sequence[Lesson],
+    train: Sequence[TrainingSpan],
+    dev: Sequence[TrainingSpan],
     start: Linker | LinkerSettings,
     recipe: LinkerRecipe,
     run: Run,
+    identity: str,
 ) -> Linker:
-    """Train a new linker with these settings, or go on from a copy of this one."""
+    """Train a new linker with these settings, or go on from a copy of this one.
+
+    `identity` names all that the spans were made from, and so which checkpoints belong to the run.
+    """
     if not train:
         raise UnbraidError(
             "No message has a label to train on. Put a NAME.gold file beside each chat."
         )
     settings = start.settings if isinstance(start, Linker) else start
-    groups = [(each, sheets(each, settings)) for each in (train, dev) if each]
+    groups = [(each, feature_batches(each, settings)) for each in (train, dev) if each]
     if isinstance(start, Linker):
         linker = copy.deepcopy(start)
     else:
@@ -79,46 +89,50 @@ def train_linker(
     linker.to(run.device)
 
     first = [first_examples(*each) for each in groups]
-    sketches = [(partial(_sketch, linker, sheet), truth) for sheet, truth in first]
-    identity = hashlib.sha256(
-        first[0][0].message.numpy().tobytes() + repr(settings).encode()
-    ).hexdigest()
-    _fit_pass(linker.sketcher, "first pass", sketches, recipe.first, recipe, run, identity)
-    del first, sketches
+    scorer_tasks = [(partial(_score_pairs, linker, batch), truth) for batch, truth in first]
+    identity = fingerprint_of(f"{identity} {settings} {recipe}", linker.state_dict().values())
+    _fit_pass(linker.pair_scorer, "first pass", scorer_tasks, recipe.first, recipe, run, identity)
+    del first, scorer_tasks
 
     second = [second_examples(*each, linker) for each in groups]
-    for member, refiner in enumerate(linker.refiners):
-        refinements = [
-            (partial(_refine, linker, refiner, shortlist), truth) for shortlist, truth in second
+    for member, reranker in enumerate(linker.rerankers):
+        reranker_tasks = [
+            (partial(_rerank, linker, reranker, shortlist), truth) for shortlist, truth in second
         ]
         own = replace(run, seed=run.seed + 1000 * member)
         _fit_pass(
-            refiner, f"second pass {member + 1}", refinements, recipe.second, recipe, own, identity
+            reranker,
+            f"second pass {member + 1}",
+            reranker_tasks,
+            recipe.second,
+            recipe,
+            own,
+            identity,
         )
     return linker.cpu().eval()
 
 
-def _choose_tokens(linker: Linker, their_sheets: Sequence[Sheet]) -> None:
-    """Learn vectors for the tokens that occur in most pieces: these mark a message's role, not its subject."""
-    seen = torch.cat([torch.unique(each.head) for each in their_sheets])
+def _choose_tokens(linker: Linker, batches: Sequence[FeatureBatch]) -> None:
+    """Learn vectors for the tokens that occur in most spans: these mark a message's role, not its subject."""
+    seen = torch.cat([torch.unique(each.head) for each in batches])
     counts = torch.bincount(seen[seen > 0], minlength=linker.settings.tokens)
     known = counts.argsort(descending=True, stable=True)[: linker.settings.known_tokens - 1]
     linker.token_numbers[known] = torch.arange(1, len(known) + 1, dtype=torch.int16)
 
 
-def _sketch(linker: Linker, sheet: Sheet, rows: Tensor) -> Tensor:
-    logits: Tensor = linker.sketcher(sheet_rows(sheet, rows, linker.token_numbers.device))
+def _score_pairs(linker: Linker, batch: FeatureBatch, rows: Tensor) -> Tensor:
+    logits: Tensor = linker.pair_scorer(select_rows(batch, rows, linker.token_numbers.device))
     return logits
 
 
-def _refine(linker: Linker, refiner: nn.Module, shortlist: Shortlist, rows: Tensor) -> Tensor:
-    batch = shortlist_rows(shortlist, rows, linker.token_numbers.device)
-    tokens = linker.token_numbers.take(batch.sheet.head).long()
-    if refiner.training:
+def _rerank(linker: Linker, reranker: nn.Module, shortlist: Shortlist, rows: Tensor) -> Tensor:
+    chosen = shortlist_rows(shortlist, rows, linker.token_numbers.device)
+    tokens = linker.token_numbers.take(chosen.batch.head).long()
+    if reranker.training:
         reads = torch.rand(len(rows)) > _WORDLESS_RATE
-        reads = torch.cat([reads, reads.repeat_interleave(batch.sheet.candidate.shape[1])])
+        reads = torch.cat([reads, reads.repeat_interleave(chosen.batch.candidate.shape[1])])
         tokens *= (reads[:, None] & (torch.rand(tokens.shape) > _TOKEN_DROPOUT)).to(tokens.device)
-    logits: Tensor = refiner(batch, tokens)
+    logits: Tensor = reranker(chosen, tokens)
     return logits
 
 

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from unbraid.core.engine.encoding.cues import length_cue, typing_seconds
 from unbraid.core.engine.encoding.mentions import without_addresses
-from unbraid.core.engine.linker.candidates import HORIZON
+from unbraid.core.engine.linker.candidates import LOOKBACK
 from unbraid.core.message import Message
 from unbraid.trainer.corpus import LabelledChat
 
@@ -89,7 +89,7 @@ def answer_late(chat: LabelledChat, random: Generator) -> LabelledChat:
         turn = turns[min(len(turns), random.geometric(0.5)) - 1]
         answer, landing = (
             group[turn],
-            position[group[turn].id] + int(_between(10, HORIZON - 10, random)),
+            position[group[turn].id] + int(_between(10, LOOKBACK - 10, random)),
         )
         if landing + 8 >= len(chat.messages):
             continue

@@ -27,6 +27,23 @@ def test_the_minilm_engine_finds_most_parents_of_a_made_up_chat(minilm_engine, e
     assert minilm_engine.fingerprint != engine.fingerprint
 
 
+def test_the_fingerprint_follows_the_transformers_weights_and_not_their_folder(engine, tmp_path):
+    from transformers import BertConfig, BertModel, PreTrainedTokenizerFast
+
+    config = BertConfig(
+        vocab_size=8, hidden_size=4, num_hidden_layers=1, num_attention_heads=1, intermediate_size=4
+    )
+    tokenizer = PreTrainedTokenizerFast(tokenizer_object=engine.encoder.vocabulary.tokenizer)
+    first, second = BertModel(config), BertModel(config)
+    fingerprints = {}
+    for name, model in (("first", first), ("copy", first), ("second", second)):
+        model.save_pretrained(tmp_path / name)
+        tokenizer.save_pretrained(tmp_path / name)
+        loaded = Engine.load(encoder="minilm", device="cpu", minilm=str(tmp_path / name))
+        fingerprints[name] = loaded.fingerprint
+    assert fingerprints["first"] == fingerprints["copy"] != fingerprints["second"]
+
+
 def test_a_texts_vector_does_not_depend_on_its_batch(minilm_engine):
     encoder = minilm_engine.encoder
     tokens = encoder.vocabulary.tokenize(["", "the printer is jammed again " * 40, "why?"])

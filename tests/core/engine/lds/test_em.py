@@ -6,11 +6,7 @@ import pytest
 import torch
 from torch.distributions import Categorical, Dirichlet, Laplace, Multinomial, Normal
 
-from unbraid.core.engine.lds import LDSSettings
-from unbraid.core.engine.lds import bound as terms
-from unbraid.core.engine.lds.em import dialogue, fit
-from unbraid.core.engine.lds.model import Dialogues, Posterior
-from unbraid.core.engine.lds.readings import (
+from benchmarks.lds_scoring import (
     forecast,
     keywords,
     log_likelihood,
@@ -18,6 +14,10 @@ from unbraid.core.engine.lds.readings import (
     parent_scores,
     rank_parents,
 )
+from unbraid.core.engine.lds import LDSSettings
+from unbraid.core.engine.lds import bound as terms
+from unbraid.core.engine.lds.em import dialogue, fit
+from unbraid.core.engine.lds.model import Dialogues, Posterior
 from unbraid.core.engine.lds.updates import (
     assign,
     start,

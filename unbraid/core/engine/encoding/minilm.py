@@ -1,11 +1,13 @@
 """all-MiniLM-L6-v2 itself, through transformers."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import torch
 from torch import Tensor
 
+from unbraid.core.engine.weights import fingerprint_of
 from unbraid.core.errors import UnbraidError
 
 HUB_NAME = "sentence-transformers/all-MiniLM-L6-v2"
@@ -33,6 +35,12 @@ class MiniLM:
             ) from error
         self.dimensions: int = self._model.config.hidden_size
         self._device = device
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Follows the weights, not their place: a name may come to mean other weights."""
+        weights = (tensor.float() for tensor in self._model.state_dict().values())
+        return fingerprint_of("", weights)
 
     @torch.no_grad()
     def embed(self, texts: Sequence[Sequence[int]]) -> Tensor:

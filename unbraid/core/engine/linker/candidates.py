@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from unbraid.core.engine.encoding.mentions import Naming
 from unbraid.core.engine.linker.history import Floats, History, Indices, product
 
-HORIZON = 256
+LOOKBACK = 256
 LATEST = 34
 RETRIEVED = 14
 CANDIDATES = LATEST + RETRIEVED
@@ -20,8 +20,8 @@ _ROWS_AT_ONCE = 256
 
 
 @dataclass(frozen=True)
-class Horizon:
-    """How each message relates to those before it: each `[rows, HORIZON]`, column d being d + 1 messages back."""
+class Lookback:
+    """How each message relates to those before it: each `[rows, LOOKBACK]`, column d being d + 1 messages back."""
 
     rows: Indices
     earlier: Indices
@@ -30,14 +30,14 @@ class Horizon:
     names: NDArray[np.uint8]
     named_by: NDArray[np.uint8]
     similarity: Floats
-    standout: Floats  # the similarity, in standard deviations over the horizon's mean
+    standout: Floats  # the similarity, in standard deviations over the lookback's mean
     overlap: Floats  # shared terms, weighted by how rare they are in the channel
     rare_terms: Floats
 
 
-def look_back(history: History, rows: Indices) -> Horizon:
-    """Relate each of these consecutive rows to its horizon."""
-    earlier = rows[:, None] - np.arange(1, HORIZON + 1)
+def look_back(history: History, rows: Indices) -> Lookback:
+    """Relate each of these consecutive rows to its lookback."""
+    earlier = rows[:, None] - np.arange(1, LOOKBACK + 1)
     exists = earlier >= 0
     earlier = earlier.clip(0)
     similarity = _similarity(history.meaning, rows, earlier) * exists
@@ -46,7 +46,7 @@ def look_back(history: History, rows: Indices) -> Horizon:
     mean = similarity.sum(1, keepdims=True) / count
     spread = np.sqrt(((((similarity - mean) * exists) ** 2).sum(1, keepdims=True) + 0.05) / count)
     overlap, rare_terms = _shared_terms(history, rows)
-    return Horizon(
+    return Lookback(
         rows=rows,
         earlier=earlier,
         allowed=exists & _within_reach(history, rows, earlier),
@@ -60,13 +60,17 @@ def look_back(history: History, rows: Indices) -> Horizon:
     )
 
 
-def choose(horizon: Horizon) -> Indices:
+def choose(lookback: Lookback) -> Indices:
     """The columns of each row's candidates, nearest first: `[rows, CANDIDATES]`."""
-    priority = horizon.standout + 8 * horizon.overlap - np.arange(HORIZON, dtype=np.float32) / 64
-    for tie in (horizon.same_author, horizon.names >= Naming.NEAR, horizon.named_by >= Naming.NEAR):
+    priority = lookback.standout + 8 * lookback.overlap - np.arange(LOOKBACK, dtype=np.float32) / 64
+    for tie in (
+        lookback.same_author,
+        lookback.names >= Naming.NEAR,
+        lookback.named_by >= Naming.NEAR,
+    ):
         priority += np.float32(5) * (tie & (tie.cumsum(1, dtype=np.int16) <= 3))
-    priority[horizon.allowed.cumsum(1, dtype=np.int16) <= LATEST] = 1000
-    priority[~horizon.allowed] = -1000
+    priority[lookback.allowed.cumsum(1, dtype=np.int16) <= LATEST] = 1000
+    priority[~lookback.allowed] = -1000
     return np.sort(np.argpartition(-priority, CANDIDATES - 1, axis=1)[:, :CANDIDATES], axis=1)
 
 
@@ -105,14 +109,14 @@ def _shared_terms(history: History, rows: Indices) -> tuple[Floats, Floats]:
     use = np.repeat(np.arange(len(mine)), repeats)
     steps_back = np.arange(len(use)) - np.repeat(repeats.cumsum() - repeats, repeats) + 1
     distance = row[use] - positions[mine[use] - steps_back]
-    near = (distance >= 1) & (distance <= HORIZON)
-    use, cell = use[near], ((row[use] - rows[0]) * HORIZON + distance - 1)[near]
+    near = (distance >= 1) & (distance <= LOOKBACK)
+    use, cell = use[near], ((row[use] - rows[0]) * LOOKBACK + distance - 1)[near]
 
     def total(values: NDArray[np.generic]) -> Floats:
         return (
-            np.bincount(cell, values[use], len(rows) * HORIZON)
+            np.bincount(cell, values[use], len(rows) * LOOKBACK)
             .astype(np.float32)
-            .reshape(len(rows), HORIZON)
+            .reshape(len(rows), LOOKBACK)
         )
 
     return total(weight / length[row - rows[0]] / 5), total(frequency <= _RARE_TERM)

@@ -15,10 +15,12 @@ from unbraid.core.errors import UnbraidError
 FINALISTS = 20
 IMPOSSIBLE = -1e4
 _TEXT_DROPOUT = 0.3
+# What model files call the tensors of each pass.
+_NAMES_IN_FILES = {"pair_scorer": "sketcher", "rerankers": "refiners"}
 
 
 @dataclass(frozen=True)
-class Sheet:
+class FeatureBatch:
     """The features of some rows, and tables of the messages that they point into."""
 
     message: Tensor  # [messages, message features]
@@ -33,9 +35,9 @@ class Sheet:
 
 @dataclass(frozen=True)
 class Shortlist:
-    """A sheet of each row's finalists, nearest first, with what the first pass made of them."""
+    """The features of each row's finalists, nearest first, with what the first pass made of them."""
 
-    sheet: Sheet
+    batch: FeatureBatch
     log_probability: Tensor  # [rows, 1 + finalists]
     together: Tensor  # [rows, finalists, finalists], that two share a conversation
 
@@ -58,7 +60,7 @@ class LinkerSettings:
     opening_odds: float = 1.0  # multiplies the trained odds of opening a conversation
 
 
-class Sketcher(nn.Module):
+class PairScorer(nn.Module):
     """The first pass: a small network that sees each candidate alone."""
 
     def __init__(self, settings: LinkerSettings) -> None:
@@ -71,22 +73,22 @@ class Sketcher(nn.Module):
         self.link = nn.Linear(32, 1)
         self.opens = nn.Linear(width, 1)
 
-    def forward(self, sheet: Sheet) -> Tensor:
-        asking, opening = self.own(torch.cat([sheet.message[sheet.row], sheet.channel], 1)).chunk(
+    def forward(self, batch: FeatureBatch) -> Tensor:
+        asking, opening = self.own(torch.cat([batch.message[batch.row], batch.channel], 1)).chunk(
             2, 1
         )
         hidden = (
-            self.pair(sheet.pair)
-            + _of_candidates(self.theirs, sheet.message, sheet.candidate)
+            self.pair(batch.pair)
+            + _of_candidates(self.theirs, batch.message, batch.candidate)
             + asking[:, None]
         )
         links = self.link(self.hidden(hidden.relu_()).relu_())[..., 0]
         return torch.cat(
-            [self.opens(opening.relu()), links.masked_fill(~sheet.allowed, IMPOSSIBLE)], 1
+            [self.opens(opening.relu()), links.masked_fill(~batch.allowed, IMPOSSIBLE)], 1
         ).float()
 
 
-class Refiner(nn.Module):
+class Reranker(nn.Module):
     """The second pass: it reads the words, and lets the finalists of one conversation inform each other."""
 
     def __init__(self, settings: LinkerSettings) -> None:
@@ -112,27 +114,27 @@ class Refiner(nn.Module):
         self._known = settings.known_tokens
 
     def forward(self, shortlist: Shortlist, tokens: Tensor) -> Tensor:
-        """`tokens` is the sheet's `head` in this model's own numbers."""
-        sheet, first = shortlist.sheet, shortlist.log_probability
+        """`tokens` is the batch's `head` in this model's own numbers."""
+        batch, first = shortlist.batch, shortlist.log_probability
         opening_token = tokens[:, :1] + self._known * (tokens[:, :1] > 0)
         words = F.embedding_bag(
             torch.cat([tokens, opening_token], 1), self.tokens.weight, mode="sum", padding_idx=0
         )
-        message = torch.cat([sheet.message, self.dropout(words + self.meaning(sheet.meaning))], 1)
+        message = torch.cat([batch.message, self.dropout(words + self.meaning(batch.meaning))], 1)
         belief = torch.stack(
             [first.exp(), first.clamp_min(-12) / 4 + 1], 2
         )  # [rows, 1 + finalists, 2]
 
-        own = self.own(torch.cat([message[sheet.row], sheet.channel, belief[:, 0]], 1)).relu_()
+        own = self.own(torch.cat([message[batch.row], batch.channel, belief[:, 0]], 1)).relu_()
         gain, shift = self.gate(own)[:, None].chunk(2, 2)
         hidden = self.pair(
-            torch.cat([sheet.pair, F.embedding(sheet.candidate, message), belief[:, 1:]], 2)
+            torch.cat([batch.pair, F.embedding(batch.candidate, message), belief[:, 1:]], 2)
         )
         hidden = torch.addcmul(shift, hidden, 1 + gain).relu_()
         hidden = hidden + self.hidden(hidden).relu_()  # [rows, finalists, width]
 
         # Each finalist hears apart from the later and from the earlier finalists of its conversation.
-        weight = (first[:, 1:] / 2).softmax(1) * sheet.allowed
+        weight = (first[:, 1:] / 2).softmax(1) * batch.allowed
         fellows, told = shortlist.together * weight[:, None], self.tell(hidden)
         heard = [
             (side / (side.sum(2, keepdim=True) + 0.03)) @ told
@@ -152,19 +154,19 @@ class Linker(nn.Module):
     def __init__(self, settings: LinkerSettings) -> None:
         super().__init__()
         self.settings = settings
-        self.sketcher = Sketcher(settings)
-        self.refiners = nn.ModuleList(Refiner(settings) for _ in range(settings.members))
+        self.pair_scorer = PairScorer(settings)
+        self.rerankers = nn.ModuleList(Reranker(settings) for _ in range(settings.members))
         self.register_buffer("token_numbers", torch.zeros(settings.tokens, dtype=torch.int16))
 
-    def refine(self, shortlist: Shortlist) -> Tensor:
+    def rerank(self, shortlist: Shortlist) -> Tensor:
         """Probabilities, `[rows, 1 + finalists]`."""
-        tokens = self.token_numbers[shortlist.sheet.head].long()
-        logits = torch.stack([each(shortlist, tokens) for each in self.refiners]).mean(0)
+        tokens = self.token_numbers[shortlist.batch.head].long()
+        logits = torch.stack([each(shortlist, tokens) for each in self.rerankers]).mean(0)
         logits[:, 0] += math.log(self.settings.opening_odds)
         return logits.softmax(1)
 
     def save(self, path: Path) -> None:
-        write_weights(path, self.state_dict(), asdict(self.settings))
+        write_weights(path, _renamed(self.state_dict(), _NAMES_IN_FILES), asdict(self.settings))
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -175,12 +177,21 @@ class Linker(nn.Module):
                 for name, each in stored.items()
             }
             linker = cls(LinkerSettings(**settings))  # type: ignore[arg-type]
-            linker.load_state_dict(tensors)
+            attributes = {in_file: name for name, in_file in _NAMES_IN_FILES.items()}
+            linker.load_state_dict(_renamed(tensors, attributes))
         except (TypeError, RuntimeError) as error:
             raise UnbraidError(
                 f"{path}: not a linker's weights. Copy or train it again."
             ) from error
         return linker.eval()
+
+
+def _renamed(tensors: dict[str, Tensor], prefixes: dict[str, str]) -> dict[str, Tensor]:
+    renamed = {}
+    for name, tensor in tensors.items():
+        prefix, dot, rest = name.partition(".")
+        renamed[prefixes.get(prefix, prefix) + dot + rest] = tensor
+    return renamed
 
 
 def _of_candidates(layer: nn.Module, table: Tensor, candidate: Tensor) -> Tensor:

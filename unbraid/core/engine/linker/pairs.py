@@ -4,7 +4,7 @@ import numpy as np
 
 from unbraid.core.engine.encoding.cues import Cues, typing_seconds
 from unbraid.core.engine.encoding.mentions import Naming
-from unbraid.core.engine.linker.candidates import HORIZON, Horizon
+from unbraid.core.engine.linker.candidates import LOOKBACK, Lookback
 from unbraid.core.engine.linker.history import (
     Features,
     History,
@@ -16,22 +16,22 @@ from unbraid.core.engine.linker.history import (
 _NEAR = scaled_count(np.array(10))
 
 
-def pair_features(history: History, horizon: Horizon, columns: Indices) -> Features:
+def pair_features(history: History, lookback: Lookback, columns: Indices) -> Features:
     """Each `[rows, candidates]`. "My" is the message's author, and "their" the candidate's."""
-    cells = columns + HORIZON * np.arange(len(columns))[:, None]
-    rows, earlier = horizon.rows[:, None], horizon.earlier.take(cells)
+    cells = columns + LOOKBACK * np.arange(len(columns))[:, None]
+    rows, earlier = lookback.rows[:, None], lookback.earlier.take(cells)
     names, named_by, standout = (
-        each.take(cells) for each in (horizon.names, horizon.named_by, horizon.standout)
+        each.take(cells) for each in (lookback.names, lookback.named_by, lookback.standout)
     )
     seconds = history.seconds[rows] - history.seconds[earlier]
     pace = np.log(
         seconds.clip(0) / typing_seconds(np.asarray(Cues(*history.encoded.cues.T).length))[rows]
         + 0.05
     )
-    gaps_since = np.maximum.accumulate(history.gap[(horizon.earlier + 1).clip(max=rows)], axis=1)
+    gaps_since = np.maximum.accumulate(history.gap[(lookback.earlier + 1).clip(max=rows)], axis=1)
     overlap, rare_terms = (
-        horizon.overlap.take(cells),
-        2 * scaled_count(horizon.rare_terms.take(cells)),
+        lookback.overlap.take(cells),
+        2 * scaled_count(lookback.rare_terms.take(cells)),
     )
     distance, turns = scaled_count(columns), _turns(history, rows, earlier)
     # Distance says little against a message that is named or quoted, and small networks are slow to learn a product.
@@ -43,14 +43,14 @@ def pair_features(history: History, horizon: Horizon, columns: Indices) -> Featu
         "too_soon": -(pace.clip(max=0.5) - 0.5) * history.has_seconds[rows] / 2,
         "longest_pause": gaps_since.take(cells),
         "pause_after": history.gap[(earlier + 1).clip(max=rows)],
-        "same_author": horizon.same_author.take(cells),
+        "same_author": lookback.same_author.take(cells),
         "i_address_them": names == Naming.ADDRESSED,
         "i_name_them": names >= Naming.NEAR,
         "i_may_name_them": names == Naming.GUESSED,
         "they_address_me": named_by == Naming.ADDRESSED,
         "they_name_me": named_by >= Naming.NEAR,
         "they_may_name_me": named_by == Naming.GUESSED,
-        "similarity": 2 * horizon.similarity.take(cells),
+        "similarity": 2 * lookback.similarity.take(cells),
         "standout": standout / 3,
         "below_most_similar": (standout.max(1, keepdims=True) - standout) / 4,
         "overlap": np.sqrt(overlap),
@@ -78,7 +78,7 @@ def _turns(history: History, rows: Indices, earlier: Indices) -> Features:
         "i_was_silent": mine_since <= 0,
         "their_posts_since": 2 * scaled_count(theirs_since.clip(0)),
         "their_latest": theirs_since == 0,
-        "since_they_spoke": scaled_count((rows - their_latest).clip(0, HORIZON)),
+        "since_they_spoke": scaled_count((rows - their_latest).clip(0, LOOKBACK)),
         "follows_my_previous": (my_previous >= 0) & (earlier == my_previous + 1),
         "precedes_my_previous": earlier == my_previous - 1,
         "followed_me": (earlier > 0) & (history.author[earlier - 1] == me),
@@ -104,7 +104,7 @@ def _addressing(history: History, rows: Indices, earlier: Indices) -> Features:
     }
     for name, speaker, hearer in (("i_to_them", me, them), ("they_to_me", them, me)):
         last = history.last_addressed(speaker, hearer, rows)
-        lately = (last >= 0) & (rows - last <= HORIZON)
+        lately = (last >= 0) & (rows - last <= LOOKBACK)
         features[f"{name}_lately"] = lately * (2 - scaled_count((rows - last).clip(0)))
         features[f"{name}_since"] = lately & (last > earlier)
     return features

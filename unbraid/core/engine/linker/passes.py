@@ -10,18 +10,21 @@ from torch import Tensor
 
 from unbraid.core.engine.encoding.encoder import Encoded
 from unbraid.core.engine.evidence import Evidence
-from unbraid.core.engine.linker.candidates import HORIZON, Horizon, choose, look_back
+from unbraid.core.engine.linker.candidates import LOOKBACK, Lookback, choose, look_back
+from unbraid.core.engine.linker.conversations import MEMORY, FirstPass, conversation_features
 from unbraid.core.engine.linker.history import Features, Floats, History, Indices
-from unbraid.core.engine.linker.network import FINALISTS, LinkerSettings, Sheet, Shortlist
+from unbraid.core.engine.linker.network import FINALISTS, FeatureBatch, LinkerSettings, Shortlist
 from unbraid.core.engine.linker.pairs import pair_features
-from unbraid.core.engine.linker.refinement import MEMORY, FirstPass, conversation_features
 from unbraid.core.engine.ranking import Ranking, Span
 from unbraid.core.engine.windows import Block, blocks_between, cut_blocks
 from unbraid.core.errors import UnbraidError
 
 
-class Piece:
-    """A span at work. Its rows are the blocks to rank, after the earlier ones that their second pass looks at."""
+class SpanFeatures:
+    """The features of one span.
+
+    Its rows are the blocks to rank, after the earlier blocks that their second pass looks at.
+    """
 
     def __init__(self, span: Span, encoded: Encoded) -> None:
         self.span = span
@@ -32,34 +35,34 @@ class Piece:
         self.rows: Indices = np.arange(self.blocks[0].start, self.blocks[-1].stop)
 
     @cached_property
-    def horizon(self) -> Horizon:
+    def lookback(self) -> Lookback:
         return look_back(self.history, self.rows)
 
     @cached_property
     def columns(self) -> Indices:
-        """Each row's candidates, as columns of its horizon."""
-        return choose(self.horizon)
+        """Each row's candidates, as columns of its lookback."""
+        return choose(self.lookback)
 
     @cached_property
     def candidates(self) -> Indices:
         """Each row's candidates, as positions."""
-        return np.take_along_axis(self.horizon.earlier, self.columns, 1)
+        return np.take_along_axis(self.lookback.earlier, self.columns, 1)
 
     def pair_features(self, evidence: Evidence) -> Features:
-        return pair_features(self.history, self.horizon, self.columns) | evidence.of(
+        return pair_features(self.history, self.lookback, self.columns) | evidence.of(
             self.candidates
         )
 
-    def sheet(self, evidence: Evidence, settings: LinkerSettings) -> Sheet:
+    def feature_batch(self, evidence: Evidence, settings: LinkerSettings) -> FeatureBatch:
         """The first pass's input."""
-        return Sheet(
+        return FeatureBatch(
             message=_stack(self.history.message_features(), settings.message_features),
             head=torch.from_numpy(self.history.encoded.head.astype(np.int64)),
             meaning=torch.from_numpy(self.history.meaning),
             row=torch.from_numpy(self.rows),
             channel=_stack(self.history.channel_features(), settings.channel_features)[self.rows],
             candidate=torch.from_numpy(self.candidates),
-            allowed=torch.from_numpy(np.take_along_axis(self.horizon.allowed, self.columns, 1)),
+            allowed=torch.from_numpy(np.take_along_axis(self.lookback.allowed, self.columns, 1)),
             pair=_stack(self.pair_features(evidence), settings.pair_features),
         )
 
@@ -67,14 +70,14 @@ class Piece:
         self, probability: Floats, finalists: Indices
     ) -> tuple[Features, Floats]:
         """Given the first pass's `[rows, 1 + candidates]`, describe the ranked blocks' finalists."""
-        by_distance = np.zeros((len(self.rows), HORIZON), np.float32)
+        by_distance = np.zeros((len(self.rows), LOOKBACK), np.float32)
         np.put_along_axis(by_distance, self.columns, probability[:, 1:], 1)
         first = FirstPass(probability[:, 0], by_distance)
         return conversation_features(
-            self.history, self.horizon, first, self.ranked_blocks, finalists
+            self.history, self.lookback, first, self.ranked_blocks, finalists
         )
 
-    def shortlist(self, sheet: Sheet, logits: Tensor, settings: LinkerSettings) -> Shortlist:
+    def shortlist(self, batch: FeatureBatch, logits: Tensor, settings: LinkerSettings) -> Shortlist:
         """The second pass's input, for the span's own rows, from the first pass's input and output."""
         log_probability = logits.log_softmax(1)
         skipped = self.ranked_blocks[0].start - int(self.rows[0])
@@ -84,7 +87,7 @@ class Piece:
             .indices[:, :FINALISTS]
         )
         best = best.sort(dim=1).values
-        finalists = sheet.candidate[skipped:].gather(1, best)
+        finalists = batch.candidate[skipped:].gather(1, best)
         features, together = self.conversation_features(
             log_probability.exp().numpy(), finalists.numpy()
         )
@@ -96,13 +99,13 @@ class Piece:
         rows = torch.arange(self.span.start, self.span.stop) - int(self.rows[0])
         chosen = (rows[:, None], best[own])
         narrowed = replace(
-            sheet,
-            row=sheet.row[rows],
-            channel=sheet.channel[rows],
+            batch,
+            row=batch.row[rows],
+            channel=batch.channel[rows],
             candidate=finalists[own],
-            allowed=sheet.allowed[chosen],
+            allowed=batch.allowed[chosen],
             pair=torch.cat(
-                [sheet.pair[chosen], _stack(features, settings.conversation_features)[own]], 2
+                [batch.pair[chosen], _stack(features, settings.conversation_features)[own]], 2
             ),
         )
         kept = torch.cat([log_probability[rows, :1], log_probability[:, 1:][chosen]], 1)
@@ -123,22 +126,25 @@ class Piece:
         ]
 
 
-def join_sheets(sheets: Sequence[Sheet], device: torch.device) -> Sheet:
-    """One sheet of them all, on the device."""
-    offsets = np.cumsum([0, *(len(each.message) for each in sheets)]).tolist()
+def join_batches(batches: Sequence[FeatureBatch], device: torch.device) -> FeatureBatch:
+    """One batch of them all, on the device."""
+    offsets = np.cumsum([0, *(len(each.message) for each in batches)]).tolist()
     moved = [
         replace(each, row=each.row + offset, candidate=each.candidate + offset)
-        for each, offset in zip(sheets, offsets, strict=False)
+        for each, offset in zip(batches, offsets, strict=False)
     ]
-    return Sheet(
-        *(_join([getattr(each, field.name) for each in moved], device) for field in fields(Sheet))
+    return FeatureBatch(
+        *(
+            _join([getattr(each, field.name) for each in moved], device)
+            for field in fields(FeatureBatch)
+        )
     )
 
 
 def join_shortlists(shortlists: Sequence[Shortlist], device: torch.device) -> Shortlist:
     """One shortlist of them all, on the device."""
     return Shortlist(
-        join_sheets([each.sheet for each in shortlists], device),
+        join_batches([each.batch for each in shortlists], device),
         _join([each.log_probability for each in shortlists], device),
         _join([each.together for each in shortlists], device),
     )

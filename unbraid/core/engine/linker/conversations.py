@@ -8,7 +8,7 @@ import torch
 
 from unbraid.core.engine.encoding.cues import Cues
 from unbraid.core.engine.encoding.mentions import Naming
-from unbraid.core.engine.linker.candidates import Horizon
+from unbraid.core.engine.linker.candidates import Lookback
 from unbraid.core.engine.linker.history import (
     Features,
     Floats,
@@ -24,10 +24,10 @@ MEMORY = 64  # how many messages before a block its soft conversations cover
 
 @dataclass(frozen=True)
 class FirstPass:
-    """The first pass over the rows of a horizon."""
+    """The first pass over the rows of a lookback."""
 
     opens: Floats  # [rows]
-    parents: Floats  # [rows, HORIZON], by distance as in `Horizon`
+    parents: Floats  # [rows, LOOKBACK], by distance as in `Lookback`
 
 
 def same_conversation(parents: Floats) -> Floats:
@@ -51,24 +51,24 @@ def same_conversation(parents: Floats) -> Floats:
 
 def conversation_features(
     history: History,
-    horizon: Horizon,
+    lookback: Lookback,
     first: FirstPass,
     blocks: Sequence[Block],
     finalists: Indices,
 ) -> tuple[Features, Floats]:
     """Features of the `[rows, finalists]` positions for the blocks' rows, and `same_conversation` among them."""
-    mine = slice(blocks[0].start - horizon.rows[0], None)
-    with_recent, replies, together = _soft_links(history, horizon, first, blocks, finalists)
-    signals = _signals(history, horizon, first, mine)
+    mine = slice(blocks[0].start - lookback.rows[0], None)
+    with_recent, replies, together = _soft_links(history, lookback, first, blocks, finalists)
+    signals = _signals(history, lookback, first, mine)
     stacked = np.stack(list(signals.values()), 2, dtype=np.float32)  # [rows, MEMORY, signals]
     total = dict(zip(signals, product(with_recent, stacked).transpose(2, 0, 1), strict=True))
-    later = horizon.earlier[mine, None, :MEMORY] > finalists[..., None]
+    later = lookback.earlier[mine, None, :MEMORY] > finalists[..., None]
     counted = stacked[..., [list(signals).index(name) for name in ("size", "my_posts")]]
     after, my_after = product(with_recent * later, counted).transpose(2, 0, 1)
     answers, my_answers = product(replies, counted).transpose(2, 0, 1)
 
     size = total["size"] + 0.5
-    remembered = finalists >= horizon.rows[mine, None] - MEMORY
+    remembered = finalists >= lookback.rows[mine, None] - MEMORY
     features: Features = {
         f"conversation_{name}": 2 * scaled_count(each.clip(0)) for name, each in total.items()
     }
@@ -78,7 +78,7 @@ def conversation_features(
     }
     features |= {
         "remembered": remembered,
-        "candidate_opens": first.opens[(finalists - horizon.rows[0]).clip(0)] * remembered,
+        "candidate_opens": first.opens[(finalists - lookback.rows[0]).clip(0)] * remembered,
         "conversation_went_on": 2 * scaled_count(after.clip(0)),
         "i_went_on": 2 * scaled_count(my_after.clip(0)),
         "answers": 2 * scaled_count(answers),
@@ -89,7 +89,7 @@ def conversation_features(
 
 def _soft_links(
     history: History,
-    horizon: Horizon,
+    lookback: Lookback,
     first: FirstPass,
     blocks: Sequence[Block],
     finalists: Indices,
@@ -103,7 +103,7 @@ def _soft_links(
         local = np.arange(count + 1)
         distance = local[:count, None] - local[:count] - 1
         parents, same = np.zeros((2, count + 1, count + 1), np.float32)
-        rows = local[:count, None] + start - horizon.rows[0]
+        rows = local[:count, None] + start - lookback.rows[0]
         parents[:count, :count] = first.parents[rows, distance.clip(0)] * (distance >= 0)
         native = history.native_parent[start : block.stop] - start
         (obeyed,) = np.nonzero((native >= 0) & (native < local[:count]))
@@ -125,20 +125,20 @@ def _soft_links(
     return np.concatenate(with_recent), np.concatenate(replies), np.concatenate(together)
 
 
-def _signals(history: History, horizon: Horizon, first: FirstPass, mine: slice) -> Features:
+def _signals(history: History, lookback: Lookback, first: FirstPass, mine: slice) -> Features:
     """Ties between each row and its recent messages, to be summed over a conversation: each `[rows, MEMORY]`."""
     near = (mine, slice(MEMORY))
     rows, earlier, same_author = (
-        horizon.rows[mine, None],
-        horizon.earlier[near],
-        horizon.same_author[near],
+        lookback.rows[mine, None],
+        lookback.earlier[near],
+        lookback.same_author[near],
     )
     waited = (history.seconds[rows] - history.seconds[earlier]).clip(0).astype(np.float32)
     steps = np.broadcast_to(np.arange(MEMORY, dtype=np.float32), earlier.shape)
-    opens = first.opens[(earlier - horizon.rows[0]).clip(0)]
-    standout = horizon.standout[near]
+    opens = first.opens[(earlier - lookback.rows[0]).clip(0)]
+    standout = lookback.standout[near]
     latest = history.last_post[rows, history.author[earlier]] == earlier
-    named = horizon.names[near] >= Naming.NEAR
+    named = lookback.names[near] >= Naming.NEAR
     return {
         "size": np.ones_like(waited),
         "my_posts": same_author,
@@ -148,13 +148,13 @@ def _signals(history: History, horizon: Horizon, first: FirstPass, mine: slice) 
         "recency": np.exp(-steps / 6),
         "minutes": 1 / (1 + waited / 120) ** 2,
         "hours": 1 / (1 + waited / 10_800) ** 2,
-        "similarity": 3 * horizon.similarity[near].clip(0),
+        "similarity": 3 * lookback.similarity[near].clip(0),
         "standout": np.exp(standout.clip(max=6) - 2),
-        "overlap": 3 * horizon.overlap[near],
-        "rare_terms": horizon.rare_terms[near],
+        "overlap": 3 * lookback.overlap[near],
+        "rare_terms": lookback.rare_terms[near],
         "i_name": named,
         "i_name_latest": named & latest,
-        "names_me": horizon.named_by[near] >= Naming.NEAR,
+        "names_me": lookback.named_by[near] >= Naming.NEAR,
         "probability": 3 * first.parents[near],
         "opened": opens,
         "opened_by_me": opens * same_author,

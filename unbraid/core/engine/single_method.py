@@ -4,7 +4,7 @@ import numpy as np
 import torch
 
 from unbraid.core.engine.evidence import Evidence
-from unbraid.core.engine.linker.passes import Piece
+from unbraid.core.engine.linker.passes import SpanFeatures
 from unbraid.core.engine.ranking import Method, Ranking
 from unbraid.core.engine.windows import WINDOW
 
@@ -12,15 +12,15 @@ _LDS_OPENS = 0.5  # a message opens a conversation unless some `lds_weight` exce
 _SHARPNESS = 20
 
 
-def rank_alone(method: Method, piece: Piece, evidence: Evidence) -> list[Ranking]:
+def rank_alone(method: Method, features: SpanFeatures, evidence: Evidence) -> list[Ranking]:
     """Rank the earlier messages of each one's window.
 
     Bi-CL's windows are stitched by this alone: a message answers an earlier one of its own cluster, which an earlier
     window has already placed, and opens a conversation when there is none. LDS takes the greatest reply weight.
     """
-    candidate = piece.horizon.earlier[:, :WINDOW]
+    candidate = features.lookback.earlier[:, :WINDOW]
     found = {name: each.astype(np.float32) for name, each in evidence.of(candidate).items()}
-    allowed = piece.horizon.allowed[:, :WINDOW] & (found["in_window"] > 0)
+    allowed = features.lookback.allowed[:, :WINDOW] & (found["in_window"] > 0)
     if method == "bicl":
         recency = -np.arange(WINDOW, dtype=np.float32) / 4
         links, opens = (
@@ -29,9 +29,9 @@ def rank_alone(method: Method, piece: Piece, evidence: Evidence) -> list[Ranking
         )
     else:
         links, opens = _SHARPNESS * found["lds_weight"], _SHARPNESS * _LDS_OPENS
-    own = slice(piece.span.start - piece.rows[0], piece.span.stop - piece.rows[0])
+    own = slice(features.span.start - features.rows[0], features.span.stop - features.rows[0])
     logits = torch.from_numpy(np.where(allowed, links, -np.inf)[own])
     probability = torch.nn.functional.pad(logits, (1, 0), value=opens).double().softmax(1)
-    return piece.rankings(
+    return features.rankings(
         probability, torch.from_numpy(candidate[own].copy()), torch.from_numpy(allowed[own])
     )

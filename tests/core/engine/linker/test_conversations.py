@@ -2,7 +2,7 @@ from itertools import product
 
 import numpy as np
 
-from unbraid.core.engine.linker.refinement import same_conversation
+from unbraid.core.engine.linker.conversations import same_conversation
 
 
 def test_the_chance_of_sharing_a_conversation_equals_the_sum_over_every_forest():
