@@ -260,7 +260,7 @@ class Bot:
 
     async def _request(self, call, user, channel, *arguments):
         self.screen = screen = Screen()
-        await call(Request(channel, user, screen), *arguments)
+        await call(Request(channel, user, screen, name=user), *arguments)
         assert 1 <= len(screen.views) <= 2
         return screen.views[-1]
 

@@ -63,6 +63,7 @@ class Request:
         responder: Where the answer goes.
         timezone: The asker's, if known.
         time: When they asked, if known, by the platform's clock, which also dates its messages.
+        name: The asker's display name.
     """
 
     channel: Channel
@@ -70,6 +71,7 @@ class Request:
     responder: Responder
     timezone: str | None = None
     time: datetime | None = None
+    name: str = ""
 
 
 class Service(Protocol):

@@ -13,7 +13,7 @@ EVERY_DAY = "*"
 
 @dataclass(frozen=True, slots=True)
 class Recurrence:
-    """Every `hours` hours from the zone's midnight if that is set; otherwise at a time of day on `days`."""
+    """Every `hours` hours from the zone's midnight, or else at a time of day on `days`."""
 
     zone: str
     days: str = EVERY_DAY
@@ -53,7 +53,8 @@ class Recurrence:
             found: datetime = trigger.get_next_fire_time(None, time + timedelta(seconds=1))
             return found.astimezone(UTC)
 
-        # The trigger runs on the wall clock's readings, which know no clock change; only its answer is put in the zone.
+        # The trigger runs on the wall clock's readings, which know no clock change.
+        # Only its answer is put in the zone.
         hour = ",".join(map(str, range(0, 24, self.hours))) if self.hours else self.hour
         trigger = CronTrigger(day_of_week=self.days, hour=hour, minute=self.minute, timezone=UTC)
         reading = time.astimezone(zone).replace(tzinfo=UTC) - timedelta(hours=3)
@@ -79,6 +80,8 @@ class Schedule:
         since: Where the last digest ended, and so where the next begins.
         due: When the next is due.
         last_post: The key of the last one's post.
+        covered: The time of the newest message when the last one was queued. It comes from the
+            platform, so it holds even if this machine's clock was wrong.
     """
 
     target: str
@@ -86,3 +89,4 @@ class Schedule:
     since: datetime
     due: datetime
     last_post: str | None = None
+    covered: datetime | None = None

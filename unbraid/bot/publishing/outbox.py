@@ -45,7 +45,7 @@ class _Delivery:
         self.source, self.target = lease.channel, Channel(lease.channel.space, post.target)
         self.post = post
 
-    async def save(self, post: Post | None, done: bytes | None = None) -> None:
+    async def save(self, post: Post | None, done: int | None = None) -> None:
         if not await posts.swap(self._store, self.source, self.post, post, done=done):
             raise _OvertakenError
         self.post = post or self.post
@@ -173,15 +173,16 @@ class Outbox:
         try:
             if await lease.acquire(self._store):
                 async with renewing(self._store, [lease]):
-                    for post, count in await posts.due_posts(self._store, channel):
+                    for due in await posts.due_posts(self._store, channel):
+                        post, count = due.post, due.changes
                         if post.retry_at is None or post.retry_at <= now():
                             with suppress(_OvertakenError):
                                 await self._try(
                                     _Delivery(self._store, self._platform, lease, post), count
                                 )
                 left = [
-                    post.retry_at or now()
-                    for post, _ in await posts.due_posts(self._store, channel)
+                    due.post.retry_at or now()
+                    for due in await posts.due_posts(self._store, channel)
                 ]
                 await self._timetable.move(self._store, channel, seen, min(left, default=None))
                 await lease.release(self._store)
@@ -190,7 +191,7 @@ class Outbox:
         finally:
             self._sending.discard(channel)
 
-    async def _try(self, delivery: _Delivery, count: bytes) -> None:
+    async def _try(self, delivery: _Delivery, count: int) -> None:
         try:
             await self._deliver(delivery, count)
         except _OvertakenError:
@@ -221,7 +222,7 @@ class Outbox:
                     )
                 )
 
-    async def _deliver(self, delivery: _Delivery, count: bytes) -> None:
+    async def _deliver(self, delivery: _Delivery, count: int) -> None:
         source, target, query = delivery.source, delivery.target, delivery.post.query
         await delivery.recover()
         if delivery.post.id is None:

@@ -112,7 +112,7 @@ class Scheduler:
         advanced = replace(
             schedule, since=until, due=schedule.rhythm.next_after(until), last_post=post.key
         )
-        await schedules.fire(self._store, channel, schedule, advanced, post, last)
+        await schedules.advance(self._store, channel, schedule, advanced, post, last)
 
     async def keep_up(self) -> None:
         """Once an hour for each channel: expire what is old, and finish whatever a crash left half done."""

@@ -97,6 +97,7 @@ KEYS = (
     Key("timetables", "digests", Erased.BY_ITSELF, "when each channel's next digest is due"),
     Key("timetables", "upkeep", Erased.BY_ITSELF, "when each channel is next tidied"),
     Key("timetables", "outbox", Erased.BY_ITSELF, "when each has posts to send", per="platform"),
+    Key("migration", "lock", Erased.BY_ITSELF, "which process is migrating the data"),
     Key("doctor", "probe", Erased.BY_ITSELF, "the write that `unbraid doctor` tries"),
 )
 

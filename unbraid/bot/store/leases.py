@@ -9,7 +9,6 @@ from unbraid.bot.contract.events import Channel
 from unbraid.bot.contract.tasks import Tasks
 from unbraid.bot.store import scripts
 from unbraid.bot.store.connection import Store
-from unbraid.bot.store.keys import key
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,21 +21,17 @@ class Lease:
     milliseconds: int
 
     async def acquire(self, store: Store) -> bool:
-        return bool(
-            await store.call(
-                "SET", key(self.channel, self.name), self.token, "NX", "PX", self.milliseconds
-            )
-        )
+        return await self._run(store, "acquire", self.milliseconds)
 
     async def renew(self, store: Store) -> bool:
-        return bool(
-            await scripts.run(
-                store, "renew", self.channel, self.name, self.token, self.milliseconds
-            )
-        )
+        return await self._run(store, "renew", self.milliseconds)
 
     async def release(self, store: Store) -> None:
-        await scripts.run(store, "renew", self.channel, self.name, self.token, 0)
+        await self._run(store, "renew", 0)
+
+    async def _run(self, store: Store, script: str, milliseconds: int) -> bool:
+        done = await scripts.run(store, script, self.channel, self.name, self.token, milliseconds)
+        return bool(done)
 
 
 @asynccontextmanager

@@ -1,8 +1,7 @@
-"""The outbox's records. They say what a post is about and whom it quotes; its text is made anew from the store."""
+"""The outbox's records: what each public post is about and whom it quotes, but not its text."""
 
 import hashlib
-import json
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from datetime import datetime
 
 from unbraid.bot.contract.events import Channel
@@ -11,7 +10,7 @@ from unbraid.bot.store import scripts
 from unbraid.bot.store.connection import Store
 from unbraid.bot.store.keys import key
 from unbraid.bot.store.queue import Backlog, announce
-from unbraid.bot.store.records import pack
+from unbraid.bot.store.records import pack_fields, unpack_fields
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,11 +25,13 @@ class Post:
         thread: The thread that it goes to.
         attempted: Whether the platform may have it, although no id came back.
         id: The platform's id for it.
-        sources: The ids of the messages that it quotes and, after an `@`, the people whom it names.
+        sources: The ids of the messages that it derives from and, after an `@`, of the people.
         shown: A hash of what the platform was last sent.
         failures: How many tries in a row have failed.
         retry_at: When to try again.
+        retry_of: The `DuePost.changes` of the try that failed. A later change does not wait.
         problem: Why it will never be posted.
+        record: What the presenter needs to make the same page again. It holds no words.
     """
 
     key: str
@@ -44,76 +45,87 @@ class Post:
     shown: str = ""
     failures: int = 0
     retry_at: datetime | None = None
+    retry_of: int = 0
     problem: str | None = None
+    record: str = ""
 
     def pack(self) -> str:
-        """The record. Equal posts give equal records, which lets a script compare them."""
-        return pack(json.loads(json.dumps(asdict(self), default=datetime.isoformat))).decode()
+        """The post as JSON."""
+        return pack_fields(self).decode()
 
-    @classmethod
-    def unpack(cls, record: bytes) -> "Post":
-        """The inverse of `pack`."""
-        fields = json.loads(record)
-        for holder, names in (
-            (fields, ("created", "retry_at")),
-            (fields["query"], ("since", "until")),
-        ):
-            holder.update(
-                {name: datetime.fromisoformat(holder[name]) for name in names if holder[name]}
-            )
-        return cls(
-            **fields | {"query": Query(**fields["query"]), "sources": tuple(fields["sources"])}
-        )
+
+@dataclass(frozen=True, slots=True)
+class DuePost:
+    """A post to send or correct. `changes` counts the times that it was made due."""
+
+    post: Post
+    changes: int
 
 
 def post_key(source: Channel, *parts: object) -> str:
     """Twenty hex digits that stand for a post."""
-    return hashlib.sha256("|".join(map(str, (source, *parts))).encode()).hexdigest()[:20]
+    name = "|".join(map(str, (source, *parts)))
+    return hashlib.sha256(name.encode()).hexdigest()[:20]
 
 
 async def read_post(store: Store, source: Channel, post: str) -> Post | None:
     """The post with a key."""
     record = await store.call("HGET", key(source, "posts"), post)
-    return Post.unpack(record) if record else None
+    return unpack_fields(Post, record) if record else None
 
 
-async def due_posts(store: Store, source: Channel) -> list[tuple[Post, bytes]]:
-    """The posts to send or correct, oldest first, each with the count to pass to `swap` once that is done."""
-    due = await store.call("HGETALL", key(source, "due"))
-    found = [(await read_post(store, source, each.decode()), count) for each, count in due.items()]
-    return sorted(
-        ((post, count) for post, count in found if post), key=lambda pair: pair[0].created
-    )
+async def all_posts(store: Store, source: Channel) -> list[Post]:
+    """Every post that is about a channel."""
+    return [unpack_fields(Post, record) async for record in store.scan(key(source, "posts"))]
+
+
+async def due_posts(store: Store, source: Channel) -> list[DuePost]:
+    """The posts to send or correct, oldest first."""
+    found = []
+    counts = await store.call("HGETALL", key(source, "due"))
+    for name, changes in counts.items():
+        if post := await read_post(store, source, name.decode()):
+            found.append(DuePost(post, int(changes)))
+    return sorted(found, key=lambda due: due.post.created)
+
+
+async def stored_record(store: Store, source: Channel, post: Post) -> bytes | None:
+    """The post as Redis holds it, for a script to compare. None if it is no longer that post."""
+    record: bytes | None = await store.call("HGET", key(source, "posts"), post.key)
+    return record if record and unpack_fields(Post, record) == post else None
 
 
 async def swap(
-    store: Store, source: Channel, old: Post, new: Post | None, *, done: bytes | None = None
+    store: Store, source: Channel, old: Post, new: Post | None, *, done: int | None = None
 ) -> bool:
-    """Replace or drop a post, unless it changed since it was read. `done` also ends its being due."""
-    return bool(
-        await scripts.run(
-            store,
-            "swap_post",
-            source,
-            old.key,
-            old.pack(),
-            new.pack() if new else "",
-            done or "keep",
-        )
-    )
+    """Replace or drop a post, unless it changed since it was read.
+
+    With `done`, it is no longer due, unless it has had more than that many changes.
+    """
+    before = await stored_record(store, source, old)
+    if before is None:
+        return False
+    after = pack_fields(new, over=before) if new else b""
+    return bool(await scripts.run(store, "swap_post", source, old.key, before, after, done or ""))
+
+
+async def add(store: Store, source: Channel, post: Post, *, due: bool) -> bool:
+    """Store a post, unless one with its key was already posted or is on its way."""
+    record = await store.call("HGET", key(source, "posts"), post.key)
+    refused = record if record and unpack_fields(Post, record).problem else b""
+    arguments = (post.key, refused, post.pack(), "due" if due else "")
+    return bool(await scripts.run(store, "swap_post", source, *arguments))
 
 
 async def enqueue(store: Store, source: Channel, post: Post) -> bool:
-    """Queue a post, unless one with its key was already posted or is on its way."""
-    old = await read_post(store, source, post.key)
-    refused = old.pack() if old and old.problem else ""
-    added = await scripts.run(store, "swap_post", source, post.key, refused, post.pack(), "due")
+    """Add a post, and tell the outbox."""
+    added = await add(store, source, post, due=True)
     await announce(store, {source: Backlog(posts=True)})
-    return bool(added)
+    return added
 
 
 async def drop_posts_before(store: Store, source: Channel, cutoff: datetime) -> None:
     """Forget old posts, which are then no longer corrected."""
-    async for record in store.scan(key(source, "posts")):
-        if (post := Post.unpack(record)).created < cutoff:
+    for post in await all_posts(store, source):
+        if post.created < cutoff:
             await swap(store, source, post, None)

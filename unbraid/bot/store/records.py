@@ -1,11 +1,16 @@
-"""How messages, placements and times are written in Redis."""
+"""How messages, placements and other records are written in Redis."""
 
 import json
-from typing import Any
+from functools import cache
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter
 
 from unbraid.bot.contract.events import Revision
 from unbraid.bot.contract.times import moment, stamp
 from unbraid.core.message import Message, Placement
+
+_Value = TypeVar("_Value")
 
 
 def pack(value: object) -> bytes:
@@ -13,17 +18,43 @@ def pack(value: object) -> bytes:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
 
 
+@cache
+def _adapter(kind: type) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)
+
+
+def pack_fields(value: object, *, over: bytes = b"") -> bytes:
+    """A dataclass as JSON. Fields of the record that it replaces, if it lacks them, are kept."""
+    kind: type = type(value)
+    fields = _adapter(kind).dump_python(value, mode="json")
+    return pack(_merged(json.loads(over or b"{}"), fields))
+
+
+def _merged(old: object, new: object) -> object:
+    if not (isinstance(old, dict) and isinstance(new, dict)):
+        return new
+    return old | {name: _merged(old.get(name), value) for name, value in new.items()}
+
+
+def unpack_fields(kind: type[_Value], record: bytes) -> _Value:
+    """The inverse of `pack_fields`. Missing fields get their defaults; unknown ones are ignored."""
+    any_kind: type = kind
+    value: _Value = _adapter(any_kind).validate_json(record)
+    return value
+
+
 def pack_revision(revision: Revision) -> bytes:
     """A message's record. `decode` in `lua/common.lua` reads it too."""
-    each = revision.message
+    message = revision.message
     edited = stamp(revision.edited) if revision.edited else 0
-    fields = (each.mentions, each.reply_to, each.thread, each.bot, each.author_name)
-    return pack((each.id, stamp(each.time), edited, each.author, each.text, *fields))
+    head = (message.id, stamp(message.time), edited, message.author, message.text)
+    links = (message.mentions, message.reply_to, message.thread)
+    return pack((*head, *links, message.bot, message.author_name))
 
 
 def unpack_message(record: list[Any]) -> Message:
     """The message in a parsed record."""
-    message_id, time, _, author, text, mentions, reply_to, thread, bot, name = record
+    message_id, time, _, author, text, mentions, reply_to, thread, bot, name, *_ = record
     posted = moment(time)
     return Message(
         message_id, posted, author, text, tuple(mentions), reply_to, thread, bot, False, name

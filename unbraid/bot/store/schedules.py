@@ -1,39 +1,25 @@
 """Digest schedules, as JSON."""
 
-import json
-from dataclasses import asdict
-from datetime import datetime
-
 from unbraid.bot.contract.events import Channel
-from unbraid.bot.contract.schedule import Recurrence, Schedule
-from unbraid.bot.store import scripts
+from unbraid.bot.contract.schedule import Schedule
+from unbraid.bot.store import posts, scripts
 from unbraid.bot.store.connection import Store
 from unbraid.bot.store.keys import key
 from unbraid.bot.store.posts import Post
+from unbraid.bot.store.records import pack_fields, unpack_fields
 from unbraid.bot.store.timetables import DIGESTS
-
-
-def _pack(schedule: Schedule) -> str:
-    return json.dumps(asdict(schedule), default=datetime.isoformat)
-
-
-def _unpack(record: bytes) -> Schedule:
-    fields = json.loads(record)
-    since, due = (datetime.fromisoformat(fields[name]) for name in ("since", "due"))
-    return Schedule(
-        fields["target"], Recurrence(**fields["rhythm"]), since, due, fields["last_post"]
-    )
 
 
 async def read_schedules(store: Store, channel: Channel) -> list[Schedule]:
     """A channel's schedules, the next one due first."""
     records = await store.call("HVALS", key(channel, "schedules"))
-    return sorted(map(_unpack, records), key=lambda each: (each.due, each.target))
+    found = [unpack_fields(Schedule, record) for record in records]
+    return sorted(found, key=lambda schedule: (schedule.due, schedule.target))
 
 
 async def save_schedule(store: Store, channel: Channel, schedule: Schedule) -> None:
     """Add a schedule, in place of any to the same target."""
-    await store.call("HSET", key(channel, "schedules"), schedule.target, _pack(schedule))
+    await store.call("HSET", key(channel, "schedules"), schedule.target, pack_fields(schedule))
     await index_schedules(store, channel)
 
 
@@ -44,18 +30,29 @@ async def drop_schedule(store: Store, channel: Channel, target: str) -> None:
 
 
 async def index_schedules(store: Store, channel: Channel) -> None:
-    """Put the channel's next due time in the timetable, again if someone changed a schedule meanwhile."""
-    written = None
-    while (schedules := await read_schedules(store, channel)) != written:
+    """Put the channel's next due time in the timetable, again if a schedule changed meanwhile."""
+    indexed = None
+    while (schedules := await read_schedules(store, channel)) != indexed:
         await DIGESTS.put(store, channel, schedules[0].due if schedules else None)
-        written = schedules
+        indexed = schedules
 
 
-async def fire(
-    store: Store, channel: Channel, old: Schedule, new: Schedule, post: Post, replaces: Post | None
+async def advance(
+    store: Store,
+    channel: Channel,
+    old: Schedule,
+    new: Schedule,
+    post: Post | None = None,
+    replaces: Post | None = None,
 ) -> None:
-    """Advance a schedule and queue its digest in one step, unless either changed since it was read."""
-    before = replaces.pack() if replaces else ""
-    await scripts.run(
-        store, "fire", channel, old.target, _pack(old), _pack(new), post.key, before, post.pack()
-    )
+    """Replace a schedule and queue its digest in one step, unless either changed meanwhile."""
+    before = await store.call("HGET", key(channel, "schedules"), old.target)
+    if before is None or unpack_fields(Schedule, before) != old:
+        return
+    arguments = [old.target, before, pack_fields(new, over=before)]
+    if post:
+        post_before = await posts.stored_record(store, channel, replaces) if replaces else b""
+        if post_before is None:
+            return
+        arguments += [post.key, post_before, pack_fields(post, over=post_before)]
+    await scripts.run(store, "advance", channel, *arguments)

@@ -1,4 +1,4 @@
-"""When each channel next needs attention. These only point at work: upkeep rebuilds them from the channels."""
+"""When each channel next needs attention. These only point at work, and upkeep rebuilds them."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -6,7 +6,7 @@ from datetime import datetime
 from unbraid.bot.contract.events import Channel
 from unbraid.bot.contract.times import moment, stamp
 from unbraid.bot.store import scripts
-from unbraid.bot.store.connection import Store
+from unbraid.bot.store.connection import Argument, Store
 from unbraid.bot.store.keys import key
 
 _OWNER = "timetables"
@@ -19,45 +19,39 @@ class Timetable:
     name: str
     platform: str = ""
 
-    @property
-    def _key(self) -> str:
-        return key(_OWNER, self.name, self.platform)
-
     async def put(self, store: Store, channel: Channel, time: datetime | None) -> None:
         """Set or clear a channel's time."""
         if time is None:
             await store.call("ZREM", self._key, str(channel))
         else:
-            await store.call("ZADD", self._key, stamp(time), str(channel))
+            await self._run(store, "set_time", stamp(time), str(channel))
 
     async def advance(self, store: Store, channel: Channel, time: datetime) -> None:
         """Bring a channel's time forward, if it has one that is later."""
-        await store.call("ZADD", self._key, "XX", "LT", stamp(time), str(channel))
+        await self._run(store, "set_time", "XX", "LT", stamp(time), str(channel))
 
     async def due(self, store: Store, present: datetime) -> list[tuple[Channel, datetime]]:
         """The channels whose time has come, earliest first."""
         found = await store.call("ZRANGEBYSCORE", self._key, "-inf", stamp(present), "WITHSCORES")
-        return [
-            (Channel.parse(member.decode()), moment(score))
-            for member, score in zip(found[::2], found[1::2], strict=True)
-        ]
+        pairs = zip(found[::2], found[1::2], strict=True)
+        return [(Channel.parse(member.decode()), moment(score)) for member, score in pairs]
 
     async def move(
         self, store: Store, channel: Channel, seen: datetime, time: datetime | None
     ) -> bool:
         """Set or clear a channel's time, unless someone changed it since it was seen."""
-        return bool(
-            await scripts.run(
-                store,
-                "reschedule",
-                _OWNER,
-                self.name,
-                str(channel),
-                stamp(seen),
-                stamp(time) if time else "",
-                subject=self.platform,
-            )
+        new_time = stamp(time) if time else ""
+        return await self._run(store, "reschedule", str(channel), stamp(seen), new_time)
+
+    @property
+    def _key(self) -> str:
+        return key(_OWNER, self.name, self.platform)
+
+    async def _run(self, store: Store, script: str, *arguments: Argument) -> bool:
+        done = await scripts.run(
+            store, script, _OWNER, self.name, *arguments, subject=self.platform
         )
+        return bool(done)
 
 
 DIGESTS = Timetable("digests")

@@ -1,24 +1,21 @@
 -- Replace a post's record if it is still the one that was read. An empty record means none.
--- ARGV: key, the old record, the new one, then what becomes of its being due: 'due', 'keep', or the count that
--- was read, which is cleared unless the post became due again meanwhile.
-local post = ARGV[1]
-if (call('HGET', K.posts, post) or '') ~= ARGV[2] then return 0 end
+-- ARGV: the post's key, the old record, the new one, and what becomes of its being due. That is
+-- 'due', empty for no change, or the count that was read, which is cleared unless it has grown.
+local post, old, new, due = unpack(ARGV)
+if (call('HGET', K.posts, post) or '') ~= old then return 0 end
 
-local function index(record, command, ...)
-  for _, source in ipairs(record ~= '' and cjson.decode(record).sources or {}) do
-    local arguments = {...}
-    table.insert(arguments, source .. ' ' .. post)
-    call(command, K.quotes, unpack(arguments))
-  end
+local function sources_of(record)
+  return record ~= '' and cjson.decode(record).sources or {}
 end
-if ARGV[2] ~= '' then proceed_when_full() end
-index(ARGV[2], 'ZREM')
-if ARGV[3] == '' then call('HDEL', K.posts, post) else call('HSET', K.posts, post, ARGV[3]) end
-index(ARGV[3], 'ZADD', 0)
 
-if ARGV[4] == 'due' then
+if old ~= '' then proceed_when_full() end
+for _, source in ipairs(sources_of(old)) do call('ZREM', K.quotes, source .. ' ' .. post) end
+if new == '' then call('HDEL', K.posts, post) else call('HSET', K.posts, post, new) end
+for _, source in ipairs(sources_of(new)) do call('ZADD', K.quotes, 0, source .. ' ' .. post) end
+
+if due == 'due' then
   call('HINCRBY', K.due, post, 1)
-elseif ARGV[3] == '' or call('HGET', K.due, post) == ARGV[4] then
+elseif new == '' or call('HGET', K.due, post) == due then
   call('HDEL', K.due, post)
 end
 return 1

@@ -1,0 +1,29 @@
+"""The steps from each format to the next. `formats` runs them in order, on every channel.
+
+A step that was killed is run again from its first channel, so running it twice must do no harm.
+A record may gain an optional field without a step.
+"""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+
+from unbraid.bot.contract.events import Channel
+from unbraid.bot.store import posts, reading
+from unbraid.bot.store.connection import Store
+
+Step = Callable[[Store, Channel], Awaitable[None]]
+
+
+async def index_posts_by_author(store: Store, channel: Channel) -> None:
+    """Format 1 left out the authors behind a language model's summary, whom it may name."""
+    for post in await posts.all_posts(store, channel):
+        quoted = await reading.read_messages(store, channel, post.sources)
+        authors = {f"@{message.author}" for message in quoted.values()}
+        sources = tuple(sorted({*post.sources, *authors}))
+        await posts.swap(store, channel, post, replace(post, sources=sources))
+
+
+# By the format that they start from. A step's number is its place, so add new ones at the end.
+STEPS: dict[int, tuple[Step, ...]] = {
+    1: (index_posts_by_author,),
+}
