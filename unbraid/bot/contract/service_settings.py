@@ -1,10 +1,14 @@
 """The operator's settings that the service itself heeds. `runtime.settings` loads them."""
 
+from pathlib import Path
+
 from pydantic import BaseModel, Field, SecretStr
 
 
 class ServiceSettings(BaseModel):
     """`docs/settings.md` describes each."""
+
+    model: Path | None = None
 
     llm_url: str | None = None
     llm_model: str | None = None
