@@ -9,6 +9,7 @@ from unbraid.core.items.cues import UNSPACED, substance
 from unbraid.core.items.item import TextRange
 from unbraid.core.items.parsing import CODE, LINK, ParsedMessage, Sentence, parse, split_sentences
 from unbraid.core.items.values import Excerpt
+from unbraid.core.masking import mask_secrets
 from unbraid.core.message import Message
 
 LIMIT = 240
@@ -51,7 +52,12 @@ def _is_gap(text: str, at: int) -> bool:
 
 def excerpt(message: Message, limit: int = LIMIT) -> Excerpt:
     """The message's main point in at most `limit` characters."""
-    return quote(parse(message, {}), as_opening, limit)
+    return excerpt_at(message, as_range(message, limit), limit)
+
+
+def as_range(message: Message, limit: int = LIMIT) -> TextRange:
+    """The part of a message that `excerpt` quotes."""
+    return best_range(parse(message, {}), as_opening, limit)
 
 
 def as_opening(sentence: Sentence) -> float:
@@ -104,7 +110,7 @@ def best_range(
 
 def excerpt_at(message: Message, where: TextRange, limit: int = LIMIT) -> Excerpt:
     """A range of a message, with `…` where the message says more."""
-    whole = message.text
+    whole = mask_secrets(message.text)
     text = whole[where.start : where.stop]
     if _says_more_than_a_name(whole[: where.start]):
         text = f"… {text}"

@@ -8,6 +8,11 @@ from unbraid.core.items.values import Excerpt, Status
 ItemKind = Literal["ask", "news", "talk"]
 WaitingOn = Literal["helpers", "asker"]
 
+# Under this confidence, an item's status is shown as a guess.
+DOUBTED_BELOW = 0.4
+# Under this importance, an item may be folded into a count in a long list.
+MINOR_BELOW = 2.0
+
 
 @dataclass(frozen=True, slots=True)
 class Item:
@@ -43,6 +48,11 @@ class Item:
     importance: float
     confidence: float
     addressees: tuple[str, ...] = ()
+
+    @property
+    def doubtful(self) -> bool:
+        """Whether its status should be shown as a guess."""
+        return self.confidence < DOUBTED_BELOW
 
     @property
     def quoted(self) -> frozenset[str]:
@@ -83,6 +93,11 @@ class ItemRecord:
     importance: float
     confidence: float
     addressees: tuple[str, ...] = ()
+
+    @property
+    def doubtful(self) -> bool:
+        """Whether its status should be shown as a guess."""
+        return self.confidence < DOUBTED_BELOW
 
     @property
     def quoted(self) -> frozenset[str]:

@@ -10,6 +10,7 @@ from unbraid.core.items.cues import lexicon, substance
 from unbraid.core.items.excerpts import clip
 from unbraid.core.items.item import TextRange
 from unbraid.core.items.parsing import CODE, LINK, ParsedMessage, Sentence
+from unbraid.core.masking import mask_secrets
 from unbraid.core.message import Message
 
 LIMIT = 100
@@ -75,7 +76,8 @@ def title(readings: Sequence[ParsedMessage], opening: ParsedMessage) -> tuple[st
 
 def title_at(message: Message, ranges: Sequence[TextRange]) -> str:
     """The line that some ranges of a message make."""
-    parts = [_one_line(message.text[each.start : each.stop]) for each in ranges]
+    text = mask_secrets(message.text)
+    parts = [_one_line(text[each.start : each.stop]) for each in ranges]
     return clip(" … ".join(parts), LIMIT)
 
 
