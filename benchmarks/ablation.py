@@ -1,4 +1,4 @@
-"""Train the shipped recipe's linker without Bi-CL, without LDS and without either, for `benchmarks.accuracy`.
+"""Train the linker without Bi-CL, without LDS and without either, for `benchmarks.accuracy`.
 
 python -m benchmarks.ablation DATA... --output FOLDER
 """

@@ -3,7 +3,8 @@
     python benchmarks/bicl_tables.py UBUNTU_IRC                # holds train/, dev/ and test/
     python benchmarks/bicl_tables.py UBUNTU_IRC --split dev    # for choosing settings
 
-Every row but the shipped model's is trained here, on train/ alone and for the same number of epochs.
+Every row but the shipped model's is trained here, on train/ alone and for the same number of
+epochs.
 """
 
 import argparse
@@ -62,7 +63,8 @@ def main() -> None:
         )
 
     print(
-        f"| {len(test.windows)} windows | {' | '.join(COLUMNS.values())} |\n|{'---|' * (1 + len(COLUMNS))}"
+        f"| {len(test.windows)} windows | {' | '.join(COLUMNS.values())} |\n"
+        f"|{'---|' * (1 + len(COLUMNS))}"
     )
     speakers = [[each.author for each in window.spoken().messages] for window in test.windows]
     show("One conversation for each speaker", test.agreement(speakers))

@@ -2,8 +2,8 @@
 
 python -m benchmarks.late_answers SET... [--encoder minilm]
 
-Each conversation's first answer is held back until 100 messages of other conversations and two more hours have passed.
-It is then placed as it was written, and again with a mention of the asker.
+Each conversation's first answer is held back until 100 messages of other conversations and two more
+hours have passed. It is then placed as it was written, and again with a mention of the asker.
 """
 
 import argparse
@@ -48,7 +48,7 @@ def cases(chat: LabelledChat) -> Iterator[Case]:
 
 
 def rejoins(engine: Engine, case: Case) -> list[bool]:
-    """Whether most of the answer's probability is in its conversation: as written, and with a mention."""
+    """Whether the answer rejoins its conversation: as written, and with a mention."""
     encodings, row = engine.encode(case.history), len(case.history)
     answers = (case.answer, replace(case.answer, mentions=(case.asker,)))
     spans = [
@@ -76,7 +76,8 @@ def main() -> None:
     drawn = random.Random(0).sample(found, min(options.cases, len(found)))
     as_written, named = map(sum, zip(*(rejoins(engine, case) for case in drawn), strict=True))
     print(
-        f"Of {len(drawn)} late answers, {as_written} rejoin as written, and {named} with a mention of the asker"
+        f"Of {len(drawn)} late answers, {as_written} rejoin as written, "
+        f"and {named} with a mention of the asker"
     )
 
 

@@ -1,11 +1,14 @@
-"""Table 1 and figure 3 of the LDS paper, on a folder of chats whose parents are labelled. A chat is one dialogue.
+"""Table 1 and figure 3 of the LDS paper, on a folder of chats whose parents are labelled.
+
+A chat is one dialogue.
 
     python -m benchmarks.lds_tables FOLDER parents      # top-1 to top-5
-    python -m benchmarks.lds_tables FOLDER early        # the same, with EM stopped where the engine stops it
+    python -m benchmarks.lds_tables FOLDER early        # the same, with the engine's rounds of EM
     python -m benchmarks.lds_tables FOLDER perplexity   # of unseen messages
     python -m benchmarks.lds_tables FOLDER topics       # each topic's keywords
 
-The dialogues are dealt into two halves in turn, and a half is scored with the settings that did best on the other.
+The dialogues are dealt into two halves in turn, and a half is scored with the settings that did
+best on the other.
 """
 
 import argparse
@@ -75,7 +78,8 @@ def lda(
 ) -> tuple[Sequence[Tensor], Tensor]:
     """Each dialogue's `[messages, topics]` shares, and the topics."""
     counts = CountVectorizer(analyzer=list, vocabulary=terms).transform(chain(*texts))
-    # A change of 0.5 in a perplexity of 1,000 to 3,000 over five rounds is about 1e-5 of the bound a round.
+    # A change of 0.5 in a perplexity of 1,000 to 3,000 over five rounds is about 1e-5 of the bound
+    # a round.
     model = LatentDirichletAllocation(
         TOPICS,
         doc_topic_prior=prior,
@@ -99,7 +103,7 @@ def lds_weights(
 
 
 def recall(chat: LabelledChat, scores: Tensor) -> Tensor:
-    """`[TOP]`: the share of the replies with any true parent among the first k of all earlier messages."""
+    """`[TOP]`: the share of replies with a true parent among the first k earlier messages."""
     hits = [
         [at >= 0 and chat.messages[at].id in chat.parents[message.id] for at in ranked]
         for message, ranked in zip(chat.messages, rank_parents(scores, TOP).tolist(), strict=True)
@@ -109,7 +113,7 @@ def recall(chat: LabelledChat, scores: Tensor) -> Tensor:
 
 
 def show_recall(name: str, chats: Sequence[LabelledChat], candidates: dict[str, Scores]) -> None:
-    """Print the mean over dialogues, each under the candidate with the best mean recall on the other half."""
+    """Print the mean over dialogues, each under the candidate that did best on the other half."""
     recalls = {
         key: torch.stack(list(map(recall, chats, scores))) for key, scores in candidates.items()
     }
@@ -143,7 +147,8 @@ def read(
 
 def parents_table(chats: Sequence[LabelledChat], texts: Sequence[Text]) -> None:
     terms, lexical = choose_terms(texts), [tfidf(text) for text in texts]
-    # Topics are either shared by all the dialogues, as in the paper, or fitted to each, as in the engine.
+    # Topics are either shared by all the dialogues, as in the paper, or fitted to each, as in the
+    # engine.
     groups = {
         "shared": [(texts, terms)],
         "own": [([text], own_terms(text, terms)) for text in texts],
@@ -233,7 +238,8 @@ def perplexity(
 
 def perplexity_table(texts: Sequence[Text]) -> None:
     print(
-        f"| Seen | {' | '.join(f'{tenths}0%' for tenths in range(1, 10))} | Chosen |\n|{'---|' * 11}"
+        f"| Seen | {' | '.join(f'{tenths}0%' for tenths in range(1, 10))} | Chosen |\n"
+        f"|{'---|' * 11}"
     )
     for name, model, priors in (
         ("LDA", lda_forecast, LDA_PRIORS),

@@ -1,4 +1,4 @@
-"""Labelled chats: NAME.jsonl in the chat format, and NAME.gold with each message's conversation or parents."""
+"""Labelled chats: NAME.jsonl in the chat format, and NAME.gold with conversations or parents."""
 
 import json
 from collections.abc import Iterator
@@ -48,7 +48,10 @@ def read_set(folder: Path) -> Iterator[ReferenceChat]:
 
 
 def _reply_trees(messages: list[Message], parents_of: dict[str, list[str]]) -> dict[str, str]:
-    """Each tree is a conversation. The first message roots none: in a forum it is the post that all descend from."""
+    """Each tree is a conversation.
+
+    The first message roots none: in a forum it is the post that all descend from.
+    """
     root: dict[str, str] = {}
     for message in messages:
         parent = next(iter(parents_of.setdefault(message.id, [])), None)

@@ -1,9 +1,10 @@
-"""Replay chats through each platform's stand-in and compare the bot's grouping with `unbraid untangle` on a file.
+"""Replay chats through each platform's stand-in, and compare the grouping with that of a file.
 
     python -m benchmarks.replay CHAT.jsonl [CHAT.jsonl ...] [--platform slack] [--history] [--show]
 
-Times are moved up to now, authors become display names and notices are left out. The messages go through the real
-SDK, a real Redis and the worker: live, or with `--history` by backfill. The exit status is 1 if any grouping differs.
+Times are moved up to now, authors become display names and notices are left out. The messages go
+through the real SDK, a real Redis and the worker: live, or with `--history` by backfill. The exit
+status is 1 if any grouping differs.
 """
 
 import argparse
@@ -49,7 +50,8 @@ async def show_answers(chat, bot: Bot, channel) -> None:
     await bot.pass_time(channel, hours=3)
     for shown in (*answers, *chat.posts(channel)):
         print(
-            f"\n{shown.screen.text}\n{[control.label for control in shown.screen.controls if not control.menu]}"
+            f"\n{shown.screen.text}\n"
+            f"{[control.label for control in shown.screen.controls if not control.menu]}"
         )
 
 

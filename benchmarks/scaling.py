@@ -38,7 +38,9 @@ _SPACE = Space("benchmark", "space")
 # A child's peak memory would otherwise count this process's, which it starts as a copy of.
 _REPORT_PEAK = """
 import atexit, sys
-atexit.register(lambda: print(*(x for x in open("/proc/self/status") if x.startswith("VmHWM")), file=sys.stderr))
+def print_peak():
+    print(*(x for x in open("/proc/self/status") if x.startswith("VmHWM")), file=sys.stderr)
+atexit.register(print_peak)
 from unbraid.cli.main import main
 main()
 """
@@ -110,8 +112,10 @@ async def live(engine: Engine, messages: Sequence[Message], url: str) -> None:
                     times.append(await service.deliver([(channel, message)]))
         encoded = sum(len(call.args[0]) for call in encode.call_args_list)
         print(
-            f"A live message, median: {1000 * median(took['short']):.1f} ms after {SHORT:,} messages, "
-            f"{1000 * median(took['long']):.1f} ms after {LONG:,}; {encoded} encodings for {2 * LIVE} messages"
+            "A live message, median: "
+            f"{1000 * median(took['short']):.1f} ms after {SHORT:,} messages, "
+            f"{1000 * median(took['long']):.1f} ms after {LONG:,}; {encoded} encodings for "
+            f"{2 * LIVE} messages"
         )
 
         for history in (20, 600):
@@ -133,7 +137,8 @@ async def batching(service: Service, messages: Sequence[Message], history: int) 
             )
     alone, together = took.values()
     print(
-        f"One new message in each of {CHANNELS} channels of {history}: batching is {alone / together:.2f} times as fast"
+        f"One new message in each of {CHANNELS} channels of {history}: "
+        f"batching is {alone / together:.2f} times as fast"
     )
 
 

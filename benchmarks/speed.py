@@ -59,7 +59,10 @@ def seconds(work: Callable[[], object]) -> float:
 
 
 def baseline(device: torch.device) -> Callable[[Sequence[Message]], None]:
-    """The model as sentence-transformers runs it: 256 tokens at most, batches of 32 sorted by length, mean pooling."""
+    """The model as sentence-transformers runs it.
+
+    That is 256 tokens at most, batches of 32 sorted by length, and mean pooling.
+    """
     from transformers import AutoModel, AutoTokenizer
 
     tokenizer, model = (
@@ -135,11 +138,13 @@ def main() -> None:
                     best[name], seconds(lambda system=system, messages=messages: system(messages))
                 )
         print(
-            f"{path.name}: {len(messages):,} messages, {options.threads} threads, best of {options.rounds}"
+            f"{path.name}: {len(messages):,} messages, {options.threads} threads, "
+            f"best of {options.rounds}"
         )
         for name, took in best.items():
             print(
-                f"  {name:<9}{len(messages) / took:>8,.0f} messages a second{best['baseline'] / took:>7.2f} times"
+                f"  {name:<9}{len(messages) / took:>8,.0f} messages a "
+                f"second{best['baseline'] / took:>7.2f} times"
             )
         shares = stage_shares(engines["static"], messages)
         print("  static:", ", ".join(f"{stage} {share:.0%}" for stage, share in shares.items()))
@@ -150,7 +155,8 @@ def main() -> None:
                 strict=True,
             )
             print(
-                f"  placed otherwise than on the CPU: {sum(a.conversation != b.conversation for a, b in pairs)}"
+                "  placed otherwise than on the CPU: "
+                f"{sum(a.conversation != b.conversation for a, b in pairs)}"
             )
 
 

@@ -28,7 +28,10 @@ def place_all(messages, rankings):
 
 
 def tangle(count, seed=0):
-    """Three conversations at a time, of two people each. Gives the messages and the id of each one's parent."""
+    """Three conversations at a time, of two people each.
+
+    Gives the messages and the id of each one's parent.
+    """
     rng = random.Random(seed)
     messages, parents, running, seconds = [], {}, {}, 0
     for number in range(count):

@@ -30,7 +30,7 @@ class Watched:
 
 
 class Chaotic:
-    """An engine whose every ranking hangs on all the context that it may use, so that none left stale goes unseen."""
+    """An engine whose rankings depend on all their context, so that any stale one shows."""
 
     fingerprint = "chaotic"
 

@@ -20,7 +20,8 @@ LINKED = with_linked_conversations(LabelledChat("chat", MESSAGES, parents=PARENT
 
 def test_figures_equal_those_worked_out_by_hand():
     found = figures([(LINKED, FOUND)])
-    # 4 right of 5 found and 6 true links; 4 of 5 messages matched; 1 whole of 2 true and 2 found conversations.
+    # 4 right of 5 found and 6 true links; 4 of 5 messages matched; 1 whole of 2 true and 2 found
+    # conversations.
     assert (found["link_f1"], found["one_to_one"], found["exact_f1"]) == (72.7, 80.0, 50.0)
 
 

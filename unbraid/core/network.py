@@ -9,7 +9,10 @@ from unbraid.core.message import Message, Placement
 
 @dataclass(frozen=True, slots=True)
 class Tie:
-    """How many of `author`'s messages answer one of `addressee`'s. Both are `Message.author` values."""
+    """How many of `author`'s messages answer one of `addressee`'s.
+
+    Both are `Message.author` values.
+    """
 
     author: str
     addressee: str
@@ -18,7 +21,7 @@ class Tie:
 
 @dataclass(frozen=True, slots=True)
 class Person:
-    """Someone who answers others: with how many replies, to how many people, in how many conversations."""
+    """Someone who answers others: how often, how many people, and in how many conversations."""
 
     author: str
     name: str
@@ -36,7 +39,10 @@ class Network:
 
 
 def network(messages: Iterable[Message], placements: Iterable[Placement]) -> Network:
-    """Count the replies between different people. Bots, notices and messages that are not given count for nothing."""
+    """Count the replies between different people.
+
+    Bots, notices and messages that are not given count for nothing.
+    """
     spoken = {message.id: message for message in messages if not message.bot and not message.system}
     answered: defaultdict[str, Counter[str]] = defaultdict(Counter)
     joined: defaultdict[str, set[str]] = defaultdict(set)

@@ -1,4 +1,4 @@
-"""Labelled chats: the Ubuntu IRC corpus in its published layout, and chat files with a `.gold` file beside them."""
+"""Labelled chats: the Ubuntu IRC corpus as published, and chat files with a `.gold` file."""
 
 import json
 from collections import defaultdict
@@ -29,7 +29,7 @@ class LabelledChat:
         return replace(self, messages=tuple(each for each in self.messages if not each.system))
 
     def trimmed(self, context: int) -> "LabelledChat":
-        """The chat with at most `context` messages before the first labelled one, and none after the last."""
+        """The chat from at most `context` messages before its first label, to its last label."""
         known = self.parents or self.conversation
         labelled = [at for at, each in enumerate(self.messages) if each.id in known]
         if not labelled:
@@ -40,7 +40,7 @@ class LabelledChat:
 
 
 def read_labelled(path: Path) -> list[LabelledChat]:
-    """Read a chat file or a folder of them, each with its `NAME.gold` or `NAME.annotation.txt` if there is one."""
+    """Read a chat file or a folder of them, with any `NAME.gold` or `NAME.annotation.txt`."""
     if not path.is_dir():
         return [_read_one(path)]
     files = sorted([*path.glob("*.jsonl"), *path.glob("*.raw.txt")])
@@ -103,10 +103,12 @@ def _with_gold(chat: LabelledChat, path: Path) -> LabelledChat:
                 conversation[key] = str(row["conversation"])
         except (ValueError, KeyError, TypeError) as error:
             raise UnbraidError(
-                f"{path}, line {number}: not a label. Write a JSON object with id, and conversation or parents."
+                f"{path}, line {number}: not a label. Write a JSON object with id, "
+                "and conversation or parents."
             ) from error
         if key not in ids:
             raise UnbraidError(
-                f"{path}, line {number}: the chat has no message {key!r}. Mend the id or drop the line."
+                f"{path}, line {number}: the chat has no message {key!r}. "
+                "Mend the id or drop the line."
             )
     return replace(chat, conversation=conversation, parents=parents)

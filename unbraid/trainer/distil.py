@@ -18,7 +18,7 @@ _RARE_RANK = 5000
 
 
 def distil(teacher: MiniLM) -> Vocabulary:
-    """Embed each token alone, keep the principal components, and weigh frequent tokens down by Zipf's law."""
+    """Embed each token alone, keep the principal components, and weigh by Zipf's law."""
     tokenizer = Tokenizer.from_str(teacher.tokenizer.backend_tokenizer.to_str())
     tokenizer.no_padding()
     tokenizer.no_truncation()
@@ -45,7 +45,7 @@ def refine(
     seed: int,
     epochs: int = 6,
 ) -> Vocabulary:
-    """Move the token vectors so that their sum over a text points along the teacher's `[texts, 384]` vector of it."""
+    """Move the token vectors so that each text's sum points along its `[texts, 384]` target."""
     spoken = [at for at, tokens in enumerate(texts) if tokens]
     texts, targets = [texts[at] for at in spoken], F.normalize(targets[spoken], dim=1)
     targets = targets - targets.mean(0)

@@ -1,4 +1,4 @@
-"""The training loop that every model here shares: seeded, resumable, and stopped early on a dev score."""
+"""The shared training loop: seeded, resumable, and stopped early on a dev score."""
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -58,7 +58,10 @@ class EpochLog:
 
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
-    """Seed torch inside the block, and leave its generators as they were. Build a model under this."""
+    """Seed torch inside the block, and leave its generators as they were.
+
+    Build a model under this.
+    """
     with torch.random.fork_rng(devices=range(torch.cuda.device_count())):
         torch.manual_seed(seed)
         yield
@@ -76,17 +79,19 @@ def fit(
     title: str = "Training",
     quiet: bool = False,
 ) -> EpochLog:
-    """Train the model in place, on the device that it is on, and leave it in eval mode with its best weights.
+    """Train the model in place, on its device, and leave it in eval mode with its best weights.
 
-    Every epoch is seeded afresh from the seed and its number, so a resumed run equals an unbroken one provided that
-    the callbacks draw only from the generator given and from torch's own, and keep no state between epochs.
+    Every epoch is seeded afresh from the seed and its number, so a resumed run equals an unbroken
+    one provided that the callbacks draw only from the generator given and from torch's own, and
+    keep no state between epochs.
 
     Args:
         model: What to train.
         settings: How to train it.
         batches: One epoch's batches, or whatever `loss` needs to build each.
         loss: A batch's loss.
-        score: The dev score, higher being better; called in eval mode. Without it the last weights are kept.
+        score: The dev score, higher being better; called in eval mode. Without it the last weights
+            are kept.
         checkpoint: A file that is written after each epoch, and resumed from if it exists. A hash
             of the settings, the starting weights and `identity` is added to its name, so that a
             run neither resumes from another's checkpoint nor overwrites it.

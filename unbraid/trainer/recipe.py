@@ -46,7 +46,10 @@ class TrainingData:
 
     @classmethod
     def read(cls, paths: Sequence[Path]) -> Self:
-        """A folder that holds `train/` gives that and its `dev/`, never its `test/`. Any other path is for training."""
+        """A folder that holds `train/` gives that and its `dev/`, never its `test/`.
+
+        Any other path is for training.
+        """
         train, dev = [], []
         for path in paths:
             split = (path / "train").is_dir()
@@ -75,7 +78,8 @@ def train_engine(data: TrainingData, plan: Plan, run: Run) -> Engine:
         )
     if plan.glove and (plan.distil or plan.encoder == "minilm"):
         raise UnbraidError(
-            "GloVe's words are not MiniLM's tokens. Use --glove without --distil and --encoder minilm."
+            "GloVe's words are not MiniLM's tokens. "
+            "Use --glove without --distil and --encoder minilm."
         )
     teacher = (
         MiniLM(plan.minilm or HUB_NAME, run.device)
@@ -135,7 +139,10 @@ def fit_linker(
     recipe: LinkerRecipe = LinkerRecipe(),  # noqa: B008
     without: Sequence[str] = (),
 ) -> Linker:
-    """Train a linker on the chats and their variations. `without` names pair features to do without."""
+    """Train a linker on the chats and their variations.
+
+    `without` names pair features to do without.
+    """
     train = _varied_spans(data.train, encoder, run)
     dev = _varied_spans(data.dev, encoder, replace(run, seed=_DEV_SEED))
     if not train:
@@ -164,7 +171,10 @@ def _for_linker(chat: LabelledChat) -> LabelledChat:
 
 
 def _without_revivals(chat: LabelledChat) -> LabelledChat:
-    """People reuse a topic's name for a new question weeks later. Where no link says otherwise, that is a new one."""
+    """People reuse a topic's name for a new question weeks later.
+
+    Where no link says otherwise, that is a new one.
+    """
     if chat.parents:
         return chat
     latest: dict[str, tuple[datetime, str]] = {}
@@ -201,7 +211,7 @@ def _varied_spans(chats: Sequence[LabelledChat], encoder: Encoder, run: Run) -> 
 
 
 def _meanings(chat: LabelledChat, encoder: Encoder, run: Run) -> Tensor:
-    """The transformer's vectors are the slow part of training, so they are kept with the checkpoints."""
+    """The transformer's vectors, kept with the checkpoints as they are slow to work out."""
     tokens = encoder.vocabulary.tokenize(bodies(chat.messages))
     path = None
     if run.checkpoints and encoder.minilm:

@@ -16,7 +16,7 @@ class Run:
     quiet: bool = False
 
     def reduced_precision(self) -> torch.autocast:
-        """Compute in bfloat16 where the device does so itself; emulated, it is slower than float32."""
+        """Compute in bfloat16 where the device has it; emulated, it is slower than float32."""
         if self.device.type == "cuda":
             native = torch.cuda.is_bf16_supported(including_emulation=False)
         else:

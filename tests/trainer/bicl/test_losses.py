@@ -44,7 +44,8 @@ def test_a_window_of_one_conversation_costs_nothing_and_has_a_finite_gradient():
 
 
 def test_the_prototype_loss_contrasts_with_the_means_of_its_own_window():
-    # The prototypes are (0.8, 0.4) and (0, 1). The second window has one conversation, and adds nothing.
+    # The prototypes are (0.8, 0.4) and (0, 1). The second window has one conversation, and adds
+    # nothing.
     labels = torch.cat([LABELS, torch.tensor([[0, 0, -1, -1]])])
     expected = contrast(0.8, 0) + contrast(0.8, 0.8) + contrast(1, 0.4)
     assert float(losses.prototype_loss(VECTORS.expand(2, -1, -1), labels, 0.5)) == pytest.approx(

@@ -47,7 +47,8 @@ def choose_device(name: Device) -> torch.device:
     _check("device", name, Device)
     if name == "cuda" and not torch.cuda.is_available():
         raise UnbraidError(
-            "The device is cuda, but torch finds no GPU. Use auto or cpu, or install torch for CUDA."
+            "The device is cuda, but torch finds no GPU. Use auto or cpu, "
+            "or install torch for CUDA."
         )
     return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
 
@@ -70,7 +71,7 @@ class Engine:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Stored encodings and rankings are valid only under the fingerprint that they were made with."""
+        """Stored encodings and rankings hold only under the fingerprint that made them."""
         odds = self.linker.settings.opening_odds
         description = f"{_REVISION} {self.method} {self.encoder.name} {odds}"
         if self.encoder.minilm:
@@ -88,7 +89,10 @@ class Engine:
         model: Path | str | None = None,
         minilm: str | None = None,
     ) -> Self:
-        """Load the shipped weights, or those in the `model` folder. `minilm` is that model's folder or hub name."""
+        """Load the shipped weights, or those in the `model` folder.
+
+        `minilm` is that model's folder or hub name.
+        """
         _check("encoder", encoder, EncoderName)
         _check("method", method, Method)
         where, folder = choose_device(device), Path(model).expanduser() if model else SHIPPED
@@ -137,14 +141,20 @@ class Engine:
     def untangle(
         self, messages: Sequence[Message], progress: Callable[[int], None] | None = None
     ) -> list[Placement]:
-        """Place every message of a chat, given oldest first. `progress` is told how many are done so far."""
+        """Place every message of a chat, given oldest first.
+
+        `progress` is told how many are done so far.
+        """
         rankings = self._rank_chat(messages, progress)
         return place_in_turn((each, None if each.system else next(rankings)) for each in messages)
 
     def _rank_chat(
         self, messages: Sequence[Message], progress: Callable[[int], None] | None
     ) -> Iterator[Ranking]:
-        """The spoken messages' rankings. Few are held at once: many would cost memory and garbage collections."""
+        """The spoken messages' rankings.
+
+        Few are held at once: many would cost memory and garbage collections.
+        """
         spoken = [each for each in messages if not each.system]
         encodings: list[bytes] = []
         step = _BATCH_ROWS[self.device.type]

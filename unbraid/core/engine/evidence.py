@@ -43,7 +43,7 @@ def gather_evidence(
     device: torch.device,
     wanted: Sequence[str],
 ) -> list[Evidence]:
-    """Read the windows of every run's blocks in one batch, with whichever methods the `wanted` features need."""
+    """Read the windows of all runs' blocks in one batch, by the methods that `wanted` needs."""
     parts = [_window_inputs(history, blocks) for history, blocks in runs]
     inputs = {
         name: torch.from_numpy(np.concatenate([each[name] for each in parts])).to(device)

@@ -16,13 +16,13 @@ def place(
     *,
     pinned: str | None = None,
 ) -> Placement:
-    """Put a message in the conversation that holds most of its probability, unless a constraint settles it.
+    """Put a message in its likeliest conversation, unless a constraint settles it.
 
     Args:
         message: The message to place. Place a channel's messages oldest first.
         ranking: Its ranking, or None for a notice.
-        conversation_of: The conversations of earlier messages. Only the ranking's parents and the message's
-            `reply_to` and `thread` are looked up; any that is missing counts as gone.
+        conversation_of: The conversations of earlier messages. Only the ranking's parents and the
+            message's `reply_to` and `thread` are looked up; any that is missing counts as gone.
         pinned: The conversation that a person moved the message to.
     """
     parents = [each for each in ranking.parents if each[0] in conversation_of] if ranking else []

@@ -15,8 +15,9 @@ _SHARPNESS = 20
 def rank_alone(method: Method, features: SpanFeatures, evidence: Evidence) -> list[Ranking]:
     """Rank the earlier messages of each one's window.
 
-    Bi-CL's windows are stitched by this alone: a message answers an earlier one of its own cluster, which an earlier
-    window has already placed, and opens a conversation when there is none. LDS takes the greatest reply weight.
+    Bi-CL's windows are stitched by this alone: a message answers an earlier one of its own cluster,
+    which an earlier window has already placed, and opens a conversation when there is none. LDS
+    takes the greatest reply weight.
     """
     candidate = features.lookback.earlier[:, :WINDOW]
     found = {name: each.astype(np.float32) for name, each in evidence.of(candidate).items()}

@@ -53,7 +53,8 @@ def read_weights(path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
             header = json.loads((file.metadata() or {})["unbraid"])
             if header["format"] > FORMAT:
                 raise UnbraidError(
-                    f"{path}: model format {header['format']} is newer than this release's {FORMAT}. Upgrade Unbraid."
+                    f"{path}: model format {header['format']} is newer than this release's "
+                    f"{FORMAT}. Upgrade Unbraid."
                 )
             return {name: file.get_tensor(name) for name in file.keys()}, header["settings"]  # noqa: SIM118
     except (SafetensorError, OSError, KeyError, ValueError) as error:

@@ -1,8 +1,9 @@
 """Sliding windows whose places depend on the messages alone.
 
-A channel is cut into blocks at the messages whose hash is the least of some run of `MAX_BLOCK` (winnowing), and each
-block is read in the window that ends with it. A grid counted from the first message would move every later window when
-one message came late or was deleted; these cuts move only nearby.
+A channel is cut into blocks at the messages whose hash is the least of some run of `MAX_BLOCK`
+(winnowing), and each block is read in the window that ends with it. A grid counted from the first
+message would move every later window when one message came late or was deleted; these cuts move
+only nearby.
 """
 
 from dataclasses import dataclass

@@ -27,7 +27,9 @@ _SHORTEST_VARIED = 12
 
 @dataclass(frozen=True)
 class Batch:
-    """Windows, and for each of their `[windows, messages]` places what training needs. Padding is -1.
+    """Windows, and for each of their `[windows, messages]` places what training needs.
+
+    Padding is -1.
 
     Attributes:
         windows: What the model reads.
@@ -41,7 +43,7 @@ class Batch:
 
 
 def labelled_part(chat: LabelledChat) -> LabelledChat:
-    """The messages whose conversation is known, less the stray context lines that the first links point back to."""
+    """The messages whose conversation is known, less the context lines that links point back to."""
     if not chat.conversation:
         chat = with_linked_conversations(chat)
     messages = dropwhile(

@@ -18,7 +18,7 @@ _BATCH = 64
 
 
 def shen_f(gold: Sequence[str], found: Sequence[str]) -> float:
-    """Each true conversation's best F1 with any found one, weighted by its size (Shen et al., 2006)."""
+    """Each true conversation's best F1 with a found one, weighted by size (Shen et al., 2006)."""
     overlap = contingency_matrix(gold, found)
     sizes = overlap.sum(1)
     return float(sizes @ (2 * overlap / (sizes[:, None] + overlap.sum(0))).max(1) / len(gold))
@@ -27,7 +27,8 @@ def shen_f(gold: Sequence[str], found: Sequence[str]) -> float:
 class WindowTest:
     """Each chat's labelled lines in whole windows, or as one short window if they fill none.
 
-    Notices take up lines and are scored, each as a conversation of its own. K counts the other conversations.
+    Notices take up lines and are scored, each as a conversation of its own. K counts the other
+    conversations.
     """
 
     def __init__(
@@ -45,7 +46,7 @@ class WindowTest:
     def figures(
         self, model: BiCL, count_by: CountBy | Literal["gold"] | None = None
     ) -> dict[str, float]:
-        """NMI, ARI and Shen-F, and the accuracy and mean absolute error of K, each averaged over the windows."""
+        """NMI, ARI, Shen-F, and K's accuracy and absolute error, as means over the windows."""
         labels, errors = [], []
         for at in range(0, len(self.windows), _BATCH):
             batch = self.corpus.batch(model, self.corpus.chats[at : at + _BATCH])

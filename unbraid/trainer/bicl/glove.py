@@ -18,7 +18,10 @@ _PADDING, _UNKNOWN = "[PAD]", "[UNK]"
 
 
 def read_glove(path: Path, limit: int = 100_000) -> Vocabulary:
-    """The first `limit` words, which are the commonest. Text is lower-cased; other words get the mean vector."""
+    """The first `limit` words, which are the commonest.
+
+    Text is lower-cased; other words get the mean vector.
+    """
     rows: dict[str, NDArray[np.float32]] = {}
     dim = 0
     try:
@@ -56,6 +59,7 @@ def _parse(line: str, dim: int, place: str) -> tuple[str, NDArray[np.float32]]:
         vector = np.array([], np.float32)
     if not dim or len(vector) != dim or not np.isfinite(vector).all():
         raise UnbraidError(
-            f"{place}: not a word and as many numbers as the first line has. Name a GloVe text file."
+            f"{place}: not a word and as many numbers as the first line has. "
+            "Name a GloVe text file."
         )
     return word, vector

@@ -1,6 +1,7 @@
 """The losses of Bi-CL (sections 3.3 to 3.5), each summed over the batch as the paper writes it.
 
-Vectors are `[windows, messages, dim]`. Labels are `[windows, messages]`, from 0 in each window and -1 for padding.
+Vectors are `[windows, messages, dim]`. Labels are `[windows, messages]`, from 0 in each window and
+-1 for padding.
 """
 
 from collections.abc import Sequence
@@ -17,9 +18,12 @@ from unbraid.core.engine.bicl.layers import EXCLUDED
 def utterance_loss(
     vectors: Tensor, positives: Tensor, negatives: Tensor, temperature: float
 ) -> Tensor:
-    """L_u and L'_u: each positive pair against its anchor's negatives. An anchor with no positive adds nothing.
+    """L_u and L'_u: each positive pair against its anchor's negatives.
 
-    `positives` and `negatives` are `[windows, messages, messages]`. A message is never its own positive.
+    An anchor with no positive adds nothing.
+
+    `positives` and `negatives` are `[windows, messages, messages]`. A message is never its own
+    positive.
     """
     logits = vectors @ vectors.mT / temperature
     positives = positives & ~torch.eye(vectors.shape[1], dtype=torch.bool, device=vectors.device)
@@ -32,7 +36,10 @@ def utterance_loss(
 def prototype_loss(
     vectors: Tensor, labels: Tensor, temperature: float, *, fixed: bool = False
 ) -> Tensor:
-    """L_s: each message against the means of its window's conversations. `fixed` passes no gradient to the means."""
+    """L_s: each message against the means of its window's conversations.
+
+    `fixed` passes no gradient to the means.
+    """
     count = int(labels.max()) + 1
     prototypes = centroids(vectors.detach() if fixed else vectors, labels, count)
     logits = (prototypes @ vectors.mT / temperature).masked_fill(
@@ -44,7 +51,11 @@ def prototype_loss(
 def estimated_prototype_loss(
     vectors: Tensor, mask: Tensor, counts: Sequence[int], temperature: float
 ) -> Tensor:
-    """L'_s. The E-step is K-means at each of several K; the M-step descends L_s on those clusters' fixed centroids."""
+    """L'_s.
+
+    The E-step is K-means at each of several K; the M-step descends L_s on those clusters' fixed
+    centroids.
+    """
     clusterings = [
         kmeans(vectors.detach(), mask, torch.full_like(mask.sum(1), count)) for count in counts
     ]
@@ -54,12 +65,15 @@ def estimated_prototype_loss(
 
 
 def count_loss(logits: Tensor, counts: Tensor) -> Tensor:
-    """L_k, from `[windows, max_conversations]` logits. A window with more conversations counts as having the most."""
+    """L_k, from `[windows, max_conversations]` logits.
+
+    A window with more conversations counts as having the most.
+    """
     return F.cross_entropy(logits, counts.clamp_max(logits.shape[1]) - 1, reduction="sum")
 
 
 def matching_loss(vectors: Tensor, labels: Tensor, clusters: Tensor) -> Tensor:
-    """L_m: the mean distance from each conversation's prototype to the centroid that the Hungarian method gives it."""
+    """L_m: the mean distance from each prototype to its centroid, by the Hungarian method."""
     count = int(torch.maximum(labels, clusters).max()) + 1
     prototypes, centres = centroids(vectors, labels, count), centroids(vectors, clusters, count)
     distances = torch.linalg.vector_norm(prototypes[:, :, None] - centres[:, None, :], dim=3)

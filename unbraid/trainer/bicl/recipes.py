@@ -17,7 +17,8 @@ class Objective:
         matching: γ on L_m.
         temperature: Every τ.
         prototype_counts: The several K at which unsupervised training clusters each window.
-        negatives_across_windows: Whether L_u also contrasts with the batch's other windows. L'_u always does.
+        negatives_across_windows: Whether L_u also contrasts with the batch's other windows. L'_u
+            always does.
     """
 
     utterance: float = 1.0
@@ -38,7 +39,8 @@ class Recipe:
         fit: The loop's settings.
         objective: The losses.
         batch_size: Windows in a step.
-        varied: Whether windows vary in length, pace and how many of their mentions are hidden, as other chats do.
+        varied: Whether windows vary in length, pace and how many of their mentions are hidden, as
+            other chats do.
         adaptation_rate: The learning rate when training continues from a trained model.
     """
 

@@ -131,7 +131,10 @@ def supervised_loss(model: BiCL, batch: Batch, objective: Objective) -> Tensor:
 
 
 def unsupervised_loss(model: BiCL, batch: Batch, objective: Objective) -> Tensor:
-    """Equation 2: L'_u + η L'_s. A speaker's messages in a window are positives; other windows' are negatives."""
+    """Equation 2: L'_u + η L'_s.
+
+    A speaker's messages in a window are positives; other windows' are negatives.
+    """
     vectors, mask = model.embed(batch.windows), batch.windows.mask
     window, speaker = mask.nonzero()[:, 0], batch.windows.speakers[mask]
     same_window = window[:, None] == window
@@ -152,14 +155,16 @@ def _starting_model(
     if start is not None:
         if start.settings.token_dim > dim:
             raise UnbraidError(
-                f"The model reads {start.settings.token_dim} dimensions of a token and the vocabulary has {dim}. "
+                f"The model reads {start.settings.token_dim} dimensions of a token and the "
+                f"vocabulary has {dim}. "
                 "Use the vocabulary that it was trained with."
             )
         model = deepcopy(start)
     else:
         settings = replace(recipe.model, token_dim=min(recipe.model.token_dim, dim))
         if not supervised:
-            # Only labels can teach the K predictor, or what a mention is worth beside a shared speaker.
+            # Only labels can teach the K predictor, or what a mention is worth beside a shared
+            # speaker.
             settings = replace(settings, learned_mentions=False, count_by="elbow")
         with seeded(seed):
             model = BiCL(settings)

@@ -21,7 +21,7 @@ _CPU = torch.device("cpu")
 
 @dataclass(frozen=True)
 class Truth:
-    """Which choices are right for each row, `[rows, 1 + candidates]`, the first being "opens a conversation"."""
+    """Each row's right choices, `[rows, 1 + candidates]`. The first is "opens a conversation"."""
 
     parent: Tensor  # all false where no link is known
     conversation: Tensor  # all false where no conversation is known
@@ -60,7 +60,8 @@ class TrainingSpan:
         )
         rows, candidate, allowed = batch.row.numpy(), batch.candidate.numpy(), batch.allowed.numpy()
 
-        # Rows before the span are another span's, and those of a linked chat's context have no labels of their own.
+        # Rows before the span are another span's, and those of a linked chat's context have no
+        # labels of their own.
         taught = chat.parents or chat.conversation
         known = np.array([messages[row].id in taught for row in rows]) & (
             rows >= self.features.span.start

@@ -51,7 +51,10 @@ class LinkerRecipe:
 
 
 def linker_loss(logits: Tensor, truth: Truth) -> Tensor:
-    """The mean of -log P(a true parent) - 0.5 log P(the true conversation); the latter counts whole if alone."""
+    """The mean of -log P(a true parent) - 0.5 log P(the true conversation).
+
+    Where no parent is labelled, the second term counts whole.
+    """
     log_probability = logits.log_softmax(1)
 
     def surprise(right: Tensor) -> Tensor:
@@ -113,7 +116,7 @@ def train_linker(
 
 
 def _choose_tokens(linker: Linker, batches: Sequence[FeatureBatch]) -> None:
-    """Learn vectors for the tokens that occur in most spans: these mark a message's role, not its subject."""
+    """Choose the tokens that occur in most spans: they mark a message's role, not its subject."""
     seen = torch.cat([torch.unique(each.head) for each in batches])
     counts = torch.bincount(seen[seen > 0], minlength=linker.settings.tokens)
     known = counts.argsort(descending=True, stable=True)[: linker.settings.known_tokens - 1]
@@ -145,7 +148,7 @@ def _fit_pass(
     run: Run,
     identity: str,
 ) -> None:
-    """`groups` holds the way from rows to logits, and the truth, for the training data and any dev data."""
+    """`groups` holds a function from rows to logits, and the truth, for training and for dev."""
     (predict, truth), *dev = groups
     labelled = truth.labelled
 

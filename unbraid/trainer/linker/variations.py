@@ -1,7 +1,8 @@
-"""Other channels made from the labelled ones: slower or busier, with fewer names in the text, with other crowds.
+"""Other channels made from the labelled ones: slower, busier, with fewer names or other crowds.
 
-A linker that has seen one busy IRC channel and one quiet forum learns their habits. These variations break the habits
-that do not carry over, and teach it to read a channel's own from its recent messages. Message ids are kept.
+A linker that has seen one busy IRC channel and one quiet forum learns their habits. These
+variations break the habits that do not carry over, and teach it to read a channel's own from its
+recent messages. Message ids are kept.
 """
 
 import re
@@ -63,7 +64,7 @@ def variations(chat: LabelledChat, random: Generator) -> Iterator[LabelledChat]:
 
 
 def sleepy(chat: LabelledChat, random: Generator) -> LabelledChat:
-    """A young, quiet help channel: conversations come hours apart and end early, and many get no answer at all."""
+    """A quiet help channel: conversations come hours apart, end early, or get no answer at all."""
     unanswered = random.uniform(0.1, 0.9)
     kept: list[Message] = []
     for group in _conversations(chat):
@@ -78,7 +79,7 @@ def sleepy(chat: LabelledChat, random: Generator) -> LabelledChat:
 
 
 def answer_late(chat: LabelledChat, random: Generator) -> LabelledChat:
-    """Have some conversations stall, and resume far down the channel, often by naming the last speaker."""
+    """Have some conversations stall and resume much later, often by naming the last speaker."""
     position = {each.id: at for at, each in enumerate(chat.messages)}
     share = random.uniform(0, _LATE_CONVERSATIONS)
     changed: dict[str, Message] = {}
@@ -103,7 +104,7 @@ def answer_late(chat: LabelledChat, random: Generator) -> LabelledChat:
 
 
 def few_regulars(chat: LabelledChat, random: Generator) -> LabelledChat:
-    """Have a few regulars play everyone's part, as in a team: who speaks then says less about the subject."""
+    """Have a few regulars play every part, so that who speaks says less about the subject."""
     weights = 1 / np.arange(2, 2 + int(_between(6, 40, random)))
     changed = {}
     for group in _conversations(chat):
@@ -142,7 +143,7 @@ def hide_names(chat: LabelledChat, rate: float, random: Generator) -> LabelledCh
 
 
 def give_seconds(chat: LabelledChat, random: Generator) -> LabelledChat:
-    """Make up the seconds of a chat stamped by the minute, in the same order, leaving each reply time to be typed."""
+    """Make up seconds for a chat stamped by the minute, in order, leaving time to type replies."""
     if any(each.time.second for each in chat.messages):
         return chat
     start = chat.messages[0].time
@@ -173,8 +174,8 @@ def interleave(
 ) -> LabelledChat:
     """Lay the labelled conversations out afresh.
 
-    Pauses within one are `stretch` times as long, give or take. The pause between two starts is on average `spacing`
-    times a usual conversation's length, plus `apart` seconds.
+    Pauses within one are `stretch` times as long, give or take. The pause between two starts is on
+    average `spacing` times a usual conversation's length, plus `apart` seconds.
     """
     keep_alone = 1 if apart else random.uniform(0.2, 1)
     groups = [
@@ -198,7 +199,7 @@ def interleave(
 
 
 def change_crowd(chat: LabelledChat, rate: float, random: Generator) -> LabelledChat:
-    """Give that share of the turns in each conversation to some other member, as when many people chime in."""
+    """Give that share of each conversation's turns to another member, as when many chime in."""
     members = sorted({each.author for each in chat.messages})
     changed = {}
     for group in _conversations(chat):
@@ -214,7 +215,7 @@ def change_crowd(chat: LabelledChat, rate: float, random: Generator) -> Labelled
 
 
 def into_threads(chat: LabelledChat, random: Generator) -> LabelledChat:
-    """Now and then, make it a channel where many conversations go on in native threads once someone answers."""
+    """Now and then, move many conversations into native threads once someone answers."""
     if random.random() > _THREADED_CHANNELS:
         return chat
     share = random.uniform(0.3, 1)

@@ -29,7 +29,7 @@ from unbraid.trainer.fit import seeded
 
 
 def draw(sizes, settings, vocabulary, length, seed=0):
-    """Dialogues from the model, with one dominant weight planted for each message; their parents; the topics."""
+    """Dialogues from the model with a planted parent for each message, the parents, and topics."""
     count, size = len(sizes), max(sizes)
     with seeded(seed):
         topics = (
@@ -96,7 +96,8 @@ def test_each_term_of_the_bound_matches_monte_carlo():
     )
     assert float(terms.entropy(dialogues, posterior)) == mean(surprise)
 
-    # The word term swaps E[log Σ exp η] for log E[Σ exp η], so it equals that version and lies below the true one.
+    # The word term swaps E[log Σ exp η] for log E[Σ exp η], so it equals that version and lies
+    # below the true one.
     logits = eta[:, 0, dialogues.message]
     rest = (
         logits.gather(2, z[:, :, None])[:, :, 0] + topics[dialogues.term, z].log() - q_z.log_prob(z)

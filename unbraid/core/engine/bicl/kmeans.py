@@ -1,6 +1,7 @@
-"""K-means for many windows at once, each with its own K, and the two ways of choosing K without labels.
+"""K-means for many windows at once, each with its own K, and two ways to choose K unsupervised.
 
-Nothing is random and no step depends on the rest of the batch. Labels are `[windows, messages]`, -1 for padding.
+Nothing is random and no step depends on the rest of the batch. Labels are `[windows, messages]`, -1
+for padding.
 """
 
 import torch
@@ -8,7 +9,8 @@ from torch import Tensor
 
 LLOYD_STEPS = 5
 
-# Two points that stand apart from the rest are equally good seeds. This prefers the earlier, whatever the rounding.
+# Two points that stand apart from the rest are equally good seeds. This prefers the earlier,
+# whatever the rounding.
 _TIE_BREAK = 1e-4
 
 
@@ -20,7 +22,7 @@ def squared_distances(vectors: Tensor) -> Tensor:
 
 
 def choose_seeds(distances: Tensor, mask: Tensor, count: int) -> Tensor:
-    """`[windows, count]` positions: each is the message that, as one more centre, lowers the inertia most.
+    """`[windows, count]` positions: each, as one more centre, lowers the inertia most.
 
     This is greedy k-means++ with every message as a candidate. The first K serve for any smaller K.
     """
@@ -50,7 +52,10 @@ def centroids(vectors: Tensor, labels: Tensor, count: int) -> Tensor:
 def lloyd(
     distances: Tensor, mask: Tensor, seeds: Tensor, counts: Tensor, steps: int = LLOYD_STEPS
 ) -> Tensor:
-    """Labels after Lloyd's steps from each window's first `counts` seeds. A cluster that empties stays empty."""
+    """Labels after Lloyd's steps from each window's first `counts` seeds.
+
+    A cluster that empties stays empty.
+    """
     count = seeds.shape[1]
     to_centres = distances.gather(
         1, seeds[:, :, None].expand(-1, -1, mask.shape[1])
@@ -64,7 +69,8 @@ def lloyd(
         members = membership(assign(), count).to(distances.dtype)
         sizes = members.sum(2, keepdim=True)
         shares, unused = members / sizes.clamp_min(1), sizes == 0
-        # |x - mean|² is x's mean squared distance to the members, less half of theirs to each other.
+        # |x - mean|² is x's mean squared distance to the members, less half of theirs to each
+        # other.
         to_members = shares @ distances
         to_centres = to_members - (to_members * shares).sum(2, keepdim=True) / 2
     return assign()
@@ -78,7 +84,7 @@ def kmeans(vectors: Tensor, mask: Tensor, counts: Tensor, steps: int = LLOYD_STE
 
 
 def elbow(vectors: Tensor, mask: Tensor) -> Tensor:
-    """`[windows]`: the K whose inertia lies furthest below the line from K = 1 to K = n (Thorndike, 1953)."""
+    """`[windows]`: the K whose inertia is furthest below the line from 1 to n (Thorndike, 1953)."""
     distances, most = squared_distances(vectors), mask.shape[1]
     inertia = torch.stack(
         [
@@ -93,7 +99,7 @@ def elbow(vectors: Tensor, mask: Tensor) -> Tensor:
 
 
 def silhouette(vectors: Tensor, mask: Tensor, most: int) -> Tensor:
-    """`[windows]`: the K with the best mean silhouette (Rousseeuw, 1987), or 1 where none is positive."""
+    """`[windows]`: the K with the best silhouette (Rousseeuw, 1987), or 1 if none is positive."""
     distances = squared_distances(vectors)
     scores = [
         mean_silhouette(distances.sqrt(), labels, k) - _TIE_BREAK * k
@@ -103,7 +109,10 @@ def silhouette(vectors: Tensor, mask: Tensor, most: int) -> Tensor:
 
 
 def mean_silhouette(distances: Tensor, labels: Tensor, count: int) -> Tensor:
-    """`[windows]`, from plain distances. A message alone in its cluster, or in the only cluster, scores 0."""
+    """`[windows]`, from plain distances.
+
+    A message alone in its cluster, or in the only cluster, scores 0.
+    """
     members = membership(labels, count)
     sizes = members.sum(2, keepdim=True)
     totals = members.to(distances.dtype) @ distances  # [windows, count, messages]

@@ -15,7 +15,7 @@ EXCLUDED = -1e9
 
 
 class BiLSTM(nn.Module):
-    """Reverses each sequence within its own length: as exact as packing, and several times faster on a CPU."""
+    """Reverses each sequence within its own length: as exact as packing, and faster on a CPU."""
 
     def __init__(self, inputs: int, hidden: int) -> None:
         super().__init__()
@@ -53,12 +53,14 @@ class SelfAttention(nn.Module):
 class LearnedMentions(nn.Module):
     """A mention vector whose entries are learned.
 
-    The paper's entry j is 1 when message j's author wrote or is named in message i. Here a small network weighs
-    those same facts, with the pair's distance and context, into one step of a walk over the window. The vector is
-    where eight steps from i end, so that messages tied through others come out alike too.
+    The paper's entry j is 1 when message j's author wrote or is named in message i. Here a small
+    network weighs those same facts, with the pair's distance and context, into one step of a walk
+    over the window. The vector is where eight steps from i end, so that messages tied through
+    others come out alike too.
     """
 
-    # Each relation, and the tie that it makes before training. The walk so starts from the paper's ones and zeros:
+    # Each relation, and the tie that it makes before training. The walk so starts from the paper's
+    # ones and zeros:
     # from even ties it mixes completely, which leaves no gradient to learn from.
     _RELATIONS: ClassVar[Mapping[str, float]] = {
         "itself": 0.0,
@@ -98,7 +100,8 @@ class LearnedMentions(nn.Module):
         ties = ties.tril() + ties.tril(-1).mT
         walk = ties.masked_fill(~windows.pairs, EXCLUDED).softmax(2)
         for _ in range(self._SQUARINGS):
-            # The floor keeps products out of the subnormal range, where a CPU is a hundred times slower.
+            # The floor keeps products out of the subnormal range, where a CPU is a hundred times
+            # slower.
             walk = walk.clamp_min(1e-12) * windows.mask[:, None, :]
             walk = walk @ walk
         return self.scale * F.normalize(walk, dim=2)
@@ -147,7 +150,10 @@ class CountPredictor(nn.Module):
         )
 
     def forward(self, vectors: Tensor, windows: Windows) -> Tensor:
-        """`[windows, max_conversations]`: entry k - 1 is the logit of K = k. K is never above the message count."""
+        """`[windows, max_conversations]`: entry k - 1 is the logit of K = k.
+
+        K is never above the message count.
+        """
         size = windows.mask.sum(1, keepdim=True)
         inputs = [
             self.pool(vectors, windows.mask),

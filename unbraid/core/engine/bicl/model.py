@@ -21,7 +21,9 @@ FILE_NAME = "bicl.safetensors"
 
 @dataclass(frozen=True)
 class Clustering:
-    """What Bi-CL makes of each window. The pair tensors are `[windows, messages, messages]`, and zero at padding.
+    """What Bi-CL makes of each window.
+
+    The pair tensors are `[windows, messages, messages]`, and zero at padding.
 
     Attributes:
         similarity: The cosine of messages i and j.
@@ -70,9 +72,12 @@ class BiCL(nn.Module):
         write_weights(folder / FILE_NAME, self.state_dict(), asdict(self.settings))
 
     def encode(self, tokens: Tensor, lengths: Tensor) -> Tensor:
-        """Section 3.2, utterance level: `[messages, tokens, dim]` and `[messages]` to `[messages, utterance_dim]`.
+        """Section 3.2, utterance level: `[messages, utterance_dim]`.
 
-        Tokens past `max_tokens` and dimensions past `token_dim` are not read. A message with no tokens gives zeros.
+        The inputs are `[messages, tokens, dim]` and `[messages]`.
+
+        Tokens past `max_tokens` and dimensions past `token_dim` are not read. A message with no
+        tokens gives zeros.
         """
         tokens = tokens[:, : self.settings.max_tokens, : self.settings.token_dim]
         if not tokens.numel():
@@ -83,7 +88,10 @@ class BiCL(nn.Module):
         return utterances
 
     def embed(self, windows: Windows) -> Tensor:
-        """Section 3.2, context level: the unit vectors v, `[windows, messages, 2 * context_hidden + 50]`."""
+        """Section 3.2, context level.
+
+        Gives the unit vectors v, `[windows, messages, 2 * context_hidden + 50]`.
+        """
         mask = windows.mask[:, :, None]
         context = self.context_lstm(torch.where(mask, windows.utterances.float(), 0), windows.mask)
         if self.learned_mentions is None:
@@ -103,7 +111,10 @@ class BiCL(nn.Module):
 
     @torch.no_grad()
     def cluster(self, windows: Windows, counts: CountBy | Tensor | None = None) -> Clustering:
-        """Embed each window and run K-means on it. `counts` is each window's K, or the way to choose it."""
+        """Embed each window and run K-means on it.
+
+        `counts` is each window's K, or the way to choose it.
+        """
         vectors = self.embed(windows)
         if not isinstance(counts, Tensor):
             counts = self.count(vectors, windows, counts or self.settings.count_by)

@@ -17,8 +17,8 @@ class BiCLSettings:
         utterance_dim: The size of a message's vector before it meets its context.
         context_hidden: The state of each direction of the context BiLSTM.
         max_conversations: The largest K that the predictor or Silhouette gives: the paper's M.
-        learned_mentions: Whether the mention vector's entries are learned, rather than the paper's ones and zeros.
-            The K predictor then also sees how many groups the vectors form.
+        learned_mentions: Whether the mention vector's entries are learned, rather than the paper's
+            ones and zeros. The K predictor then also sees how many groups the vectors form.
         count_by: How K is chosen when the caller does not say.
     """
 

@@ -13,8 +13,10 @@ class Windows:
     Attributes:
         utterances: `[windows, messages, dim]`, from `BiCL.encode`.
         speakers: `[windows, messages]`, any integers that are equal for the same author.
-        mentions: `[windows, messages, messages]`, true where message i names the author of message j.
-        seconds: `[windows, messages]`, when each was posted. Only differences count; use float64 for epoch times.
+        mentions: `[windows, messages, messages]`, true where message i names the author of message
+            j.
+        seconds: `[windows, messages]`, when each was posted. Only differences count; use float64
+            for epoch times.
         mask: `[windows, messages]`, true for a message and false for padding.
     """
 

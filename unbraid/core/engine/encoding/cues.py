@@ -1,4 +1,7 @@
-"""What a message's form says about its role. Most cues hold in any language; the word lists only add to them."""
+"""What a message's form says about its role.
+
+Most cues hold in any language; the word lists only add to them.
+"""
 
 import math
 import re
@@ -21,7 +24,8 @@ _FULL_STOPS = (".", "。", "।", "۔")
 _EMOTICON = re.compile(r"[:;=]-?[()DPp/]|:\w+:|\^_?\^|[\U0001f300-\U0001faff]")
 _COMMAND = re.compile(r"[!$.%/]\w")
 _GREETING = _any_of(
-    "hi hello hey hiya folks guys everyone hola bonjour salut hallo hej ciao olá привет こん はじ 你好 大家 안녕"
+    "hi hello hey hiya folks guys everyone hola bonjour salut hallo hej "
+    "ciao olá привет こん はじ 你好 大家 안녕"
 )
 _THANKS = _any_of(
     "thanks thank thx ty cheers gracias merci danke tak tack grazie obrigado спасибо がと 谢谢 감사"
@@ -31,7 +35,8 @@ _ANYONE = _any_of(
 )
 _YOU = _any_of("you your u ur yours tú tu vous du din dein você ты вы")
 _REACTION = _any_of(
-    "yes yeah yep yup no nope ok okay oh ah ahh hmm right sure lol haha cool nice great true agreed exactly "
+    "yes yeah yep yup no nope ok okay oh ah ahh hmm right sure lol haha cool nice great true "
+    "agreed exactly "
     "sí oui ja nej nein да нет はい なる あー そう"
 )
 _CONTINUATION = _any_of(
@@ -65,18 +70,18 @@ class Cues(NamedTuple):
 
 
 def typing_seconds(length: NDArray[np.float32]) -> NDArray[np.float32]:
-    """About the least time in which someone reads a message and types an answer with this `length` cue."""
+    """About the least time to read a message and type an answer with this `length` cue."""
     size = 4 * np.expm1(length * _LONGEST)
     return np.asarray(3 + np.minimum(size, 240) / 6, np.float32)
 
 
 def length_cue(text: str) -> float:
-    """Bytes, not characters: a script that spends more bytes on a character also says more with it."""
+    """Counts bytes: a script that spends more bytes on a character also says more with it."""
     return min(1.0, math.log1p(len(text.encode(errors="replace")) / 4) / _LONGEST)
 
 
 def read_cues(message: Message, body: str, words: Sequence[str]) -> Cues:
-    """`body` is the message's text without the names that it addresses, and `words` are the body's."""
+    """`body` is the text without the names that it addresses, and `words` are the body's."""
     prose = body.strip()
     return Cues(
         length=length_cue(prose),

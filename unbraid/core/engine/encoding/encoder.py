@@ -25,8 +25,8 @@ HEAD_TOKENS = 16
 _MAX_CHARACTERS = 2000
 _MAX_TERMS = 96
 _STEM = 6
-# A vocabulary lists its words by frequency from "the" on, and this many are function words. Other languages' are
-# found by their frequency in the channel.
+# A vocabulary lists its words by frequency from "the" on, and this many are function words. Other
+# languages' are found by their frequency in the channel.
 _STOP_WORDS = 154
 
 
@@ -45,7 +45,10 @@ class Encoded:
 
 
 class Encoder:
-    """Packs messages into bytes and unpacks them. With a transformer, meaning comes from it and not the vocabulary."""
+    """Packs messages into bytes and unpacks them.
+
+    With a transformer, meaning comes from it and not the vocabulary.
+    """
 
     def __init__(
         self, vocabulary: Vocabulary, bicl: BiCL, device: torch.device, minilm: MiniLM | None = None
@@ -146,7 +149,10 @@ class Encoder:
         )
 
     def _terms(self, spoken: Sequence[str]) -> list[int]:
-        """Distinct stems as positive 31-bit hashes. Cutting a word short is a stemmer for any alphabet."""
+        """Distinct stems as positive 31-bit hashes.
+
+        Cutting a word short is a stemmer for any alphabet.
+        """
         stems = dict.fromkeys(
             word[:_STEM] if word.isalpha() else word
             for word in spoken

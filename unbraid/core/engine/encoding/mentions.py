@@ -1,4 +1,7 @@
-"""Who names whom. People shorten and misspell names, so names and words are matched through hashed variants."""
+"""Who names whom.
+
+People shorten and misspell names, so names and words are matched through hashed variants.
+"""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -98,7 +101,7 @@ def _name_keys(author: str, name: str) -> tuple[int, ...]:
 
 @dataclass(frozen=True)
 class Mentions:
-    """`levels[i, speaker[j]]` is how surely message i names the author of message j, as they were then called."""
+    """`levels[i, speaker[j]]` is how surely message i names j's author, by their name then."""
 
     author: NDArray[np.int64]  # [messages], equal for the same author
     speaker: NDArray[np.int64]  # [messages], equal for the same author under the same name
@@ -106,7 +109,10 @@ class Mentions:
 
 
 def find_mentions(messages: Sequence[Message], keys: Iterable[ArrayLike] | None = None) -> Mentions:
-    """Match a run of messages, a few thousand at most, against its authors. `keys` are their `naming_keys`."""
+    """Match a run of messages, a few thousand at most, against its authors.
+
+    `keys` are their `naming_keys`.
+    """
     authors: dict[str, int] = {}
     speakers: dict[tuple[str, str], int] = {}
     author = np.array(

@@ -22,7 +22,8 @@ class MiniLM:
             import transformers
         except ImportError as error:
             raise UnbraidError(
-                "The minilm encoder needs transformers. Install the `minilm` extra, or use the static encoder."
+                "The minilm encoder needs transformers. Install the `minilm` extra, "
+                "or use the static encoder."
             ) from error
         transformers.logging.disable_progress_bar()
         try:
@@ -30,8 +31,10 @@ class MiniLM:
             self._model: Any = transformers.AutoModel.from_pretrained(source).to(device).eval()
         except (OSError, ValueError) as error:
             raise UnbraidError(
-                f"{source}: the model could not be loaded. Check the network, or use the static encoder. "
-                "The `unbraid` command also takes a folder that holds all-MiniLM-L6-v2, in UNBRAID_MINILM."
+                f"{source}: the model could not be loaded. Check the network, "
+                "or use the static encoder. "
+                "The `unbraid` command also takes a folder that holds all-MiniLM-L6-v2, "
+                "in UNBRAID_MINILM."
             ) from error
         self.dimensions: int = self._model.config.hidden_size
         self._device = device

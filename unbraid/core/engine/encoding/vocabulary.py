@@ -17,7 +17,7 @@ _MAX_CHARACTERS = 8 * MAX_TOKENS
 
 @dataclass(frozen=True)
 class Vocabulary:
-    """`vectors` is `[tokens, dim]`, its dimensions in falling order of variance; row 0 is the padding, all zero.
+    """`vectors` is `[tokens, dim]`, in falling order of variance. Row 0 is the padding, all zero.
 
     The sum of a text's token vectors points where all-MiniLM-L6-v2's embedding of it does, roughly.
     """

@@ -1,4 +1,4 @@
-"""The variational lower bound on a dialogue's log likelihood (equations 4 to 7), with the paper's slips mended."""
+"""The lower bound on a dialogue's log likelihood: equations 4 to 7, with their slips mended."""
 
 import math
 
@@ -30,7 +30,10 @@ def logit_prior(dialogues: Dialogues, posterior: Posterior, settings: LDSSetting
 
 
 def word_likelihood(dialogues: Dialogues, posterior: Posterior, topics: Tensor) -> Tensor:
-    """E[log p(z | η) + log p(w | z)] + H(q(z)) at the best Φ, by Blei and Lafferty's bound on E[log Σ exp η]."""
+    """E[log p(z | η) + log p(w | z)] + H(q(z)) at the best Φ.
+
+    It uses Blei and Lafferty's bound on E[log Σ exp η].
+    """
     shares = posterior.means.softmax(2).flatten(0, 1)
     likelihood = (
         shares.index_select(0, dialogues.message) * topics.index_select(0, dialogues.term)

@@ -1,4 +1,4 @@
-"""LDS as its paper runs it: variational EM to convergence, with topics that all the dialogues share."""
+"""LDS as its paper runs it: variational EM to convergence, with topics that dialogues share."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -28,7 +28,8 @@ class Fit:
     Attributes:
         topics: β, `[terms, topics]`.
         posteriors: One for each batch of dialogues.
-        bounds: The bound on all of them after each round, with the log prior that smoothing puts on the topics.
+        bounds: The bound on all of them after each round, with the log prior that smoothing puts on
+            the topics.
     """
 
     topics: Tensor
@@ -39,7 +40,10 @@ class Fit:
 def dialogue(
     messages: Sequence[Sequence[str]], terms: Mapping[str, int], device: str = "cpu"
 ) -> Dialogues:
-    """A batch of one dialogue, from each message's words. Words that `terms` does not number are left out."""
+    """A batch of one dialogue, from each message's words.
+
+    Words that `terms` does not number are left out.
+    """
     counts = Counter(
         (at, terms[word]) for at, words in enumerate(messages) for word in words if word in terms
     )

@@ -1,7 +1,8 @@
 """The values of LDS (section 2).
 
-Message m draws a weight t on each earlier message from Laplace(0, b), its topic logits η from N(tᵀη_<m, δ²I)
-(equation 1), and each word from a topic drawn from softmax(η). Topics are `[terms, topics]` tensors: the paper's β.
+Message m draws a weight t on each earlier message from Laplace(0, b), its topic logits η from
+N(tᵀη_<m, δ²I) (equation 1), and each word from a topic drawn from softmax(η). Topics are
+`[terms, topics]` tensors: the paper's β.
 """
 
 from dataclasses import dataclass
@@ -36,7 +37,8 @@ class Dialogues:
         mask: `[dialogues, messages]`, true for a message and false for the padding after them.
         message: `[entries]`, positions in the flattened mask.
         term: `[entries]`, rows of the topics.
-        count: `[entries]`, how often the message has the term. Its dtype is that of all the arithmetic.
+        count: `[entries]`, how often the message has the term. Its dtype is that of all the
+            arithmetic.
     """
 
     mask: Tensor
@@ -51,7 +53,7 @@ class Dialogues:
 
     @cached_property
     def earlier(self) -> Tensor:
-        """`[dialogues, messages, messages]`, 1 where message m has a weight on message j, else 0."""
+        """`[dialogues, messages, messages]`: 1 where message m has a weight on j, else 0."""
         return (self.mask[:, :, None] & self.mask[:, None, :]).tril(-1).to(self.count.dtype)
 
     def by_message(self, values: Tensor) -> Tensor:
@@ -63,10 +65,11 @@ class Dialogues:
 
 @dataclass(frozen=True)
 class Posterior:
-    """The variational distribution q (equation 5). Φ is not kept: `assign` gives the best one for the rest.
+    """The variational distribution q (equation 5), without Φ: `assign` gives the best one.
 
     Attributes:
-        weights: α, `[dialogues, messages, messages]`: the centre of each Laplace q(t), zero unless j is before m.
+        weights: α, `[dialogues, messages, messages]`: the centre of each Laplace q(t), zero unless
+            j is before m.
         spreads: γ, the same shape: their scales.
         means: λ, `[dialogues, messages, topics]`: the mean of each Gaussian q(η).
         variances: V, the same shape: their diagonals.

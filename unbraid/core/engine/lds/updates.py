@@ -1,7 +1,8 @@
 """The steps of variational EM (section 3), for which the paper gives no formulas.
 
-Each step maximises, or climbs, a function that touches the bound at the present point and lies below it elsewhere.
-So no step can lower the bound, none needs a line search or a stopping rule, and each dialogue is on its own.
+Each step maximises, or climbs, a function that touches the bound at the present point and lies
+below it elsewhere. So no step can lower the bound, none needs a line search or a stopping rule, and
+each dialogue is on its own.
 """
 
 from dataclasses import replace
@@ -35,7 +36,10 @@ def assign(dialogues: Dialogues, posterior: Posterior, topics: Tensor) -> Tensor
 
 
 def estimate_topics(counts: Tensor, settings: LDSSettings, owners: Tensor | None = None) -> Tensor:
-    """The M-step: β from `[terms, topics]` expected counts. Terms with different `owners` have separate topics."""
+    """The M-step: β from `[terms, topics]` expected counts.
+
+    Terms with different `owners` have separate topics.
+    """
     counts = counts + settings.smoothing
     if owners is None:
         return counts / counts.sum(0)
@@ -54,7 +58,10 @@ def improve(
 def update_logits(
     dialogues: Dialogues, posterior: Posterior, assigned: Tensor, settings: LDSSettings
 ) -> Posterior:
-    """Move λ, then V. Both answer to the message's words, to its parents and to the later messages that cite it."""
+    """Move λ, then V.
+
+    Both answer to the message's words, to its parents and to the later messages that cite it.
+    """
     means, variances = posterior.means, posterior.variances
     identity = torch.eye(means.shape[1], dtype=means.dtype, device=means.device)
     innovation = identity - posterior.weights
@@ -64,7 +71,8 @@ def update_logits(
 
     expected = dialogues.lengths * (means + variances / 2).softmax(2)
     gradient = dialogues.by_message(assigned) - expected - precision @ means
-    # A diagonal of absolute row sums dominates the precision, so that all messages can move at once.
+    # A diagonal of absolute row sums dominates the precision, so that all messages can move at
+    # once.
     means = means + (gradient / (_CURVE * expected + precision.abs().sum(2, keepdim=True))).clamp(
         -1, 1
     )
@@ -83,13 +91,18 @@ def update_spreads(dialogues: Dialogues, posterior: Posterior, settings: LDSSett
     ratio = (posterior.weights.abs() / spreads).clamp_max(_FAR)
     linear, square = spreads / settings.weight_scale, spreads.square() * energy
     gradient = 1 - linear * (1 + ratio) * torch.exp(-ratio) - 2 * square
-    # Within that half, the curvature of the two parts is at most 1.32 and 4 * _CURVE times their size.
+    # Within that half, the curvature of the two parts is at most 1.32 and 4 * _CURVE times their
+    # size.
     step = (gradient / (1.32 * linear + 4 * _CURVE * square)).clamp(-0.5, 0.5)
     return replace(posterior, spreads=spreads * torch.exp(step * dialogues.earlier))
 
 
 def update_weights(dialogues: Dialogues, posterior: Posterior, settings: LDSSettings) -> Posterior:
-    """Move α. A parabola above E|t| (equation 6) makes each row a ridge regression, climbed by conjugate gradients."""
+    """Move α.
+
+    A parabola above E|t| (equation 6) makes each row a ridge regression, climbed by conjugate
+    gradients.
+    """
     weights, means, earlier = posterior.weights, posterior.means, dialogues.earlier
     ratio = (weights.abs() / posterior.spreads).clamp(1e-9, _FAR)
     slope = -torch.expm1(-ratio) / (ratio * posterior.spreads)
@@ -115,7 +128,7 @@ def update_weights(dialogues: Dialogues, posterior: Posterior, settings: LDSSett
 
 
 def first_assignment(dialogues: Dialogues, settings: LDSSettings) -> Tensor:
-    """Where EM starts, with nothing random: topic k takes the words of the k-th stretch of each dialogue."""
+    """Where EM starts: topic k takes the words of the k-th stretch of each dialogue."""
     position = dialogues.mask.cumsum(1) - 0.5
     along = settings.topics * position / dialogues.mask.sum(1, keepdim=True).clamp_min(1)
     centres = torch.arange(settings.topics, device=along.device) + 0.5

@@ -1,4 +1,4 @@
-"""LDS as the engine runs it: a few rounds of EM on each window, with topics that are dropped with the window."""
+"""LDS as the engine runs it: a few rounds of EM on each window, whose topics are then dropped."""
 
 from dataclasses import dataclass
 

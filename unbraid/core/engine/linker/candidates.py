@@ -1,4 +1,4 @@
-"""The earlier messages that a message might answer: the latest ones, and older ones that it has a tie to."""
+"""The earlier messages that a message might answer: the latest, and older ones tied to it."""
 
 from dataclasses import dataclass
 
@@ -21,7 +21,10 @@ _ROWS_AT_ONCE = 256
 
 @dataclass(frozen=True)
 class Lookback:
-    """How each message relates to those before it: each `[rows, LOOKBACK]`, column d being d + 1 messages back."""
+    """How each message relates to those before it.
+
+    Each array is `[rows, LOOKBACK]`, and column d is d + 1 messages back.
+    """
 
     rows: Indices
     earlier: Indices
@@ -75,7 +78,7 @@ def choose(lookback: Lookback) -> Indices:
 
 
 def _within_reach(history: History, rows: Indices, earlier: Indices) -> NDArray[np.bool_]:
-    """A message in a native thread answers something in that thread; one outside answers nothing inside."""
+    """A message in a native thread answers only that thread; one outside answers nothing inside."""
     same_thread = history.thread[rows, None] == history.thread[earlier]
     reachable: NDArray[np.bool_] = same_thread | (
         history.top_level[rows, None] & history.top_level[earlier]
@@ -94,7 +97,7 @@ def _similarity(meaning: Floats, rows: Indices, earlier: Indices) -> Floats:
 
 
 def _shared_terms(history: History, rows: Indices) -> tuple[Floats, Floats]:
-    """Sorting the terms' uses by term, then position, puts the earlier uses of each just before it."""
+    """Sorting the terms' uses by term, then position, puts each one's earlier uses before it."""
     uses = np.sort(
         history.encoded.terms << 20 | np.repeat(history.position, history.encoded.term_counts)
     )

@@ -31,10 +31,10 @@ class FirstPass:
 
 
 def same_conversation(parents: Floats) -> Floats:
-    """The exact probability that two messages share a conversation, when each picks its parent independently.
+    """The exact probability that two messages share a conversation, if parents are independent.
 
-    `parents[i, j]` is the probability that i answers j. With A = (I - parents)^-1 the probability of being an
-    ancestor, the result is A diag(d) A^T, where d makes the diagonal one.
+    `parents[i, j]` is the probability that i answers j. With A = (I - parents)^-1 the probability
+    of being an ancestor, the result is A diag(d) A^T, where d makes the diagonal one.
     """
     identity = torch.eye(
         len(parents), dtype=torch.float64
@@ -56,7 +56,7 @@ def conversation_features(
     blocks: Sequence[Block],
     finalists: Indices,
 ) -> tuple[Features, Floats]:
-    """Features of the `[rows, finalists]` positions for the blocks' rows, and `same_conversation` among them."""
+    """Features of the blocks' `[rows, finalists]` positions, and `same_conversation` among them."""
     mine = slice(blocks[0].start - lookback.rows[0], None)
     with_recent, replies, together = _soft_links(history, lookback, first, blocks, finalists)
     signals = _signals(history, lookback, first, mine)
@@ -94,7 +94,10 @@ def _soft_links(
     blocks: Sequence[Block],
     finalists: Indices,
 ) -> tuple[Floats, Floats, Floats]:
-    """Whether each finalist is with, and is answered by, each recent message; and whether it is with each other."""
+    """How the finalists relate to the recent messages, and to each other.
+
+    That is, whether they share a conversation, and whether a recent message answers a finalist.
+    """
     with_recent, replies, together = [], [], []
     for block in blocks:
         start = max(0, block.start - MEMORY)
@@ -126,7 +129,7 @@ def _soft_links(
 
 
 def _signals(history: History, lookback: Lookback, first: FirstPass, mine: slice) -> Features:
-    """Ties between each row and its recent messages, to be summed over a conversation: each `[rows, MEMORY]`."""
+    """Ties of each row to its recent messages, `[rows, MEMORY]`, to sum over a conversation."""
     near = (mine, slice(MEMORY))
     rows, earlier, same_author = (
         lookback.rows[mine, None],

@@ -22,7 +22,10 @@ _DAY = 86_400
 
 
 def scaled_seconds(seconds: NDArray[np.floating]) -> Floats:
-    """Time on a log scale. It is nearly flat within a minute, since many logs are stamped no finer."""
+    """Time on a log scale.
+
+    It is nearly flat within a minute, since many logs are stamped no finer.
+    """
     return np.asarray(
         np.log1p(np.clip(seconds, 0, 30 * _DAY).astype(np.float32) / 45) / 4, np.float32
     )
@@ -34,14 +37,17 @@ def scaled_count(count: NDArray[np.number]) -> Floats:
 
 
 def product(left: Floats, right: Floats) -> Floats:
-    """A matrix product by torch. NumPy's would start a second pool of threads, which fights torch's for the cores."""
+    """A matrix product by torch.
+
+    NumPy's would start a second pool of threads, which fights torch's for the cores.
+    """
     return (torch.from_numpy(left) @ torch.from_numpy(right)).numpy()
 
 
 def trailing_mean(
     values: NDArray[np.number | np.bool_], length: int, prior: float = 1e-6
 ) -> Floats:
-    """The mean over each message and those just before it, shrunk as if `prior` zeros were among them."""
+    """The mean over each message and those just before it, as if `prior` zeros were among them."""
     sums = values.cumsum(0, dtype=np.int32 if values.dtype == np.int8 else np.float64)
     sums[length:] -= sums[:-length].copy()
     counts = np.minimum(np.arange(1, len(values) + 1), length) + prior
@@ -49,7 +55,10 @@ def trailing_mean(
 
 
 class History:
-    """Positions count from the run's first message. Nothing about a message depends on later ones."""
+    """Positions count from the run's first message.
+
+    Nothing about a message depends on later ones.
+    """
 
     def __init__(self, messages: Sequence[Message], encoded: Encoded) -> None:
         self.messages, self.encoded = messages, encoded
@@ -76,7 +85,7 @@ class History:
         return self.mentions.levels[source, self.mentions.speaker[target]]
 
     def _find_addressees(self) -> None:
-        """Of those who spoke lately, whom each message names most surely; and whom its author named last."""
+        """Which recent speaker each message names most surely, and whom its author named last."""
         earlier = self.position[:, None] - np.arange(1, RECENT + 1)  # [messages, RECENT]
         levels = self.names(self.position[:, None], earlier.clip(0)) * (earlier >= 0)
         best = levels.argmax(1)
@@ -106,7 +115,7 @@ class History:
 
     @cached_property
     def thread(self) -> Indices:
-        """A number that a native thread's messages share with its first, and that no other message has."""
+        """A number that only a native thread's messages share with its first."""
         numbers: dict[str, int] = {}
         return np.array(
             [numbers.setdefault(each.thread or each.id, len(numbers)) for each in self.messages]
@@ -137,14 +146,14 @@ class History:
 
     @cached_property
     def has_seconds(self) -> NDArray[np.bool_]:
-        """Whether recent times are stamped finer than the minute, as those of many IRC logs are not."""
+        """Whether recent times are finer than the minute, which in many IRC logs they are not."""
         off_the_minute = (
             np.abs((np.diff(self.seconds, prepend=self.seconds[0]) + 30) % 60 - 30) > 2.5
         )
         return trailing_mean(off_the_minute, 32) > 0.5
 
     def message_features(self) -> Features:
-        """What the linker knows of a message, as a reply and as a candidate alike: each `[messages]`."""
+        """What the linker knows of a message, as reply or candidate: each `[messages]`."""
         known = self.previous_own >= 0
         return {
             **dict(zip(Cues._fields, self.encoded.cues.T, strict=True)),
@@ -165,7 +174,7 @@ class History:
         }
 
     def channel_features(self) -> Features:
-        """What kind of channel this is just now, so that one model serves quick and slow ones: each `[messages]`."""
+        """The channel's habits just now, each `[messages]`, so that one model serves any pace."""
         since_own = np.where(self.previous_own >= 0, self.position - self.previous_own, RECENT)
         cues = Cues(*self.encoded.cues.T)
         return {

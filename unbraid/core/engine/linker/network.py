@@ -1,4 +1,7 @@
-"""The linker's two passes. Each gives logits `[rows, 1 + candidates]`, the first being "opens a conversation"."""
+"""The linker's two passes.
+
+Each gives logits `[rows, 1 + candidates]`, the first being "opens a conversation".
+"""
 
 import math
 from dataclasses import asdict, dataclass
@@ -35,7 +38,7 @@ class FeatureBatch:
 
 @dataclass(frozen=True)
 class Shortlist:
-    """The features of each row's finalists, nearest first, with what the first pass made of them."""
+    """The features of each row's finalists, nearest first, with the first pass's results."""
 
     batch: FeatureBatch
     log_probability: Tensor  # [rows, 1 + finalists]
@@ -89,7 +92,7 @@ class PairScorer(nn.Module):
 
 
 class Reranker(nn.Module):
-    """The second pass: it reads the words, and lets the finalists of one conversation inform each other."""
+    """The second pass: it reads the words, and lets a conversation's finalists share evidence."""
 
     def __init__(self, settings: LinkerSettings) -> None:
         super().__init__()
@@ -133,7 +136,8 @@ class Reranker(nn.Module):
         hidden = torch.addcmul(shift, hidden, 1 + gain).relu_()
         hidden = hidden + self.hidden(hidden).relu_()  # [rows, finalists, width]
 
-        # Each finalist hears apart from the later and from the earlier finalists of its conversation.
+        # Each finalist hears apart from the later and from the earlier finalists of its
+        # conversation.
         weight = (first[:, 1:] / 2).softmax(1) * batch.allowed
         fellows, told = shortlist.together * weight[:, None], self.tell(hidden)
         heard = [

@@ -1,4 +1,4 @@
-"""The features of a message and a candidate parent that come from the chat's structure and words."""
+"""The features of a message and a candidate parent, from the chat's structure and words."""
 
 import numpy as np
 
@@ -34,7 +34,8 @@ def pair_features(history: History, lookback: Lookback, columns: Indices) -> Fea
         2 * scaled_count(lookback.rare_terms.take(cells)),
     )
     distance, turns = scaled_count(columns), _turns(history, rows, earlier)
-    # Distance says little against a message that is named or quoted, and small networks are slow to learn a product.
+    # Distance says little against a message that is named or quoted, and small networks are slow to
+    # learn a product.
     afar = (distance - _NEAR).clip(0)
     return {
         "distance": distance,

@@ -69,7 +69,7 @@ class SpanFeatures:
     def conversation_features(
         self, probability: Floats, finalists: Indices
     ) -> tuple[Features, Floats]:
-        """Given the first pass's `[rows, 1 + candidates]`, describe the ranked blocks' finalists."""
+        """Describe the finalists, given the first pass's `[rows, 1 + candidates]`."""
         by_distance = np.zeros((len(self.rows), LOOKBACK), np.float32)
         np.put_along_axis(by_distance, self.columns, probability[:, 1:], 1)
         first = FirstPass(probability[:, 0], by_distance)
@@ -78,7 +78,7 @@ class SpanFeatures:
         )
 
     def shortlist(self, batch: FeatureBatch, logits: Tensor, settings: LinkerSettings) -> Shortlist:
-        """The second pass's input, for the span's own rows, from the first pass's input and output."""
+        """The second pass's input for the span's rows, from the first's input and output."""
         log_probability = logits.log_softmax(1)
         skipped = self.ranked_blocks[0].start - int(self.rows[0])
         best = (
@@ -112,7 +112,7 @@ class SpanFeatures:
         return Shortlist(narrowed, kept, torch.from_numpy(together[own]))
 
     def rankings(self, probability: Tensor, candidate: Tensor, allowed: Tensor) -> list[Ranking]:
-        """Name the `[rows, candidates]` positions whose `[rows, 1 + candidates]` probabilities these are."""
+        """Rankings from `[rows, 1 + candidates]` probabilities and the candidates' positions."""
         likeliest = (
             probability[:, 1:].masked_fill(~allowed, -1).sort(dim=1, descending=True, stable=True)
         )
