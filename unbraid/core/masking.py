@@ -21,6 +21,7 @@ with warnings.catch_warnings():
         slack,
         square_oauth,
         stripe,
+        twilio,
     )
 
 MASK = "•"
@@ -37,12 +38,13 @@ _LIBRARY_FORMATS = (
     *slack.SlackDetector.denylist,
     *square_oauth.SquareOAuthDetector.denylist,
     *stripe.StripeDetector.denylist,
+    twilio.TwilioKeyDetector.denylist[1],  # the key, not the account's id
 )
-# Formats that the library lacks. The look-ahead for a capital or a digit spares `sk-learn-…`.
+# Formats that the library lacks. The look-ahead spares words such as `sk-learn-…`.
 _OTHER_FORMATS = re.compile(
     r"\b(?:github_pat_|gl(?:pat|dt|rt|ptt)-|xapp-|xox[a-z][-.]|sk-|[rs]k_test_|whsec_|hf_|gsk_"
     r"|npm_|pypi-|dckr_pat_|do[por]_v1_|shp(?:at|ss)_|AIza|GOCSPX-|ya29\.)"
-    r"(?=[a-z_-]{0,20}[A-Z0-9])[\w-]{20}"
+    r"(?=[a-z_-]{0,20}[A-Z0-9]|[a-z]{20})[\w-]{20}"
     r"|(?<!\d)\d{8,10}:AA[\w-]{33}"  # Telegram
     r"|discord(?:app)?\.com/api/(?:v\d\d?/)?webhooks/\d{15,22}/[\w-]{20}",
     re.ASCII,
@@ -57,7 +59,13 @@ _PRIVATE_KEY = re.compile(
     re.DOTALL,
 )
 _BASE64 = re.compile(r"[A-Za-z0-9+/=]{20,}")
-_URL_PASSWORD = re.compile(r"://[^\s:/]{0,128}+:(?P<value>[^\s/]{1,256})@")
+# Places where only a secret can stand: in a URL, after curl's `-u`, and in XML.
+_SECRET_PLACES = (
+    re.compile(r"://[^\s:/]{0,128}+:(?P<value>[^\s/]{1,256})@"),
+    re.compile(r"://(?P<value>[A-Za-z0-9]{20,256}+)@"),
+    re.compile(r"""\s(?:-u|--user) ["']?[A-Za-z][\w.@-]{0,64}+:(?!//)(?P<value>[^\s"'`]{6,})"""),
+    re.compile(r"<[Pp]assword>(?P<value>[^<\n]+)</"),
+)
 _HEADER = re.compile(
     r"\b(?:Bearer|Basic|Token) (?P<value>[\w.~+/=-]{12,})", re.ASCII | re.IGNORECASE
 )
@@ -68,9 +76,10 @@ _LIBRARY_NAMES = "|".join(
 )
 _NAME_AND_SIGN = re.compile(
     rf"(?:(?P<password>{_LIBRARY_NAMES}|(?:api|secret|access)[_ -]?key|passphrase|パスワード)"
-    r"|token|(?<![a-z])(?:pass|pw|key|auth|sig))"
+    r"|(?P<short>token|(?<![a-z])(?:pass|pw))|(?<![a-z])(?:key|auth|sig))"
     r"""\d?[\]"'`*]{0,3}"""
-    r"(?P<sign>[ \t]{0,40}+(?:=>|:=|=(?!=)|：|:(?![a-z_]{0,40}:))[ \t]{0,40}+| is:? )"  # no :emoji:
+    r"(?P<sign>[^\S\n]{0,40}+(?:=>|:=|=(?!=)|：|:(?![a-z_]{0,40}:))[^\S\n]{0,40}+"  # not :emoji:
+    r"| is:? |(?<=--password) )"
     r"(?:\*\* )?",
     re.IGNORECASE,
 )
@@ -81,7 +90,7 @@ _VALUE = re.compile(
 _REST_OF_WORD = re.compile(r"\S*")
 _MORE_WORDS = re.compile(r" [^\W\d]{1,40}+(?![:=])")
 _PLACEHOLDER = re.compile(
-    r"\$\{?[A-Z_]+\}?|\$[({].*|\$[a-z_]+|<.*|\{.*|%[s(].*|\W*|x+"
+    r"\$\{?[A-Z_]+\}?|\$[({].*|\$[a-z_]+|<.*|\{.*|%[s(].*|[*•.…?_-]*|\W{1,3}|x+"
     r"|(?:~|\.\.?|/(?:home|Users|root|usr|etc|var|tmp|opt|mnt|run))/.*"
     r"|(?i:none|null|nil|true|false|yes|no|undefined|&?str|string|text|required"
     r"|(?:your|my|the)?[_-]?(?:pass|password|passwd|pwd|token|key|api[_-]?key)(?:[_-]here)?)"
@@ -98,7 +107,7 @@ def mask_secrets(text: str) -> str:
     secrets = [
         *_tokens(text),
         *_private_keys(text),
-        *_url_passwords(text),
+        *_values_by_place(text),
         *_authorizations(text),
         *_named_values(text),
     ]
@@ -141,10 +150,11 @@ def _private_keys(text: str) -> Iterator[_Range]:
             yield from (line.span() for line in lines)
 
 
-def _url_passwords(text: str) -> Iterator[_Range]:
-    for match in _URL_PASSWORD.finditer(text):
-        if not _PLACEHOLDER.fullmatch(match["value"]):
-            yield match.span("value")
+def _values_by_place(text: str) -> Iterator[_Range]:
+    for pattern in _SECRET_PLACES:
+        for match in pattern.finditer(text):
+            if not _PLACEHOLDER.fullmatch(match["value"]):
+                yield match.span("value")
 
 
 def _authorizations(text: str) -> Iterator[_Range]:
@@ -178,20 +188,25 @@ def _is_secret(name: re.Match[str], value: str, *, quoted: bool, in_sentence: bo
     if not quoted and _CODE.match(value):
         return False
     sign = name["sign"]
-    if not name["password"]:  # a token or a key is as often a parser's or a map's
-        is_setting = sign == "=" and name[0].lower() not in ("key=", "auth=") and len(value) >= 8
-        return is_setting or _looks_random(value)
+    if name["short"]:  # a token is as often a parser's, and a pass a compiler's
+        is_setting = sign == "=" and len(value) >= 8
+        return is_setting or _looks_random(value, least=6)
+    if not name["password"]:
+        return _looks_random(value)
     if quoted or sign == "=":
         return True
     if any(character.isdigit() or character in "!@#$%^&*" for character in value.rstrip("!")):
         return len(value) >= 4
-    return "is" not in sign.lower() and not in_sentence and len(value) >= 4 and value.isascii()
+    is_assigned = sign.strip().lower() not in ("", "is", "is:")
+    return is_assigned and not in_sentence and len(value) >= 4 and value.isascii()
 
 
-def _looks_random(value: str) -> bool:
-    """Long, in the alphabet of tokens, and with both letters and digits."""
-    if len(value) < 12 or not value.isascii() or not set(value).isdisjoint(" :([<"):
+def _looks_random(value: str, least: int = 12) -> bool:
+    """In the alphabet of tokens, and with both letters and digits, or too long for a word."""
+    if len(value) < least or not value.isascii() or not set(value).isdisjoint(" :([<"):
         return False
+    if len(value) >= 24 and value.isalpha():
+        return True
     return any(map(str.isdigit, value)) and any(map(str.isalpha, value))
 
 
