@@ -1,5 +1,6 @@
 """Redis servers on loopback ports, alone or as a cluster, that can be killed and started again."""
 
+import asyncio
 import os
 import socket
 import subprocess
@@ -24,25 +25,29 @@ def free_ports(count: int) -> list[int]:
         ]
 
 
+def url_of(port: int) -> str:
+    return f"redis://:{PASSWORD}@127.0.0.1:{port}"
+
+
 class Server:
     """One server with a password and an append-only file."""
 
     def __init__(self, folder: Path, port: int, *options: object):
-        self.folder, self.port = folder, port
-        self.url = f"redis://:{PASSWORD}@127.0.0.1:{port}"
-        own = (
-            "--bind",
-            "127.0.0.1",
-            "--port",
-            port,
-            "--requirepass",
-            PASSWORD,
-            "--dir",
-            folder,
-            "--save",
-            "",
-        )
-        self._command = [find_server(), *map(str, (*own, "--appendonly", "yes", *options))]
+        self.folder, self.port, self.url = folder, port, url_of(port)
+        own = {
+            "bind": "127.0.0.1",
+            "port": port,
+            "requirepass": PASSWORD,
+            "masterauth": PASSWORD,
+            "repl-diskless-sync-delay": 0,
+            "dir": folder,
+            "save": "",
+            "appendonly": "yes",
+        }
+        self._command = [find_server()]
+        for name, value in own.items():
+            self._command += [f"--{name}", str(value)]
+        self._command += map(str, options)
         folder.mkdir()
 
     def start(self) -> None:
@@ -70,6 +75,12 @@ class Server:
             not in_cluster or "state:ok" in str(self.ask("CLUSTER", "INFO"))
         )
 
+    def follow(self, primary: "Server") -> None:
+        self.ask("REPLICAOF", "127.0.0.1", primary.port)
+
+    def is_following(self) -> bool:
+        return (self.ask("INFO") or {}).get("master_link_status") == "up"
+
 
 @asynccontextmanager
 async def servers(folder: Path, count: int = 1, *options: object) -> AsyncIterator[list[Server]]:
@@ -90,3 +101,47 @@ async def servers(folder: Path, count: int = 1, *options: object) -> AsyncIterat
             node.ask("CLUSTER", "MEET", "127.0.0.1", ports[0], buses[0])
         await until(lambda: all(node.is_ready() for node in nodes), "the cluster to form")
         yield nodes
+
+
+class ReplicatedPair:
+    """A primary, its replica, and an address that follows the primary, as a managed Redis has."""
+
+    url: str
+
+    def __init__(self, primary: Server, replica: Server):
+        self.primary, self.replica = primary, replica
+
+    def fail_over(self) -> None:
+        """Swap the two. Connections that are open stay with the old primary."""
+        self.primary, self.replica = self.replica, self.primary
+        self.primary.ask("REPLICAOF", "NO", "ONE")
+        self.replica.follow(self.primary)
+
+    async def relay(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        try:
+            answers, commands = await asyncio.open_connection("127.0.0.1", self.primary.port)
+            await asyncio.gather(_copy(reader, commands), _copy(answers, writer))
+        except (OSError, asyncio.CancelledError):
+            writer.close()
+
+
+async def _copy(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    try:
+        while data := await reader.read(1 << 16):
+            writer.write(data)
+    finally:
+        writer.close()
+
+
+@asynccontextmanager
+async def replicated_pair(folder: Path, *options: object) -> AsyncIterator[ReplicatedPair]:
+    async with servers(folder, 1, *options) as (first,), servers(folder, 1, *options) as (second,):
+        second.follow(first)
+        await until(second.is_following, "the replica to follow")
+        pair = ReplicatedPair(first, second)
+        address = await asyncio.start_server(pair.relay, "127.0.0.1", 0)
+        pair.url = url_of(address.sockets[0].getsockname()[1])
+        try:
+            yield pair
+        finally:
+            address.close()

@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 
 from unbraid.core.engine.engine import Engine
 from unbraid.core.engine.grouping import place
-from unbraid.core.engine.ranking import Span, stale_range
+from unbraid.core.engine.ranking import CONTEXT_AFTER, Span
 from unbraid.core.message import Message, Placement
 
 
@@ -27,8 +27,8 @@ class Bare:
             messages = self.messages[channel]
             messages += new
             self._encodings[channel] += [next(encoded) for _ in new]
-            stale = stale_range(len(messages) - len(new), len(messages) - 1, len(messages))
-            spans.append(Span(messages, self._encodings[channel], stale.start, stale.stop))
+            start = max(0, len(messages) - len(new) - CONTEXT_AFTER)
+            spans.append(Span(messages, self._encodings[channel], start, len(messages)))
         for channel, span, rankings in zip(wave, spans, self._engine.rank(spans), strict=True):
             for message, ranking in zip(span.messages[span.start :], rankings, strict=True):
                 placed = self.placements[channel][message.id] = place(

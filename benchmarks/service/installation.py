@@ -37,7 +37,7 @@ class Installation:
             await asyncio.sleep(0.5)
             for each in self.processes:
                 if (status := each.process.poll()) is not None:
-                    if status >= 0 and "cannot reach Redis" not in each.output:
+                    if status >= 0 and "Redis at" not in each.output:
                         self.crashes.append(
                             f"{each.role} ended with {status}: {each.output[-500:]}"
                         )

@@ -12,7 +12,8 @@ from benchmarks.service.installation import Installation
 from benchmarks.service.processes import Process
 from tests.standins import StandIn, until
 from unbraid.bot.contract.events import Channel
-from unbraid.bot.store.connection import STORE_ERRORS, key
+from unbraid.bot.store.connection import STORE_ERRORS
+from unbraid.bot.store.keys import key
 
 log = logging.getLogger(__name__)
 

@@ -26,7 +26,7 @@ def _read_gaps() -> None:
 def _check_lease() -> None:
     """A worker writes its results even though its lease has ended."""
     from unbraid.bot.store import rankings
-    from unbraid.bot.store.connection import key
+    from unbraid.bot.store.keys import key
 
     commit = rankings.commit
 

@@ -8,7 +8,7 @@ from benchmarks.service.traffic import Room
 from tests.standins.replaying import grouping_of
 from unbraid.bot.contract.times import EPOCH, NEVER
 from unbraid.bot.store import Store, posts, queue, reading
-from unbraid.bot.store.connection import key
+from unbraid.bot.store.keys import key
 from unbraid.bot.store.state import read_state
 from unbraid.core.message import Placement
 

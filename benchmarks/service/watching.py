@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from benchmarks.service.traffic import Room
 from tests.standins import until
 from unbraid.bot.store import Store, queue
-from unbraid.bot.store.connection import key
+from unbraid.bot.store.keys import key
 
 _PATIENCE = 600
 _HELD = "local held = {} for at, key in ipairs(KEYS) do held[at] = redis.call('HEXISTS', key, ARGV[at]) end return held"

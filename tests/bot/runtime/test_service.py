@@ -1,21 +1,20 @@
 import asyncio
 import socket
-import subprocess
-import sys
 from contextlib import asynccontextmanager, suppress
-from pathlib import Path
+from datetime import timedelta
 
 import aiohttp
 import pytest
-import redis
 from pydantic import SecretStr
 
 from tests.bot.memory import GENERAL, MemoryPlatform, Screen, eventually, made_up_messages, text_of
+from tests.servers import free_ports
 from unbraid.bot.contract.events import Posted, Revision
 from unbraid.bot.contract.platform import Request
-from unbraid.bot.runtime.redis_server import private_redis
+from unbraid.bot.contract.times import now
+from unbraid.bot.runtime import supervisor
 from unbraid.bot.runtime.service import serve
-from unbraid.bot.runtime.settings import Settings
+from unbraid.bot.store.keys import key
 from unbraid.core.errors import UnbraidError
 
 
@@ -28,13 +27,12 @@ class Connected(MemoryPlatform):
 
 
 @asynccontextmanager
-async def serving(settings, engine=None, **changes):
+async def serving(settings, *others, **changes):
     platform = Connected()
     task = asyncio.create_task(
         serve(
             settings.model_copy(update={"http_port": 0} | changes),
-            platforms=[platform],
-            engine=engine,
+            platforms=[platform, *others],
         )
     )
     await eventually(lambda: platform.service or task.done())
@@ -71,17 +69,56 @@ async def test_a_private_redis_keeps_messages_and_schedules_over_a_restart_and_i
     assert "every Fri at 17:00 Europe/Berlin" in status
 
 
-def test_the_server_of_a_killed_run_is_stopped_with_its_data_kept_even_in_a_deep_folder(tmp_path):
-    folder = tmp_path / ("a long name " * 10)
-    script = (
-        "import os, pathlib, redis, sys; from unbraid.bot.runtime.redis_server import private_redis\n"
-        "with private_redis(pathlib.Path(sys.argv[1])) as url: redis.Redis.from_url(url).set('kept', 1); os._exit(0)"
-    )
-    subprocess.run([sys.executable, "-c", script, folder], check=True)
-    with private_redis(folder) as url, redis.Redis.from_url(url) as client:
-        assert client.get("kept") == b"1"
-    with suppress(OSError):
-        Path(url.removeprefix("unix://")).parent.rmdir()
+class Failing(MemoryPlatform):
+    def __init__(self, *errors):
+        super().__init__()
+        self.name, self.errors = "failing", list(errors)
+
+    async def run(self, service):
+        if self.errors:
+            raise self.errors.pop(0)
+        await asyncio.Future()
+
+
+@pytest.mark.parametrize("error", [KeyError("people's words"), UnbraidError("a bad token")])
+async def test_a_failed_gateway_fails_the_health_check_and_stops_nothing_else(
+    settings, redis_url, monkeypatch, caplog, error
+):
+    monkeypatch.setattr(supervisor, "_FIRST_PAUSE_SECONDS", 0.01)
+    monkeypatch.setattr(supervisor, "_LONGEST_PAUSE_SECONDS", 0.05)
+    monkeypatch.setattr(supervisor, "_RECOVERED_SECONDS", 0.1)
+    failing, (port,) = Failing(*[error] * 10_000), free_ports(1)
+    async with (
+        serving(settings, failing, redis_url=SecretStr(redis_url), http_port=port) as platform,
+        aiohttp.ClientSession(f"http://127.0.0.1:{port}") as http,
+    ):
+
+        async def health_says(words):
+            return words in await (await http.get("/healthz")).text()
+
+        await eventually(lambda: health_says("failing gateway"))
+        assert "Holding 0 messages" in await ask(platform, "status")
+        failing.errors.clear()
+        await eventually(lambda: health_says('"ok"'))
+    assert "people's words" not in caplog.text
+
+
+async def test_a_refused_bot_ends_with_the_reason_only_once_its_messages_have_expired(
+    settings, store, redis_url, monkeypatch, caplog
+):
+    monkeypatch.setattr(supervisor, "_FIRST_PAUSE_SECONDS", 0.01)
+    monkeypatch.setattr(supervisor, "_LONGEST_PAUSE_SECONDS", 0.05)
+    settings = settings.model_copy(update={"redis_url": SecretStr(redis_url), "http_port": 0})
+    async with serving(settings) as platform:
+        await platform.service.receive(Posted(GENERAL, Revision(made_up_messages(0, 1)[0])))
+
+    def clock():
+        return now() + timedelta(days=31 if "stays up" in caplog.text else 0)
+
+    refused = Failing(*[UnbraidError("a bad token")] * 10_000)
+    with pytest.raises(UnbraidError, match="a bad token"):
+        await serve(settings, platforms=[refused], clock=clock)
+    assert not await store.call("EXISTS", key(GENERAL, "messages"))
 
 
 async def test_stopping_lets_an_answer_in_hand_arrive(settings, redis_url):
@@ -125,20 +162,3 @@ async def test_the_endpoints_give_health_lag_and_counts(settings, store, redis_u
             await store.client.config_set("maxmemory", 0)
         assert health.status == 503
         assert "Redis is full" in await health.text()
-
-
-def test_settings_come_from_the_environment_before_dot_env_and_a_bad_one_is_named(
-    tmp_path, monkeypatch
-):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.delenv("DISCORD_TOKEN", raising=False)
-    (tmp_path / ".env").write_text(
-        "DISCORD_TOKEN=hunter2\nUNBRAID_RETENTION_DAYS=5\nUNBRAID_BACKFILL_DAYS=\nOTHER=1\n"
-    )
-    monkeypatch.setenv("UNBRAID_RETENTION_DAYS", "9")
-    settings = Settings.load()
-    assert (settings.discord_token.get_secret_value(), settings.retention_days) == ("hunter2", 9)
-    assert "hunter2" not in repr(settings)
-    monkeypatch.setenv("UNBRAID_RETENTION_DAYS", "soon")
-    with pytest.raises(UnbraidError, match="UNBRAID_RETENTION_DAYS"):
-        Settings.load()

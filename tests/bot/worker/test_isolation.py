@@ -9,7 +9,7 @@ from tests.bot.memory import GENERAL, OTHER, grouping, made_up_messages
 from tests.bot.working import Chaotic, Watched, assert_equals_a_file, deliver, post, work_off
 from unbraid.bot.contract.events import Posted, Revision
 from unbraid.bot.store import queue, rankings, reading
-from unbraid.bot.store.connection import key
+from unbraid.bot.store.keys import key
 from unbraid.bot.worker.worker import Worker
 from unbraid.core.errors import UnbraidError
 

@@ -9,7 +9,7 @@ from tests.bot.memory import GENERAL, OTHER, SPACE, everything_in, grouping, mad
 from tests.bot.working import Aloof, Chaotic, Watched, assert_equals_a_file, deliver, post, work_off
 from unbraid.bot.contract.events import Channel, Deleted, Posted, Revision
 from unbraid.bot.store import ingest, queue, rankings, reading
-from unbraid.bot.store.connection import key
+from unbraid.bot.store.keys import key
 from unbraid.bot.store.leases import Lease
 from unbraid.bot.worker.inference import infer
 from unbraid.bot.worker.worker import Worker

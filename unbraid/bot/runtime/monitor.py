@@ -9,7 +9,8 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from unbraid.bot.runtime.settings import Settings
 from unbraid.bot.store import Store, queue
-from unbraid.bot.store.connection import STORE_ERRORS, explain, key
+from unbraid.bot.store.connection import STORE_ERRORS, explain
+from unbraid.bot.store.keys import key
 from unbraid.bot.telemetry import health, metrics
 from unbraid.core.errors import UnbraidError
 
@@ -48,7 +49,7 @@ def _application(store: Store) -> web.Application:
 
 @asynccontextmanager
 async def endpoints(store: Store, settings: Settings) -> AsyncIterator[None]:
-    """Serve `/healthz` and `/metrics`. A second process on one machine goes without, unless it was given a port."""
+    """Serve `/healthz` and `/metrics`. A taken port is an error only if the operator chose it."""
     runner = web.AppRunner(_application(store), access_log=None, shutdown_timeout=1)
     await runner.setup()
     try:

@@ -3,16 +3,21 @@
 from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack, aclosing
 from datetime import datetime
+from functools import partial
 
 from unbraid.bot.contract.platform import Platform
 from unbraid.bot.contract.tasks import run_until_first_ends
-from unbraid.bot.contract.times import now
+from unbraid.bot.contract.times import NEVER, now
 from unbraid.bot.publishing.scheduler import Scheduler
 from unbraid.bot.runtime.gateway import Gateway
 from unbraid.bot.runtime.monitor import endpoints
-from unbraid.bot.runtime.redis_server import private_redis
+from unbraid.bot.runtime.redis_keeper import private_store
 from unbraid.bot.runtime.settings import Settings
-from unbraid.bot.store import connect
+from unbraid.bot.runtime.supervisor import GatewaySupervisor, RunGateway
+from unbraid.bot.store import Store, connect
+from unbraid.bot.store.connection import STORE_ERRORS
+from unbraid.bot.store.keys import key
+from unbraid.bot.store.timetables import UPKEEP
 from unbraid.bot.telemetry.metrics import log
 from unbraid.bot.worker.inference import Ranker
 from unbraid.bot.worker.worker import Worker
@@ -34,21 +39,47 @@ async def serve(
         engine: A worker runs if one is given.
         scheduler: Whether a scheduler runs.
         clock: The scheduler's clock.
+
+    Raises:
+        UnbraidError: Redis will not do, or every platform refuses the bot and no stored message
+            is left for this process to expire.
     """
     async with AsyncExitStack() as stack:
-        shared = settings.redis_url
-        url = (
-            shared.get_secret_value()
-            if shared
-            else stack.enter_context(private_redis(settings.data_dir))
-        )
-        store = await stack.enter_async_context(aclosing(await connect(url)))
+        if settings.redis_url:
+            store = await connect(settings.redis_url.get_secret_value())
+            await stack.enter_async_context(aclosing(store))
+        else:
+            store = await stack.enter_async_context(private_store(settings.data_dir))
         await stack.enter_async_context(endpoints(store, settings))
 
-        parts = {f"{each.name} gateway": Gateway(store, each, settings).run for each in platforms}
+        async def run_gateway(platform: Platform) -> None:
+            await Gateway(store, platform, settings).run()
+
+        async def has_messages_to_expire() -> bool:
+            return scheduler and await _may_hold_messages(store)
+
+        gateways: dict[str, RunGateway] = {}
+        for platform in platforms:
+            gateways[f"{platform.name} gateway"] = partial(run_gateway, platform)
+        names = list(gateways)
+        parts = []
+        if gateways:
+            parts.append(GatewaySupervisor(gateways, has_messages_to_expire).run)
         if engine:
-            parts["worker"] = Worker(store, engine, settings).run
+            names.append("worker")
+            parts.append(Worker(store, engine, settings).run)
         if scheduler:
-            parts["scheduler"] = Scheduler(store, settings, clock, private=shared is None).run
-        log.info("running: %s", ", ".join(parts))
-        await run_until_first_ends(*(run() for run in parts.values()))
+            names.append("scheduler")
+            parts.append(Scheduler(store, settings, clock).run)
+        log.info("running: %s", ", ".join(names))
+        await run_until_first_ends(*(run() for run in parts))
+
+
+async def _may_hold_messages(store: Store) -> bool:
+    try:
+        for channel, _ in await UPKEEP.due(store, NEVER):
+            if await store.call("EXISTS", key(channel, "messages")):
+                return True
+    except STORE_ERRORS:
+        return True
+    return False

@@ -1,4 +1,4 @@
-"""What Prometheus can scrape, and how failures are logged without the text that they may hold."""
+"""What Prometheus can scrape, and the logging of failures without the text that they may hold."""
 
 import logging
 import time
@@ -34,13 +34,14 @@ _last_logged: dict[str, float] = {}
 
 
 def describe(error: BaseException) -> str:
-    """An unforeseen error's own words may quote a message, so only its type and place are given."""
+    """An unforeseen error's words may quote a message, so only its type and place are given."""
     if isinstance(error, STORE_ERRORS):
         return explain(error)
     if isinstance(error, PlatformError):
         return str(error)
     frames = traceback.extract_tb(error.__traceback__)[-4:]
-    return f"{type(error).__name__} at {' < '.join(f'{each.filename}:{each.lineno}' for each in reversed(frames))}"
+    places = " < ".join(f"{frame.filename}:{frame.lineno}" for frame in reversed(frames))
+    return f"{type(error).__name__} at {places}"
 
 
 def report(part: str, error: BaseException, consequence: str) -> None:
