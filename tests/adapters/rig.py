@@ -63,9 +63,15 @@ class Rig:
             raise StoreUnavailableError
         self.events.append(event)
 
+    async def catch_up(self, channel, revisions):
+        known = {event.revision.message.id for event in self.of(Posted)}
+        new = [revision for revision in revisions if revision.message.id not in known]
+        self.events += [Posted(channel, revision) for revision in new]
+        return len(new)
+
     async def command(self, request, text):
         self.requests.append((request, text))
-        await request.responder.show(notice("Working…"))
+        await request.responder.show_progress(notice("Working…"))
         await request.responder.show(CONTROLS)
 
     async def command_with_options(self, request, name, options):
@@ -82,5 +88,5 @@ class Rig:
 
     async def act(self, request, action, text=""):
         self.requests.append((request, action, text))
-        await request.responder.show(notice("Working…"))
+        await request.responder.show_progress(notice("Working…"))
         await request.responder.show(notice("Done."))

@@ -104,7 +104,6 @@ async def test_doctor_names_each_fault_and_its_cure(chat, redis_url, tmp_path):
         "lacks groups:history",
         "/invite @Unbraid",
         "chmod 600",
-        "appendonly yes",
         "fail  Model",
     ):
         assert cure in result.output

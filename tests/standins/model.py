@@ -23,6 +23,8 @@ class Channel:
     members: set[str]
     creator: str
     shared: bool = False  # Slack only: shared with another organisation.
+    # Slack only: more fields of its conversation object, such as `properties` or `is_read_only`.
+    extra: dict = field(default_factory=dict)
     messages: dict[str, "Said"] = field(default_factory=dict, repr=False)
 
 
@@ -75,11 +77,17 @@ class Said:
     forward: str | None = None
     file: str | None = None
     notice: bool = False
+    extra: dict | None = None  # Merged into its payload last. A value of None removes its key.
     edited: datetime | None = None
     previewed: bool = False
     deleted: bool = False
     screen: Screen | None = None
     replies: list["Said"] = field(default_factory=list, repr=False)
+
+    def with_extra(self, payload: dict) -> dict:
+        extra = self.extra or {}
+        merged = payload | extra
+        return {key: value for key, value in merged.items() if extra.get(key, True) is not None}
 
 
 @dataclass(eq=False)
@@ -90,6 +98,8 @@ class Answer:
     person: Person
     source: "Answer | Said | None" = None  # What held the button.
     screens: list[Screen] = field(default_factory=list)
+    standing: list[Screen] = field(default_factory=list)  # Those that nothing has replaced.
+    thread: str | None = None  # Slack only: the thread in which the last was shown.
     form: dict | None = None
     acknowledged: bool = False
     uses: int = 0

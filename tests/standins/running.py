@@ -5,22 +5,27 @@ from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import asynccontextmanager, suppress
 
 from tests.standins.base import StandIn, until
-from unbraid.adapters import discord, slack
+from unbraid.adapters.discord.settings import DiscordSettings
+from unbraid.adapters.registry import load_adapter
+from unbraid.adapters.slack.settings import SlackSettings
 from unbraid.bot.contract.platform import Platform
-from unbraid.bot.runtime.settings import Settings
 
 
-def settings_for(chat: StandIn, **more) -> Settings:
+class AllSettings(SlackSettings, DiscordSettings):
+    """One object for the service and for either adapter."""
+
+
+def settings_for(chat: StandIn, **more) -> AllSettings:
     """Settings with the stand-in's tokens and addresses, whatever the environment holds."""
     unset = dict.fromkeys(
         ("slack_bot_token", "slack_app_token", "discord_token", "redis_url", "llm_url", "llm_model")
     )
     own = {name.removeprefix("UNBRAID_").lower(): value for name, value in chat.environment.items()}
-    return Settings(**(unset | own | {"http_port": 0} | more))
+    return AllSettings(**(unset | own | {"http_port": 0} | more))
 
 
-def platform_for(chat: StandIn, settings: Settings) -> Platform:
-    return {"slack": slack, "discord": discord}[chat.name].create_platform(settings)
+def platform_for(chat: StandIn, settings: AllSettings) -> Platform:
+    return load_adapter(chat.name).create_platform(settings)
 
 
 @asynccontextmanager

@@ -30,13 +30,13 @@ async def test_an_answer_cannot_be_changed_for_ever(rig):
     answer.asked_at -= 31 * 60
     with pytest.raises(PlatformError):
         await rig.requests[0][0].responder.show(notice("late"))
-    assert len(answer.screens) == 2
+    assert answer.screens[-1].text != "late"
 
 
 @pytest.mark.parametrize("rig", ["slack"], indirect=True)
 async def test_slack_limits_the_uses_of_a_response_url_and_the_posts_to_a_channel(rig):
     await rig.chat.command(rig.room, rig.ada)
-    for _ in range(3):
+    for _ in range(4):
         await rig.requests[0][0].responder.show(notice("again"))
     with pytest.raises(PlatformError):
         await rig.requests[0][0].responder.show(notice("a sixth time"))

@@ -1,11 +1,14 @@
-"""What `unbraid setup` and `unbraid doctor` learn from a platform, and the first check of any token."""
+"""What `unbraid setup` and `unbraid doctor` learn, and the first check of any token."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal
 
 from pydantic import SecretStr
 
 from unbraid.core.errors import UnbraidError
+
+_TOKEN = re.compile(r"[A-Za-z0-9._~+/=:-]+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,11 +25,10 @@ def read_token(token: SecretStr | None, name: str, platform: str) -> str:
     text = token.get_secret_value().strip() if token else ""
     if not text:
         raise UnbraidError(f"{name} is not set: run `unbraid setup {platform}`")
-    if not (text.isascii() and text.isprintable()) or any(
-        character in text for character in " '\"$\\"
-    ):
+    if not _TOKEN.fullmatch(text):
         raise UnbraidError(
-            f"{name} holds characters that no token has: copy it again, with `unbraid setup {platform}`"
+            f"{name} holds characters that no token has, such as a space or a quote: "
+            f"copy it again, with `unbraid setup {platform}`"
         )
     return text
 

@@ -1,33 +1,38 @@
 """Work that an adapter starts and does not wait for."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from collections.abc import Coroutine
+from typing import Any, Self
 
 from unbraid.bot.contract.platform import StoreUnavailableError
 from unbraid.bot.contract.tasks import Tasks
 from unbraid.bot.telemetry import metrics
 
-Start = Callable[[Awaitable[None]], object]
 
+class Background:
+    """Runs work whose failure stops nothing else. Leaving the context cancels what remains."""
 
-@asynccontextmanager
-async def background(platform: str) -> AsyncIterator[Start]:
-    """Give a function that starts work whose failure stops nothing else. What remains at the end is cancelled."""
+    def __init__(self, platform: str) -> None:
+        self._platform = platform
+        self._tasks = Tasks()
 
-    async def reporting(work: Awaitable[None]) -> None:
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._tasks.drain(0)
+
+    def start(self, work: Coroutine[Any, Any, None]) -> None:
+        """Start the work. If it fails, that is logged and counted."""
+        self._tasks.start(self._run(work))
+
+    async def _run(self, work: Coroutine[Any, Any, None]) -> None:
         try:
             await work
         except Exception as error:
-            report(platform, error, "a request was not answered")
-
-    tasks = Tasks()
-    try:
-        yield lambda work: tasks.start(reporting(work))
-    finally:
-        await tasks.drain(0)
+            report(self._platform, error, "a request was not answered")
 
 
 def report(platform: str, error: BaseException, consequence: str) -> None:
-    """Log and count a failure, unless it is Redis's, which the service has reported and will make up for."""
+    """Log and count a failure. The service has already reported those of Redis."""
     if not isinstance(error, StoreUnavailableError):
         metrics.report(platform, error, consequence)

@@ -1,5 +1,6 @@
 """The engine that the settings name."""
 
+import os
 from typing import TYPE_CHECKING
 
 from unbraid.core.engine.ranking import Device, EncoderName, Method
@@ -19,6 +20,7 @@ def load_engine(
     """Import torch and load the weights. A flag that was given overrides its setting."""
     from unbraid.core.engine.engine import Engine
 
+    _heed_cpu_quota()
     return Engine.load(
         encoder=encoder or settings.encoder,
         device=device or settings.device,
@@ -26,3 +28,13 @@ def load_engine(
         model=settings.model,
         minilm=settings.minilm,
     )
+
+
+def _heed_cpu_quota() -> None:
+    """Torch starts a thread for each of the host's cores, however few a container may use."""
+    import joblib
+    import torch
+
+    allowed = joblib.cpu_count()
+    if allowed < torch.get_num_threads() and not os.environ.get("OMP_NUM_THREADS"):
+        torch.set_num_threads(allowed)

@@ -1,10 +1,11 @@
-"""The `unbraid` command. Each command imports what is heavy only when it runs, so that `--help` is instant."""
+"""The `unbraid` command. What is heavy is imported only when needed, so `--help` is instant."""
 
 import sys
 
 import typer
 
 from unbraid.cli import serve, setup
+from unbraid.cli.env_file import apply_env_file
 from unbraid.cli.train import evaluate, train
 from unbraid.cli.untangle import untangle
 from unbraid.core.errors import UnbraidError
@@ -24,6 +25,7 @@ def unbraid() -> None:
 
 def main() -> None:
     """Run the command, turning bad input into one line and exit status 2."""
+    apply_env_file()
     try:
         app()
     except UnbraidError as error:

@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Callable, Coroutine
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
+from unbraid.adapters.registry import configured_adapters, setup_advice
 from unbraid.cli.engine import load_engine
 from unbraid.core.errors import UnbraidError
 
@@ -28,7 +30,7 @@ def run() -> None:
 
 @commands.command()
 def gateway() -> None:
-    """Run only the connections to Slack and Discord. Needs REDIS_URL."""
+    """Run only the connections to the chat platforms. Needs REDIS_URL."""
     _serve(gateways=True)
 
 
@@ -83,6 +85,7 @@ def _serve(*, gateways: bool = False, worker: bool = False, scheduler: bool = Fa
         raise UnbraidError(
             "separate processes need a Redis to share: set REDIS_URL, or use `unbraid run`"
         )
+    settings.require_place_for_data()
     # The level is ours alone: below a warning, the SDKs log whole payloads.
     logging.basicConfig(
         level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s"
@@ -90,40 +93,36 @@ def _serve(*, gateways: bool = False, worker: bool = False, scheduler: bool = Fa
     logging.getLogger("unbraid").setLevel(settings.log_level)
 
     async def start() -> None:
-        platforms = _platforms(settings) if gateways else []
-        engine = _engine(settings) if worker else None
-        gc.freeze()  # Collections would otherwise walk all that torch and the SDKs imported, every few messages.
-        await serve(settings, platforms=platforms, engine=engine, scheduler=scheduler)
+        with ExitStack() as locks:
+            platforms = _platforms(locks) if gateways else []
+            engine = _engine(settings) if worker else None
+            # Each collection would otherwise walk all that torch and the SDKs imported.
+            gc.freeze()
+            await serve(settings, platforms=platforms, engine=engine, scheduler=scheduler)
 
     _until_signal(start)
 
 
-def _platforms(settings: "Settings") -> list["Platform"]:
-    platforms: list[Platform] = []
-    if settings.slack_bot_token or settings.slack_app_token:
-        from unbraid.adapters import slack
+def _platforms(locks: ExitStack) -> list["Platform"]:
+    from unbraid.adapters.token_lock import token_lock
 
-        platforms.append(slack.create_platform(settings))
-    if settings.discord_token:
-        from unbraid.adapters import discord
-
-        platforms.append(discord.create_platform(settings))
+    platforms = []
+    for adapter, settings in configured_adapters():
+        platforms.append(adapter.create_platform(settings))
+        locks.enter_context(token_lock(adapter.name, settings))
     if not platforms:
-        raise UnbraidError(
-            "no tokens: run `unbraid setup slack` or `unbraid setup discord` to get them, or set SLACK_BOT_TOKEN and "
-            "SLACK_APP_TOKEN, or DISCORD_TOKEN; `unbraid demo` needs none"
-        )
+        raise UnbraidError(f"no tokens: {setup_advice()} to get them; `unbraid demo` needs none")
     return platforms
 
 
 def _engine(settings: "Settings") -> "Ranker":
-    # Torch's CPU library keeps a compiled kernel for each shape of batch, and by default lets 1,024 pile up.
+    # Torch keeps a compiled kernel for each shape of batch, and by default lets 1,024 pile up.
     os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "32")
     return load_engine(settings)
 
 
 def _until_signal(start: Callable[[], Coroutine[Any, Any, _Result]]) -> _Result:
-    """Run to the end. SIGTERM, SIGINT or SIGHUP cancels the work, which drains, and the command exits with 0."""
+    """Run to the end. SIGTERM, SIGINT or SIGHUP cancels the work, which drains and exits with 0."""
     import asyncio
     import signal
 
@@ -134,11 +133,11 @@ def _until_signal(start: Callable[[], Coroutine[Any, Any, _Result]]) -> _Result:
             if not work.cancelling():
                 work.cancel()
 
-        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-            if (
-                number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN
-            ):  # `nohup` must keep working.
-                asyncio.get_running_loop().add_signal_handler(number, stop)
+        numbers = [signal.SIGTERM, signal.SIGINT]
+        if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # `nohup` must keep working.
+            numbers.append(signal.SIGHUP)
+        for number in numbers:
+            asyncio.get_running_loop().add_signal_handler(number, stop)
         return await work
 
     try:

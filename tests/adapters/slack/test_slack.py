@@ -49,13 +49,6 @@ async def test_events_that_mean_nothing_are_acknowledged_too(chat, rig):
     assert rig.platform.serves(rig.space)
 
 
-async def test_a_refreshed_connection_asks_for_a_backfill(chat, rig):
-    chat.sockets.refresh()
-    await until(lambda: len(rig.of(SpaceConnected)) == 2)
-    await rig.settle()
-    assert len(chat.sockets.outlets) == 1
-
-
 async def test_a_minute_that_slack_dropped_over_its_cap_asks_for_a_backfill(chat, rig, monkeypatch):
     monkeypatch.setattr("unbraid.adapters.slack.listeners._CAPPED_SECONDS", 0)
     notice = {

@@ -17,6 +17,11 @@ if TYPE_CHECKING:
     from tests.standins.discord.driver import DiscordStandIn
 
 
+class _TooSoonError(Exception):
+    def __init__(self, seconds: float):
+        self.seconds = seconds
+
+
 class Api:
     def __init__(self, discord: "DiscordStandIn"):
         self.discord = discord
@@ -67,6 +72,8 @@ class Api:
                 if not authorised and "token" not in request.match_info:
                     raise RefusedError(0, "401: Unauthorized", status=401)
                 result = handler(body, **request.match_info)
+            except _TooSoonError as limit:
+                return _rate_limited(limit.seconds)
             except RefusedError as refusal:
                 discord.refusals.append(f"{route}: {refusal}")
                 return _json({"code": refusal.code, "message": refusal.detail}, refusal.status)
@@ -85,10 +92,7 @@ class Api:
             wait = wait or limits.wait("global", 50, 1.0)
         if channel := request.match_info.get("channel"):
             wait = wait or limits.wait((route, channel), 5, 1.0 if request.method == "GET" else 5.0)
-        if not wait:
-            return None
-        body = {"message": "You are being rate limited.", "retry_after": wait, "global": False}
-        return _json(body, 429, {"Via": "1.1 google", "Retry-After": str(int(wait) + 1)})
+        return _rate_limited(wait) if wait else None
 
     def _guild(self, id_: str) -> guilds.Guild:
         guild = self.discord.guilds.get(id_)
@@ -123,7 +127,7 @@ class Api:
             "verify_key": "0",
         }
         bot = {
-            "bot_public": False,
+            "bot_public": self.discord.is_public,
             "bot_require_code_grant": False,
             "owner": payloads.user(self.discord.bot),
         }
@@ -192,6 +196,7 @@ class Api:
         needs = guilds.SEND_IN_THREADS if channel in discord.threads else guilds.SEND
         needs |= (guilds.EMBED if body.get("embeds") else 0) | (guilds.HISTORY if reference else 0)
         found, thread = self._place(channel, needs)
+        _require_unlocked(thread)
         posted_at, said = self.nonces.get(body.get("nonce"), (0.0, None))
         if not (
             said
@@ -235,6 +240,10 @@ class Api:
         said = self._message(channel, message)
         if said.author is not self.discord.bot:
             raise RefusedError(50013, "Missing Permissions", status=403)
+        # The documentation allows this, but users report the refusal.
+        thread = self.discord.threads.get(channel)
+        if thread and thread.archived_at:
+            raise RefusedError(50083, "Thread is archived")
         self.discord.delete(said)
 
     def _changeable(self, channel: str, message: str) -> Said:
@@ -243,6 +252,7 @@ class Api:
             raise RefusedError(50005, "Cannot edit a message authored by another user", status=403)
         if thread and thread.archived_at:
             raise RefusedError(50083, "Thread is archived")
+        _require_unlocked(thread)
         return said
 
     def start_thread(self, body: dict, channel: str, message: str) -> dict:
@@ -264,9 +274,20 @@ class Api:
         if thread.archived_at and body.get("archived") is not False:
             raise RefusedError(50083, "Thread is archived")
         messages.need(1 <= len(body.get("name", thread.name)) <= 100, "name")
-        thread.name = body.get("name", thread.name)
+        _require_unlocked(thread)
+        if body.get("name", thread.name) != thread.name:
+            self._count_rename(thread)
+            thread.name = body["name"]
         self.discord.archive(thread, None)
         return payloads.thread(thread)
+
+    def _count_rename(self, thread: Thread) -> None:
+        now = time.monotonic()
+        if len(thread.renamed_at) >= 2:
+            wait = thread.renamed_at[-2] + self.discord.rename_seconds - now
+            if wait > 0:
+                raise _TooSoonError(wait)
+        thread.renamed_at.append(now)
 
     def list_archived(self, query: dict, channel: str) -> dict:
         found, limit = self._place(channel, guilds.HISTORY)[0], int(query.get("limit", 50))
@@ -279,6 +300,16 @@ class Api:
         archived.sort(key=lambda thread: thread.archived_at, reverse=True)
         page = [payloads.thread(thread) for thread in archived[:limit]]
         return {"threads": page, "members": [], "has_more": len(archived) > limit}
+
+
+def _require_unlocked(thread: Thread | None) -> None:
+    if thread and thread.locked:
+        raise RefusedError(160005, "Thread is locked", status=403)
+
+
+def _rate_limited(wait: float) -> web.Response:
+    body = {"message": "You are being rate limited.", "retry_after": wait, "global": False}
+    return _json(body, 429, {"Via": "1.1 google", "Retry-After": str(int(wait) + 1)})
 
 
 def _unknown_route(_, rest: str) -> None:

@@ -30,7 +30,9 @@ class DiscordStandIn(StandIn):
     def __init__(self, permissions: int, **options):
         super().__init__(**options)
         self.content_intent = True
+        self.is_public = False
         self.nonce_seconds = 120
+        self.rename_seconds = 600.0  # A thread can be renamed twice in this time.
         self.guilds: dict[str, Guild] = {}
         self.threads: dict[str, Thread] = {}
         self.gateway = gateway.Gateway(self)
@@ -136,6 +138,11 @@ class DiscordStandIn(StandIn):
 
     def archive(self, thread: Thread, at: datetime | None) -> None:
         thread.archived_at = at
+        self._channel_event(thread.starter.channel, "THREAD_UPDATE", payloads.thread(thread))
+
+    def lock(self, thread: Thread) -> None:
+        """Without Manage Threads, nothing in it can be posted or edited, nor can it be reopened."""
+        thread.locked = True
         self._channel_event(thread.starter.channel, "THREAD_UPDATE", payloads.thread(thread))
 
     def delete_thread(self, starter: Said) -> None:
@@ -259,10 +266,10 @@ class DiscordStandIn(StandIn):
             if said.id in self.threads
             else {}
         )
-        return payloads.message(said, self.people) | thread
+        return said.with_extra(payloads.message(said, self.people) | thread)
 
     def _event(self, guild: str, kind: str, data: dict) -> None:
-        """Events about the server itself are spared the faults: discord.py's cache assumes that they keep order."""
+        """Events about a server are spared the faults: discord.py assumes that they keep order."""
         if self.guilds[guild].installed:
             self.gateway.dispatch(guild, kind, data, gateway.GUILDS)
 

@@ -37,13 +37,18 @@ class Session:
 
 
 class Gateway:
-    """A session outlives its connection and keeps its latest events, until it is resumed or `expire` is called."""
+    """A session outlives its connection and keeps its latest events, until `expire` is called.
+
+    Attributes:
+        mishaps: What befalls the next connections, one each: "503" or "closed before hello".
+    """
 
     def __init__(self, discord: "DiscordStandIn"):
         self.discord = discord
         self.sessions: dict[str, Session] = {}
         self.identified = self.resumed = self.turned_away = 0
         self.sessions_left = 1000
+        self.mishaps: list[str] = []
         self._numbers = itertools.count()
 
     def describe(self) -> dict:
@@ -56,8 +61,14 @@ class Gateway:
         return {"url": self.discord.gateway_url, "shards": 1, "session_start_limit": limit}
 
     async def serve(self, request: web.Request) -> web.StreamResponse:
+        mishap = self.mishaps.pop(0) if self.mishaps else None
+        if mishap == "503":
+            raise web.HTTPServiceUnavailable
         socket = web.WebSocketResponse()
         await socket.prepare(request)
+        if mishap:
+            await socket.close(code=1011)
+            return socket
         outlet, session = Outlet(socket, request), None
         outlet.send({"op": 10, "d": {"heartbeat_interval": 41_250}})
         try:

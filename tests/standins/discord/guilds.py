@@ -26,6 +26,8 @@ class Thread:
     owner: Person
     private: bool = False
     archived_at: datetime | None = None
+    locked: bool = False
+    renamed_at: list[float] = field(default_factory=list)
 
 
 @dataclass(eq=False)

@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 from tests.standins.discord import messages, payloads
@@ -86,7 +87,8 @@ class Interactions:
 
     def send(self, kind: int, answer: Answer, data: dict, thread: Said | None = None) -> Answer:
         discord, channel, person = self.discord, answer.channel, answer.person
-        guild, id_ = discord.guilds[channel.space], discord._new_id("")
+        guild = discord.guilds[channel.space]
+        id_, _ = discord._message_id(channel, datetime.now(UTC))
         self._pending[token := f"token{id_}"] = Pending(kind, answer)
         place = (
             payloads.thread(discord.threads[thread.id])
@@ -160,6 +162,7 @@ class Interactions:
             pending.public_post.screen = screen
         elif pending.private:
             answer.screens.append(screen)
+            answer.standing = [screen]
             return self._private_message(answer)
         else:
             pending.public_post = discord._add(

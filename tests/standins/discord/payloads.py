@@ -59,7 +59,7 @@ def thread(thread: Thread) -> dict:
         "archived": thread.archived_at is not None,
         "archive_timestamp": (thread.archived_at or starter.time).isoformat(),
         "auto_archive_duration": 1440,
-        "locked": False,
+        "locked": thread.locked,
     }
     place = {"id": starter.id, "guild_id": starter.channel.space, "parent_id": starter.channel.id}
     counts = {
@@ -148,12 +148,9 @@ def live_message(payload: dict, guild: Guild, people: dict[str, Person]) -> dict
         return member(guild, people[user["id"]], with_user=False)
 
     mentions = [{**user, "member": partial(user)} for user in payload["mentions"]]
-    return {
-        **payload,
-        "guild_id": guild.id,
-        "member": partial(payload["author"]),
-        "mentions": mentions,
-    }
+    live = {**payload, "guild_id": guild.id, "mentions": mentions}
+    # A webhook is no member.
+    return live if "webhook_id" in payload else {**live, "member": partial(payload["author"])}
 
 
 def without_content(payload: dict) -> dict:

@@ -26,6 +26,7 @@ CALLS_A_MINUTE = {
     "conversations.info": 50,
     "conversations.members": 100,
     "conversations.replies": 50,
+    "usergroups.users.list": 20,
     "users.conversations": 50,
     "users.info": 100,
     "users.list": 20,
@@ -87,13 +88,19 @@ class Api:
 
     def show_response(self, answer: Answer, message: dict) -> None:
         screen = self.slack.show(message)
-        # A response to a button replaces the message that holds it, for everybody, unless it says otherwise.
+        # Unless it says otherwise, a response replaces the post that holds the button, for all.
         if isinstance(answer.source, Said) and message.get("replace_original") is not False:
             answer.source.screen = screen
         elif message.get("response_type") == "in_channel":
             self.slack._add(answer.channel, self.slack.bot, message.get("text", ""), screen=screen)
         else:
             answer.screens.append(screen)
+            # Only a private message that was clicked is replaced, and it stays where it is.
+            if isinstance(answer.source, Answer) and message.get("replace_original") is not False:
+                answer.standing, answer.thread = [screen], answer.source.thread
+            else:
+                answer.standing.append(screen)
+                answer.thread = message.get("thread_ts")
 
     def _authorise(self, method: str, token: str, arguments: dict) -> None:
         slack, token = self.slack, token or arguments.get("token")
@@ -186,6 +193,12 @@ class Api:
         if (person := self.slack.people.get(arguments.get("user"))) is None:
             raise RefusedError("user_not_found")
         return {"user": self._user(person)}
+
+    def usergroups_users_list(self, arguments: dict) -> dict:
+        self._need("usergroups:read")
+        if arguments.get("usergroup") not in self.slack.groups:
+            raise RefusedError("no_such_subteam")
+        return {"users": [person.id for person in self.slack.groups[arguments["usergroup"]]]}
 
     def users_list(self, arguments: dict) -> dict:
         self._need("users:read")
@@ -343,4 +356,5 @@ def _channel_payload(channel: Channel) -> dict:
         "is_archived": False,
     }
     sharing = {"is_shared": channel.shared, "is_ext_shared": channel.shared, "is_org_shared": False}
-    return {"id": channel.id, "name": channel.name, "creator": channel.creator, **kind, **sharing}
+    about = {"id": channel.id, "name": channel.name, "creator": channel.creator}
+    return {**about, **kind, **sharing, **channel.extra}

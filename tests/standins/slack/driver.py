@@ -33,6 +33,9 @@ class SlackStandIn(StandIn):
         self.scopes = set(manifest["oauth_config"]["scopes"]["bot"])
         self.subscriptions = set(manifest["settings"]["event_subscriptions"]["bot_events"])
         self.installed = True
+        # Slack turns events off when over 95% of an hour's deliveries fail. Commands still come.
+        self.events_are_on = True
+        self.groups: dict[str, list[Person]] = {}
         self.page_size = 200
         self.answers: dict[str, Answer] = {}
         self.sockets = Sockets(lambda: self.acknowledge_within)
@@ -70,10 +73,16 @@ class SlackStandIn(StandIn):
         self.event("tokens_revoked", tokens={"bot": [self.bot.id]})
         self.event("app_uninstalled")
 
+    def change_id(self, channel: Channel) -> None:
+        """Give a channel a new id, as when a private one is shared. Its messages stay."""
+        old_id, channel.id = channel.id, self._new_id("C")
+        self.channels[channel.id] = self.channels.pop(old_id)
+        self.event("channel_id_changed", old_channel_id=old_id, new_channel_id=channel.id)
+
     def event(self, kind: str, subscription: str | None = None, **fields) -> None:
-        if (subscription or kind) not in self.subscriptions or self.limits.wait(
-            "events", 30_000, 3600.0
-        ):
+        if not self.events_are_on or (subscription or kind) not in self.subscriptions:
+            return
+        if self.limits.wait("events", 30_000, 3600.0):
             return
         authorization = {
             "enterprise_id": None,
@@ -126,6 +135,9 @@ class SlackStandIn(StandIn):
         public = isinstance(on, Said)
         container = {"type": "message", "channel_id": on.channel.id, "is_ephemeral": not public}
         container["message_ts"] = on.id if public else _ts(datetime.now(UTC))
+        thread = (on.thread and on.thread.id) if public else on.thread
+        if thread:
+            container["thread_ts"] = thread
         payload = {"type": "block_actions", "container": container, "actions": [action]}
         if public:
             payload["message"] = self._payload(on)
@@ -148,7 +160,7 @@ class SlackStandIn(StandIn):
         return self._interact("interactive", Answer(said.channel, person), payload)
 
     def _send_form(self, opened: Answer, typed: str) -> Answer:
-        """A submitted form has no channel and no response URL: its answer comes through the button's."""
+        """A submitted form has no channel or response URL: it is answered through the button's."""
         values = {
             block["block_id"]: {
                 block["element"]["action_id"]: {"type": "plain_text_input", "value": typed}
@@ -243,7 +255,7 @@ class SlackStandIn(StandIn):
                 for key in ("blocks", "metadata")
                 if key in said.screen.payload
             }
-        return payload
+        return said.with_extra(payload)
 
     def _message_event(self, channel: Channel, **fields) -> None:
         kind = "groups" if channel.private else "channels"

@@ -1,4 +1,4 @@
-"""Socket Mode: up to ten sockets share the envelopes, and an event comes again until it is acknowledged."""
+"""Socket Mode: up to ten sockets share the envelopes, and an event comes until acknowledged."""
 
 import asyncio
 import itertools
@@ -16,13 +16,16 @@ class Sockets:
     unacknowledged: The ids of the events that are still on their way.
     redelivered: How many retries were sent.
     lost: How many events Slack gave up on.
+    opened: How many sockets were opened.
+    closes_at_once: Whether each new socket is closed "before hello" or "after hello".
     """
 
     def __init__(self, acknowledge_within: Callable[[], float]):
         self.retry_delays = (0.0, 60.0, 300.0)
         self.outlets: list[Outlet] = []
         self.unacknowledged: set[str] = set()
-        self.redelivered = self.lost = 0
+        self.redelivered = self.lost = self.opened = 0
+        self.closes_at_once: str | None = None
         self._acknowledge_within = acknowledge_within
         self._tickets: set[str] = set()
         self._waiting: dict[str, Callable[[dict], None]] = {}
@@ -38,7 +41,11 @@ class Sockets:
         self._tickets.remove(request.query["ticket"])
         socket = web.WebSocketResponse()
         await socket.prepare(request)
-        if len(self.outlets) >= 10:
+        self.opened += 1
+        if self.closes_at_once == "after hello":
+            await socket.send_json({"type": "hello", "num_connections": 1})
+            return socket
+        if len(self.outlets) >= 10 or self.closes_at_once:
             await socket.send_json({"type": "disconnect", "reason": "too_many_websockets"})
             return socket
         self.outlets.append(outlet := Outlet(socket, request))
@@ -105,9 +112,10 @@ class Sockets:
             self.outlets[number % len(self.outlets)].send({**frame, "payload": payload, **more})
 
     def refresh(self) -> None:
-        """Ask for new connections, as Slack does every few hours."""
+        """Ask for new connections, as Slack does every few hours, and end the old ones soon."""
         for outlet in self.outlets:
             outlet.send({"type": "disconnect", "reason": "refresh_requested"})
+            asyncio.get_running_loop().call_later(10, outlet.drop)
 
     def drop(self) -> None:
         while self.outlets:

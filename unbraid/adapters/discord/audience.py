@@ -1,12 +1,13 @@
-"""Whether one channel's readers can all read another, from roles and overwrites alone. Pure.
+"""Whether one channel's readers can all read another, from roles and overwrites.
 
-Without the members intent nobody's roles are known, so the answer must hold for every set of roles. Only a few
-bits of a role matter, and a set of roles acts as their union: there are at most a few thousand cases to try.
+Without the members intent nobody's roles are known, so the answer must hold for every set of
+roles. Only a few bits of a role matter, and a set of roles acts as their union: there are at most
+a few thousand cases to try.
 """
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import reduce
 from typing import NamedTuple
 
 import discord
@@ -14,6 +15,22 @@ import discord
 _ADMINISTRATOR = discord.Permissions(administrator=True).value
 _VIEW = discord.Permissions(view_channel=True).value
 _READ = discord.Permissions(view_channel=True, read_message_history=True).value
+
+
+async def is_within(target: discord.TextChannel, source: discord.TextChannel) -> bool:
+    """Only the people whose own overwrites leave a doubt are looked up."""
+    if source.nsfw and not target.nsfw:
+        return False
+    audiences = Audiences.of(target, source)
+    doubtful = audiences.in_doubt()
+    if doubtful is None:
+        return False
+    for person in set(doubtful) - {source.guild.owner_id}:
+        with suppress(discord.NotFound):
+            member = await source.guild.fetch_member(person)
+            if audiences.leaks_to(person, [role.id for role in member.roles]):
+                return False
+    return True
 
 
 class Grant(NamedTuple):
@@ -26,14 +43,13 @@ class Grant(NamedTuple):
     source_deny: int = 0
 
     def union(self, other: "Grant") -> "Grant":
-        return Grant(
-            *((a | b) & (_READ | _ADMINISTRATOR) for a, b in zip(self, other, strict=True))
-        )
+        pairs = zip(self, other, strict=True)
+        return Grant(*[(ours | theirs) & (_READ | _ADMINISTRATOR) for ours, theirs in pairs])
 
 
 @dataclass(frozen=True, slots=True)
 class Audiences:
-    """The grants that bear on two channels, by the id of each role and of each person with an overwrite."""
+    """The grants that bear on two channels, by the id of each role or person with one."""
 
     everyone: Grant
     roles: dict[int, Grant]
@@ -43,46 +59,37 @@ class Audiences:
     def of(cls, target: discord.TextChannel, source: discord.TextChannel) -> "Audiences":
         """Read the grants of two channels of one server, leaving out the bot's own."""
         guild = source.guild
-        there, here = (
-            {who.id: o.pair() for who, o in channel.overwrites.items()}
-            for channel in (target, source)
-        )
+        there, here = _overwrites(target), _overwrites(source)
 
         def grant(id_: int, server: int = 0) -> Grant:
-            nothing = (discord.Permissions.none(),) * 2
-            return Grant(
-                server,
-                *(bits.value for bits in (*there.get(id_, nothing), *here.get(id_, nothing))),
-            )
+            return Grant(server, *there.get(id_, (0, 0)), *here.get(id_, (0, 0)))
 
         roles = {role.id: grant(role.id, role.permissions.value) for role in guild.roles}
-        people = {
-            id_: grant(id_) for id_ in (there.keys() | here.keys()) - roles.keys() - {guild.me.id}
-        }
+        person_ids = (there.keys() | here.keys()) - roles.keys() - {guild.me.id}
+        people = {id_: grant(id_) for id_ in person_ids}
         everyone = roles.pop(guild.id)
         if guild.self_role:
             del roles[guild.self_role.id]
         return cls(everyone, roles, people)
 
     def in_doubt(self) -> list[int] | None:
-        """None if some set of roles reads more of the target. Otherwise the people for whom one might."""
+        """None if some set of roles reads more of the target. Else the people who might."""
         unions = {Grant()}
         for role in {Grant().union(role) for role in self.roles.values()}:
             unions |= {union.union(role) for union in unions}
         if any(self._leaks(union, Grant()) for union in unions):
             return None
-        doubtful = {
-            own
-            for own in set(self.people.values())
-            if any(self._leaks(union, own) for union in unions)
-        }
+        doubtful = set()
+        for own in set(self.people.values()):
+            if any(self._leaks(union, own) for union in unions):
+                doubtful.add(own)
         return [id_ for id_, own in self.people.items() if own in doubtful]
 
     def leaks_to(self, person: int, roles: Iterable[int]) -> bool:
         """Whether a person with these roles reads more of the target than of the source."""
-        union = reduce(
-            Grant.union, (self.roles[role] for role in roles if role in self.roles), Grant()
-        )
+        union = Grant()
+        for role in roles:
+            union = union.union(self.roles.get(role, Grant()))
         return self._leaks(union, self.people[person])
 
     def _leaks(self, roles: Grant, own: Grant) -> bool:
@@ -93,3 +100,12 @@ class Audiences:
             target = target & ~layer.target_deny | layer.target_allow
             source = source & ~layer.source_deny | layer.source_allow
         return bool(target & _VIEW and target & _READ & ~source)
+
+
+def _overwrites(channel: discord.TextChannel) -> dict[int, tuple[int, int]]:
+    """What a channel allows and denies, by the id of each role or person."""
+    bits = {}
+    for holder, overwrite in channel.overwrites.items():
+        allowed, denied = overwrite.pair()
+        bits[holder.id] = (allowed.value, denied.value)
+    return bits

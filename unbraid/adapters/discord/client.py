@@ -1,121 +1,79 @@
 """The gateway's listeners: each hands an event or a request to the service."""
 
-import asyncio
-import logging
-import sys
-import threading
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable
 from contextlib import suppress
-from functools import partial
-from typing import Any, cast
 
 import discord
-from discord.gateway import KeepAliveHandler
+from async_lru import alru_cache
 
-from unbraid.adapters.discord import application, render, translate
+from unbraid.adapters.discord import requests, translate
 from unbraid.adapters.discord.api import translated_errors
-from unbraid.adapters.recent import Recent
-from unbraid.adapters.tasks import Start, report
+from unbraid.adapters.discord.settings import DiscordSettings
+from unbraid.adapters.discord.shards import Shards
+from unbraid.adapters.tasks import Background
 from unbraid.bot.contract.events import (
     Channel,
     ChannelJoined,
     ChannelRemoved,
     Deleted,
+    Event,
     Posted,
     SpaceConnected,
     SpaceRemoved,
     ThreadDeleted,
 )
-from unbraid.bot.contract.platform import GoneError, PlatformError, RefusedError, Request, Service
-from unbraid.bot.contract.view import View, notice
-from unbraid.bot.runtime.settings import Settings
-
-log = logging.getLogger(__name__)
+from unbraid.bot.contract.platform import GoneError, Service
 
 
-class _Responder:
-    def __init__(self, interaction: discord.Interaction) -> None:
-        self._interaction = interaction
+class Client(Shards):
+    """The shards of this process, with the service behind them.
 
-    async def show(self, view: View) -> None:
-        embeds, components = render.message(view)
-        with translated_errors():
-            await self._interaction.edit_original_response(embeds=embeds, view=components)
-
-
-class Client(discord.AutoShardedClient):
-    """The shards of this process.
-
-    Attributes:
-        members: Who asked or was asked about lately, by server and id. Each request brings its asker's roles afresh.
+    `visible` holds the ids of the channels that the bot can view, by server. It outlives the
+    client, so that the next one can tell which servers removed the bot in between.
     """
 
-    def __init__(self, settings: Settings, service: Service, start: Start) -> None:
-        one, count = settings.discord_shard_id, settings.discord_shard_count
-        super().__init__(
-            intents=application.INTENTS,
-            shard_count=count,
-            shard_ids=list(range(count)) if one is None else [one],
-            allowed_mentions=discord.AllowedMentions.none(),
-            max_messages=None,
-            # Each server is taken up as it arrives, so this wait for stragglers delays only the first ones.
-            guild_ready_timeout=0.5,
-        )
-        self.members: Recent[tuple[int, int], discord.Member] = Recent(size=1000, seconds=30)
-        self.ready_shards: set[int] = set()
-        self._service, self._start = service, start
-        self._threads: Recent[int, object] = Recent(size=1000, seconds=600)
-        self._visible: dict[int, set[int]] = {}
-        parsers = self._connection.parsers
-        parsers["MESSAGE_UPDATE"] = partial(self._parse_update, parsers["MESSAGE_UPDATE"])
+    def __init__(
+        self,
+        settings: DiscordSettings,
+        service: Service,
+        background: Background,
+        visible: dict[int, set[int]],
+    ) -> None:
+        super().__init__(settings)
+        self._settings = settings
+        self._service = service
+        self._background = background
+        self._visible = visible
+        self._fetch_place = alru_cache(1000, ttl=600)(self.fetch_channel)
 
     async def setup_hook(self) -> None:
         if self.shard_ids and 0 in self.shard_ids:
-            self._start(self._register_commands())
+            self._background.start(requests.register_commands(self))
 
-    async def _register_commands(self) -> None:
-        while True:
-            try:
-                with translated_errors():
-                    commands = cast("Any", application.commands())
-                    await self.http.bulk_upsert_global_commands(self.application_id or 0, commands)
-                return
-            except RefusedError as error:
-                log.error("Discord did not register /untangle: %s", error)
-                return
-            except PlatformError as error:
-                log.warning("Discord did not register /untangle (%s); trying again in 10 s", error)
-                await asyncio.sleep(10)
-
-    def stop_heartbeats(self) -> None:
-        """`close` misses the thread of a shard that is in the middle of connecting."""
-        for thread in threading.enumerate():
-            if isinstance(thread, KeepAliveHandler) and thread.ws._connection is self._connection:
-                thread.stop()
-
-    async def on_error(self, event_method: str, /, *args: Any, **kwargs: Any) -> None:
-        if error := sys.exception():
-            report(application.PLATFORM, error, f"{event_method} was not handled")
+    async def _deliver(self, event: Event) -> None:
+        await self._service.receive(event)
 
     # Servers and channels
-
-    async def on_shard_connect(self, shard_id: int) -> None:
-        self.ready_shards.discard(shard_id)
-
-    async def on_shard_ready(self, shard_id: int) -> None:
-        log.info("Connected to Discord as %s (shard %d)", self.user, shard_id)
-        self.ready_shards.add(shard_id)
 
     async def on_guild_available(self, guild: discord.Guild) -> None:
         """Follows each new session, but not a resumed one, whose missed events are replayed."""
         self._visible[guild.id] = {channel.id for channel in visible_channels(guild)}
-        self._start(self._service.receive(SpaceConnected(translate.space_of(guild.id))))
+        self._background.start(self._deliver(SpaceConnected(translate.space_of(guild.id))))
 
     on_guild_join = on_guild_available
 
     async def on_guild_remove(self, guild: discord.Guild) -> None:
-        self._visible.pop(guild.id, None)
-        self._start(self._service.receive(SpaceRemoved(translate.space_of(guild.id))))
+        self._note_removal(guild.id)
+
+    async def on_servers_listed(self, shard_id: int, guild_ids: set[int]) -> None:
+        """A new session is not told of the servers that removed the bot before it began."""
+        for guild_id in self._visible.keys() - guild_ids:
+            if self._settings.shard_of(guild_id) == shard_id:
+                self._note_removal(guild_id)
+
+    def _note_removal(self, guild_id: int) -> None:
+        self._visible.pop(guild_id, None)
+        self._background.start(self._deliver(SpaceRemoved(translate.space_of(guild_id))))
 
     async def on_guild_channel_create(self, channel: discord.abc.GuildChannel) -> None:
         self._note_access(channel.guild, [channel.id])
@@ -136,21 +94,18 @@ class Client(discord.AutoShardedClient):
 
     def _note_access(self, guild: discord.Guild, channel_ids: Iterable[int]) -> None:
         """Discord has no event for joining a channel: access follows from roles and overwrites."""
-        if (visible := self._visible.get(guild.id)) is None:
+        visible = self._visible.get(guild.id)
+        if visible is None:
             return
-        for id_ in channel_ids:
-            channel, found = Channel(translate.space_of(guild.id), str(id_)), guild.get_channel(id_)
-            now = (
-                isinstance(found, discord.TextChannel)
-                and found.permissions_for(guild.me).view_channel
-            )
-            if now != (id_ in visible):
-                visible ^= {id_}
-                self._start(
-                    self._service.receive(
-                        ChannelJoined(channel) if now else ChannelRemoved(channel)
-                    )
-                )
+        for channel_id in channel_ids:
+            channel = Channel(translate.space_of(guild.id), str(channel_id))
+            is_visible = _is_visible(guild.get_channel(channel_id))
+            if is_visible and channel_id not in visible:
+                visible.add(channel_id)
+                self._background.start(self._deliver(ChannelJoined(channel)))
+            elif not is_visible and channel_id in visible:
+                visible.remove(channel_id)
+                self._background.start(self._deliver(ChannelRemoved(channel)))
 
     # Messages. The raw events need no cache of messages.
 
@@ -159,96 +114,55 @@ class Client(discord.AutoShardedClient):
             return
         place = await self._place(message.channel.id)
         if channel := translate.channel_of(place):
-            await self._service.receive(Posted(channel, translate.revision(message, place, {})))
+            await self._deliver(Posted(channel, translate.revision(message, place, {})))
 
     async def on_raw_message_edit(self, event: discord.RawMessageUpdateEvent) -> None:
         await self.on_message(event.message)
 
-    def _parse_update(self, parse: Callable[[Any], None], data: Any) -> None:
-        """An update may hold only what changed, which would end discord.py's connection for good."""
-        if data.keys() >= {"type", "author", "content", "mentions"}:
-            parse(data)
-        elif "content" in data:
-            self._start(self._read_again(int(data["channel_id"]), int(data["id"])))
-
-    async def _read_again(self, place: int, id_: int) -> None:
-        found = await self._place(place)
-        if isinstance(found, discord.TextChannel | discord.Thread):
+    async def on_partial_edit(self, place_id: int, message_id: int) -> None:
+        place = await self._place(place_id)
+        if isinstance(place, discord.TextChannel | discord.Thread):
             with suppress(GoneError), translated_errors():
-                await self.on_message(await found.fetch_message(id_))
+                await self.on_message(await place.fetch_message(message_id))
 
     async def on_raw_message_delete(self, event: discord.RawMessageDeleteEvent) -> None:
-        await self._deleted(event.channel_id, [event.message_id])
+        await self._on_deletion(event.channel_id, [event.message_id])
 
     async def on_raw_bulk_message_delete(self, event: discord.RawBulkMessageDeleteEvent) -> None:
-        await self._deleted(event.channel_id, event.message_ids)
+        await self._on_deletion(event.channel_id, event.message_ids)
 
     async def on_raw_thread_delete(self, event: discord.RawThreadDeleteEvent) -> None:
         if channel := translate.channel_of(self.get_channel(event.parent_id)):
-            await self._service.receive(ThreadDeleted(channel, str(event.thread_id)))
+            await self._deliver(ThreadDeleted(channel, str(event.thread_id)))
 
-    async def _deleted(self, place: int, ids: Iterable[int]) -> None:
-        if channel := translate.channel_of(await self._place(place)):
-            await self._service.receive(Deleted(channel, tuple(map(str, ids))))
+    async def _on_deletion(self, place_id: int, message_ids: Iterable[int]) -> None:
+        if channel := translate.channel_of(await self._place(place_id)):
+            await self._deliver(Deleted(channel, tuple(map(str, message_ids))))
 
-    async def _place(self, id_: int) -> object:
-        """A channel or thread. discord.py holds no archived thread, and no thread whose event was overtaken."""
+    async def _place(self, place_id: int) -> object:
+        """A channel or thread. discord.py holds no thread that is archived or not yet announced."""
         with suppress(GoneError), translated_errors():
-            return self.get_channel(id_) or await self._threads.fetch(
-                id_, lambda: self.fetch_channel(id_)
-            )
+            return self.get_channel(place_id) or await self._fetch_place(place_id)
         return None
 
     # Requests
 
     async def on_interaction(self, interaction: discord.Interaction) -> None:
-        data: Mapping[str, Any] = interaction.data or {}
-        clicked = interaction.type is discord.InteractionType.component
-        action = (data.get("values") or [data.get("custom_id", "")])[0]
-        # Only a click in a private answer may replace its message.
-        in_private = interaction.message is not None and interaction.message.flags.ephemeral
-        with translated_errors():
-            if clicked and (prompt := self._service.prompt_for(action)):
-                await interaction.response.send_modal(render.form(prompt, action))
-                return
-            await interaction.response.defer(ephemeral=True, thinking=not in_private)
-        self._start(self._answer(interaction, data, action))
+        if await requests.acknowledge(interaction, self._service):
+            self._background.start(self._answer(interaction))
 
-    async def _answer(
-        self, interaction: discord.Interaction, data: Mapping[str, Any], action: str
-    ) -> None:
-        responder, asker = _Responder(interaction), interaction.user
-        channel = translate.channel_of(
-            interaction.channel or await self._place(interaction.channel_id or 0)
-        )
-        if channel is None or not isinstance(asker, discord.Member):
-            await responder.show(
-                notice("Unbraid works in a server's text channels and their public threads.")
-            )
-            return
-        self.members.put((asker.guild.id, asker.id), asker)
-        request = Request(channel, str(asker.id), responder)
-        if interaction.type is not discord.InteractionType.application_command:
-            await self._service.act(request, action, _typed(data))
-        elif "target_id" in data:
-            menu = application.chosen_menu(data)
-            await self._service.message_menu(request, menu, str(data["target_id"]))
-        else:
-            await self._service.command_with_options(request, *application.chosen_command(data))
+    async def _answer(self, interaction: discord.Interaction) -> None:
+        place = interaction.channel or await self._place(interaction.channel_id or 0)
+        with self.members.asking(interaction.user):
+            await requests.answer(interaction, translate.channel_of(place), self._service)
 
 
 def visible_channels(guild: discord.Guild) -> list[discord.TextChannel]:
     """The text channels whose messages reach the bot."""
-    return [
-        channel for channel in guild.text_channels if channel.permissions_for(guild.me).view_channel
-    ]
+    return [channel for channel in guild.text_channels if _is_visible(channel)]
 
 
-def _typed(data: Mapping[str, Any]) -> str:
-    """The text of a submitted dialog, whose field comes in a row or in a label."""
-    fields = (
-        field
-        for row in data.get("components", ())
-        for field in row.get("components") or [row["component"]]
-    )
-    return next((field.get("value", "") for field in fields), "")
+def _is_visible(channel: object) -> bool:
+    if not isinstance(channel, discord.TextChannel):
+        return False
+    return channel.permissions_for(channel.guild.me).view_channel

@@ -1,6 +1,7 @@
 """Reading a channel's past, threads included."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import suppress
 from datetime import datetime
@@ -10,6 +11,7 @@ import discord
 
 from unbraid.adapters.discord import translate
 from unbraid.bot.contract.events import Revision
+from unbraid.core.message import Message
 
 _PAGE = 100
 
@@ -19,7 +21,7 @@ async def revisions_after(
 ) -> AsyncGenerator[Sequence[Revision], None]:
     """Pages of what was posted in a channel and its public threads after a time."""
     nicknames = _Nicknames(channel.guild)
-    # The active ones are listed first, so that a thread archived meanwhile is in one list or the other.
+    # The active ones are listed first, so that one archived meanwhile is in either list.
     threads = {thread.id: thread for thread in channel.threads}
     async for page in pages_after(channel, after):
         threads |= {message.id: message.thread for message in page if message.thread}
@@ -30,7 +32,8 @@ async def revisions_after(
             if thread.archive_timestamp <= after:
                 break
             threads[thread.id] = thread
-    for thread in (threads | {thread.id: thread for thread in channel.threads}).values():
+    threads |= {thread.id: thread for thread in channel.threads}
+    for thread in threads.values():
         if not thread.is_private():
             with suppress(discord.NotFound):
                 async for page in pages_after(thread, after):
@@ -53,8 +56,44 @@ async def pages_after(
         yield page
 
 
+async def current_revisions(
+    channel: discord.TextChannel, messages: Sequence[Message]
+) -> list[Revision]:
+    """Those of a channel's messages that still exist, as they are now."""
+    ids_by_place: dict[int, set[int]] = defaultdict(set)
+    for message in messages:
+        in_thread = message.thread not in (None, message.id)
+        place_id = int(message.thread or 0) if in_thread else channel.id
+        ids_by_place[place_id].add(int(message.id))
+    guild, nicknames = channel.guild, _Nicknames(channel.guild)
+    revisions = []
+    for place_id, ids in ids_by_place.items():
+        try:
+            place = guild.get_channel_or_thread(place_id) or await guild.fetch_channel(place_id)
+            found = await _messages_with_ids(place, ids)
+        except discord.NotFound:
+            if place_id == channel.id:
+                raise
+            continue
+        revisions += await nicknames.translate(found, place)
+    return revisions
+
+
+async def _messages_with_ids(place: object, ids: set[int]) -> list[discord.Message]:
+    """Each call starts at the newest message not yet looked for, and settles a page of them."""
+    found: list[discord.Message] = []
+    while ids and isinstance(place, discord.abc.Messageable):
+        before = discord.Object(max(ids) + 1)
+        page = [message async for message in place.history(limit=_PAGE, before=before)]
+        found += [message for message in page if message.id in ids]
+        if len(page) < _PAGE:
+            break
+        ids = {id_ for id_ in ids if id_ < page[-1].id}
+    return found
+
+
 class _Nicknames:
-    """What a server calls its members, which history leaves out. Asking by id needs no privileged intent."""
+    """What a server calls its members, which history omits. Asking by id needs no intent."""
 
     def __init__(self, guild: discord.Guild) -> None:
         self._guild = guild
@@ -63,18 +102,17 @@ class _Nicknames:
 
     async def translate(self, page: list[discord.Message], place: object) -> list[Revision]:
         page = [message for message in page if translate.is_chat(message, self._guild.me.id)]
-        users = {
-            user.id
-            for message in page
-            if not message.webhook_id
-            for user in (message.author, *message.mentions)
-        }
+        users: set[int] = set()
+        for message in page:
+            if not message.webhook_id:
+                users.update(user.id for user in (message.author, *message.mentions))
         for ids in discord.utils.as_chunks(iter(users - self._names.keys()), _PAGE):
-            self._names |= dict.fromkeys(ids, "") | await self._ask(ids)
+            answered = await self._ask(ids)
+            self._names |= {id_: answered.get(id_, "") for id_ in ids}
         return [translate.revision(message, place, self._names) for message in page]
 
     async def _ask(self, ids: list[int]) -> dict[int, str]:
-        """While the gateway does not answer, people go by the names that they have everywhere."""
+        """While the gateway does not answer, people go by their global names."""
         if self._answering:
             with suppress(OSError, aiohttp.ClientError, discord.ConnectionClosed):
                 async with asyncio.timeout(3):

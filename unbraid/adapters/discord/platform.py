@@ -1,76 +1,89 @@
 """What the service asks of Discord."""
 
 import asyncio
+import logging
+import time
 from collections.abc import AsyncGenerator, Collection, Sequence
 from contextlib import aclosing, suppress
 from datetime import datetime
+from functools import partial
 
 import discord
 
 from unbraid.adapters import fitting
-from unbraid.adapters.discord import api, application, history, render, translate
+from unbraid.adapters.discord import api, application, audience, history, render, translate
 from unbraid.adapters.discord.api import translated_errors
-from unbraid.adapters.discord.audience import Audiences
 from unbraid.adapters.discord.client import Client, visible_channels
-from unbraid.adapters.tasks import background
+from unbraid.adapters.discord.settings import DiscordSettings
+from unbraid.adapters.discord.shards import Shards
+from unbraid.adapters.tasks import Background
 from unbraid.bot.contract.events import Channel, Revision, Space
-from unbraid.bot.contract.platform import GoneError, PlatformError, RefusedError, Service
+from unbraid.bot.contract.platform import (
+    GoneError,
+    PlatformError,
+    RateLimitedError,
+    RefusedError,
+    Service,
+)
 from unbraid.bot.contract.view import View
-from unbraid.bot.runtime.settings import Settings
-from unbraid.core.errors import UnbraidError
 from unbraid.core.message import Message
 
-_THREAD_ARCHIVED = 50083
+log = logging.getLogger(__name__)
+
 _THREAD_EXISTS = 160004
-_CLOSED = {
-    4004: api.BAD_TOKEN,
-    4010: "Discord refused the shard: check UNBRAID_DISCORD_SHARD_ID and UNBRAID_DISCORD_SHARD_COUNT",
-    4011: "Discord needs more shards, one for each 2,500 servers: raise UNBRAID_DISCORD_SHARD_COUNT",
-}
+_FIRST_PAUSE = 5.0  # Discord allows a new session every five seconds.
+_LONGEST_PAUSE = 120.0
+_RENAME_SECONDS = 5
 
 
 class DiscordPlatform:
-    """The servers of some shards. The methods are those of `unbraid.bot.contract.platform.Platform`."""
+    """The servers of some shards. The methods are those of `bot.contract.platform.Platform`."""
 
     name = application.PLATFORM
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: DiscordSettings) -> None:
         self._settings = settings
         self._token = api.prepare(settings)
-        self._running: Client | None = None
+        self._running: Shards | None = None
+        self._visible: dict[int, set[int]] = {}
 
     async def run(self, service: Service) -> None:
-        async with background(self.name) as start, Client(self._settings, service, start) as client:
-            await api.log_in(client, self._token)
-            await api.wait_for_sessions(client)
-            self._running = client
-            # discord.py swallows a cancellation that comes while it reconnects, so it never gets this one.
-            connection = asyncio.create_task(client.connect())
+        """discord.py gives up after some failures that pass. A new client then takes over."""
+        pause, has_connected = _FIRST_PAUSE, False
+        while True:
+            began = time.monotonic()
             try:
-                await asyncio.shield(connection)
-            except discord.PrivilegedIntentsRequired:
-                raise UnbraidError(
-                    f"Discord refused the connection, because {application.INTENT_ADVICE}"
-                ) from None
-            except discord.ConnectionClosed as error:
-                other = f"Discord closed the connection for good, with code {error.code}: run `unbraid doctor`"
-                raise UnbraidError(_CLOSED.get(error.code, other)) from None
+                async with Background(self.name) as background:
+                    client = Client(self._settings, service, background, self._visible)
+                    await self.connect_with(client)
+            except (PlatformError, api.UnreachableError) as error:
+                if isinstance(error, api.UnreachableError) and not has_connected:
+                    raise
+                has_connected = True
+                if time.monotonic() - began > _LONGEST_PAUSE:
+                    pause = _FIRST_PAUSE
+                log.warning("Lost Discord (%s); connecting again in %d s", error, pause)
+            await asyncio.sleep(pause)
+            pause = min(2 * pause, _LONGEST_PAUSE)
+
+    async def connect_with(self, shards: Shards) -> None:
+        """Serve through one client, until it raises as `Shards.listen` does."""
+        async with shards:
+            await api.log_in(shards, self._token)
+            await api.wait_for_sessions(shards)
+            self._running = shards
+            try:
+                await shards.listen()
             finally:
                 self._running = None
-                await client.close()
-                connection.cancel()
-                await asyncio.gather(connection, return_exceptions=True)
-                client.stop_heartbeats()
 
     def serves(self, space: Space) -> bool:
-        """Also true of a server on a ready shard that the bot is no longer in, whose calls raise `GoneError`."""
+        """Also true of a ready shard's server that removed the bot: calls raise `GoneError`."""
         if self._running is None or space.platform != self.name:
             return False
         if guild := self._running.get_guild(int(space.id)):
             return not guild.unavailable and bool(guild.roles)
-        return (
-            int(space.id) >> 22
-        ) % self._settings.discord_shard_count in self._running.ready_shards
+        return self._settings.shard_of(int(space.id)) in self._running.ready_shards
 
     def permalink(self, channel: Channel, message: Message) -> str:
         return translate.permalink(channel, message)
@@ -92,11 +105,18 @@ class DiscordPlatform:
                     yield page
         self._channel(channel, "read_message_history")
 
+    async def fetch(self, channel: Channel, messages: Sequence[Message]) -> list[Revision]:
+        found = self._channel(channel, "read_message_history")
+        with translated_errors():
+            revisions = await history.current_revisions(found, messages)
+        self._channel(channel, "read_message_history")
+        return revisions
+
     async def can_read(self, channel: Channel, user: str) -> bool:
         held = await self._permissions(channel, user)
         return held.view_channel and held.read_message_history
 
-    async def can_post(self, channel: Channel, user: str) -> bool:
+    async def can_post(self, channel: Channel, user: str, *, in_thread: bool = False) -> bool:
         return (await self._permissions(channel, user)).send_messages
 
     async def can_manage(self, channel: Channel, user: str) -> bool:
@@ -107,18 +127,12 @@ class DiscordPlatform:
             return True
         if target.space != source.space:
             return False
-        there, here = await self._fetch(target), await self._fetch(source)
-        if there is None or here is None or (here.nsfw and not there.nsfw):
+        there = await self._fetch_channel(target)
+        here = await self._fetch_channel(source)
+        if there is None or here is None:
             return False
-        audiences = Audiences.of(there, here)
-        if (doubtful := audiences.in_doubt()) is None:
-            return False
-        for person in set(doubtful) - {here.guild.owner_id}:
-            with translated_errors(), suppress(discord.NotFound):
-                member = await here.guild.fetch_member(person)
-                if audiences.leaks_to(person, (role.id for role in member.roles)):
-                    return False
-        return True
+        with translated_errors():
+            return await audience.is_within(there, here)
 
     async def post(
         self,
@@ -129,36 +143,32 @@ class DiscordPlatform:
         thread: str | None = None,
         reply_to: str | None = None,
     ) -> str:
-        self._channel(
-            channel, "send_messages_in_threads" if thread else "send_messages", "embed_links"
-        )
+        sending = "send_messages_in_threads" if thread else "send_messages"
+        self._channel(channel, sending, "embed_links")
         place = self._place(channel, thread)
         embeds, components = render.message(view, translate.mark(channel, key))
         # discord.py resends after a 500, and has Discord drop a repeat of the nonce.
         with translated_errors():
             if reply_to is None:
-                return str((await place.send(embeds=embeds, view=components, nonce=key)).id)
-            parent = discord.MessageReference(
-                message_id=int(reply_to), channel_id=place.id, fail_if_not_exists=False
-            )
-            return str(
-                (await place.send(embeds=embeds, view=components, nonce=key, reference=parent)).id
-            )
+                sent = await place.send(embeds=embeds, view=components, nonce=key)
+            else:
+                parent = discord.MessageReference(
+                    message_id=int(reply_to), channel_id=place.id, fail_if_not_exists=False
+                )
+                sent = await place.send(embeds=embeds, view=components, nonce=key, reference=parent)
+        return str(sent.id)
 
     async def find_post(
         self, channel: Channel, *, key: str, after: datetime, thread: str | None = None
     ) -> str | None:
-        me, mark = (
-            self._channel(channel, "read_message_history").guild.me,
-            translate.mark(channel, key),
-        )
+        me = self._channel(channel, "read_message_history").guild.me
+        mark = translate.mark(channel, key)
         with translated_errors():
             async with aclosing(history.pages_after(self._place(channel, thread), after)) as pages:
                 async for page in pages:
                     for message in page:
-                        if message.author.id == me.id and any(
-                            embed.url == mark for embed in message.embeds
-                        ):
+                        marks = [embed.url for embed in message.embeds]
+                        if message.author.id == me.id and mark in marks:
                             return str(message.id)
         return None
 
@@ -167,44 +177,41 @@ class DiscordPlatform:
     ) -> None:
         message = self._place(channel, thread).get_partial_message(int(post))
         embeds, components = render.message(view, translate.mark(channel, key))
-        with translated_errors():
-            try:
-                await message.edit(embeds=embeds, view=components)
-            except discord.HTTPException as error:
-                if error.code != _THREAD_ARCHIVED:
-                    raise
-                await self._client.http.edit_channel(message.channel.id, archived=False)
-                await message.edit(embeds=embeds, view=components)
+        change = partial(message.edit, embeds=embeds, view=components)
+        await api.change_message(self._client, message.channel.id, change)
 
     async def delete(self, channel: Channel, post: str, *, thread: str | None = None) -> None:
-        with translated_errors():
-            await self._place(channel, thread).get_partial_message(int(post)).delete()
+        message = self._place(channel, thread).get_partial_message(int(post))
+        await api.change_message(self._client, message.channel.id, message.delete)
 
     async def start_thread(self, channel: Channel, message_id: str, name: str) -> str:
         found = self._channel(channel, "create_public_threads", "send_messages_in_threads")
+        message = found.get_partial_message(int(message_id))
         with translated_errors():
             try:
-                await found.get_partial_message(int(message_id)).create_thread(
-                    name=fitting.label(name, 100)
-                )
+                await message.create_thread(name=fitting.label(name, 100))
             except discord.HTTPException as error:
                 if error.code != _THREAD_EXISTS:
                     raise
         return message_id
 
     async def rename_thread(self, channel: Channel, thread: str, name: str) -> None:
+        """Discord allows two renames in ten minutes. A third raises, and does not wait."""
         name = fitting.label(name, 100)
         with translated_errors():
             found = await self._client.fetch_channel(int(thread))
-            if (
-                isinstance(found, discord.Thread)
-                and found.owner_id == found.guild.me.id
-                and found.name != name
-            ):
-                await found.edit(name=name, archived=False)
+            if not isinstance(found, discord.Thread) or found.owner_id != found.guild.me.id:
+                return
+            if found.name == name:
+                return
+            try:
+                async with asyncio.timeout(_RENAME_SECONDS):
+                    await found.edit(name=name, archived=False)
+            except TimeoutError:  # discord.py sleeps through the last half minute of a limit.
+                raise RateLimitedError(30) from None
 
     @property
-    def _client(self) -> Client:
+    def _client(self) -> Shards:
         if self._running is None:
             raise PlatformError("not connected to Discord")
         return self._running
@@ -218,17 +225,18 @@ class DiscordPlatform:
 
     def _find(self, channel: Channel) -> discord.TextChannel | None:
         """A text channel of that very server. The id may be anything that somebody typed."""
-        guild = (
-            self._client.get_guild(int(channel.space.id)) if self.serves(channel.space) else None
-        )
-        found = guild.get_channel(int(channel.id)) if guild and channel.id.isdecimal() else None
+        if not self.serves(channel.space) or not channel.id.isdecimal():
+            return None
+        guild = self._client.get_guild(int(channel.space.id))
+        found = guild.get_channel(int(channel.id)) if guild else None
         return found if isinstance(found, discord.TextChannel) else None
 
-    async def _fetch(self, channel: Channel) -> discord.TextChannel | None:
-        """A channel as it is at this moment. The roles are the gateway's, so that must be connected."""
+    async def _fetch_channel(self, channel: Channel) -> discord.TextChannel | None:
+        """A channel as it is now. The roles are the gateway's, so that must be connected."""
         if (found := self._find(channel)) is None:
             return None
-        if (shard := self._client.get_shard(found.guild.shard_id)) is None or shard.is_closed():
+        shard = self._client.get_shard(found.guild.shard_id)
+        if shard is None or shard.is_closed():
             raise PlatformError("reconnecting to Discord")
         with suppress(RefusedError), translated_errors():
             fetched = await found.guild.fetch_channel(found.id)
@@ -236,14 +244,15 @@ class DiscordPlatform:
         return None
 
     def _channel(self, channel: Channel, *needed: str) -> discord.TextChannel:
-        """A channel in which the bot has these permissions. Unlike a 403, this names what is missing."""
-        me, found = self._guild(channel.space).me, self._find(channel)
-        if found is None or not (held := found.permissions_for(me)).view_channel:
+        """A channel where the bot has these permissions. Unlike a 403, this names the missing."""
+        me = self._guild(channel.space).me
+        found = self._find(channel)
+        if found is None or not found.permissions_for(me).view_channel:
             raise GoneError(api.NO_ACCESS)
-        if missing := application.lacking(held, needed):
-            raise RefusedError(
-                f"Unbraid lacks {' and '.join(missing)} in #{found.name}. A moderator can grant that."
-            )
+        missing = " and ".join(application.lacking(found.permissions_for(me), needed))
+        if missing:
+            cure = "A moderator can grant that."
+            raise RefusedError(f"Unbraid lacks {missing} in #{found.name}. {cure}")
         return found
 
     def _place(self, channel: Channel, thread: str | None) -> discord.PartialMessageable:
@@ -253,10 +262,7 @@ class DiscordPlatform:
 
     async def _permissions(self, channel: Channel, user: str) -> discord.Permissions:
         if found := self._find(channel):
-            guild, id_ = found.guild, int(user)
             with suppress(RefusedError), translated_errors():
-                member = await self._client.members.fetch(
-                    (guild.id, id_), lambda: guild.fetch_member(id_)
-                )
+                member = await self._client.members.get(found.guild, int(user))
                 return found.permissions_for(member)
         return discord.Permissions.none()

@@ -30,7 +30,9 @@ _MAX_OPTIONS = 25
 _COLOUR = 0x5B7FA6
 
 # No escape stops Discord from linking an address or an invitation.
-_RISKY = re.compile(r"://|:/\S|discord(?:app)?\.(?:gg|com|me|new|gift)/|\S@\S+\.\w", re.IGNORECASE)
+_RISKY = re.compile(
+    r"://|:/\S|discord(?:app)?\.(?:gg|com|me|new|gift)/|\S@[^\s@]*\.\w", re.IGNORECASE
+)
 _MARK = re.compile(r"[\\*_~|`\[\]<]")
 
 

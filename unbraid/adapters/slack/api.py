@@ -1,9 +1,12 @@
 """Calls to Slack's Web API, with its failures in the service's terms."""
 
 import asyncio
-import itertools
+import hashlib
 import logging
 from collections.abc import AsyncGenerator, Awaitable, Callable
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from email.utils import parsedate_to_datetime
 from typing import Any, Self
 
 import aiohttp
@@ -13,11 +16,12 @@ from slack_sdk.web.async_slack_response import AsyncSlackResponse
 from slack_sdk.webhook.async_client import AsyncWebhookClient
 
 from unbraid.adapters.findings import read_token
+from unbraid.adapters.proxies import ProxyConnector
+from unbraid.adapters.slack.settings import SlackSettings
 from unbraid.adapters.slack.translate import PLATFORM, Identity
 from unbraid.adapters.slack_markup import Record
 from unbraid.bot.contract.events import Space
 from unbraid.bot.contract.platform import GoneError, PlatformError, RateLimitedError, RefusedError
-from unbraid.bot.runtime.settings import Settings
 from unbraid.core.errors import UnbraidError
 
 Method = Callable[..., Awaitable[AsyncSlackResponse]]
@@ -28,7 +32,9 @@ SILENT.setLevel(logging.CRITICAL + 1)
 SILENT.propagate = False
 
 _PAUSES = (0.2, 1.0, 3.0)
+_CLOCK_TOLERANCE = timedelta(seconds=2)
 _INVITE = "Unbraid is not in that channel. Add it there with /invite @Unbraid."
+_RESTRICTED = "That channel limits who may post. Allow Unbraid in its posting permissions."
 _GONE = {
     "channel_not_found": _INVITE,
     "not_in_channel": _INVITE,
@@ -37,16 +43,12 @@ _GONE = {
 }
 _REFUSED = {
     "is_archived": "That channel is archived.",
-    "restricted_action": "That channel limits who may post. Allow Unbraid in its posting permissions.",
+    "restricted_action": _RESTRICTED,
+    "restricted_action_read_only_channel": _RESTRICTED,
+    "restricted_action_thread_locked": "That thread is locked.",
 }
-_BAD_TOKEN = {
-    "invalid_auth",
-    "not_authed",
-    "account_inactive",
-    "token_revoked",
-    "token_expired",
-    "not_allowed_token_type",
-}
+_BAD_TOKEN = {"invalid_auth", "not_authed", "token_expired", "not_allowed_token_type"}
+_REVOKED = {"account_inactive", "token_revoked"}
 _PASSING = {
     "internal_error",
     "fatal_error",
@@ -60,21 +62,28 @@ class BadTokenError(PlatformError):
     """Slack does not accept the token. The text is Slack's name for the cause."""
 
 
+class RevokedError(BadTokenError):
+    """The token was good once, and the app has since been removed."""
+
+
 class Api:
     """The Web API under both tokens. Use it as an async context manager."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: SlackSettings) -> None:
         token = read_token(settings.slack_bot_token, "SLACK_BOT_TOKEN", PLATFORM)
         self.app_token = read_token(settings.slack_app_token, "SLACK_APP_TOKEN", PLATFORM)
+        self._clock_error = timedelta()
+        # Stands for the token in Redis.
+        self.credential = hashlib.sha256(token.encode()).hexdigest()
         # The SDK's default handler resends after a dropped connection, which would double a post.
         self.web = AsyncWebClient(
             token, base_url=settings.slack_api_url, retry_handlers=[], logger=SILENT
         )
 
     async def __aenter__(self) -> Self:
-        self.web.session = self._session = aiohttp.ClientSession(
-            timeout=aiohttp.ClientTimeout(total=30)
-        )
+        timeout = aiohttp.ClientTimeout(total=30)
+        self._session = aiohttp.ClientSession(connector=ProxyConnector(), timeout=timeout)
+        self.web.session = self._session
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -104,27 +113,44 @@ class Api:
             space, found.get("team") or space.id, url, found["user_id"], found["bot_id"], scopes
         )
 
+    async def is_revoked(self) -> bool:
+        """Whether Slack says that the app was removed."""
+        try:
+            await self.call(self.web.auth_test)
+        except PlatformError as error:
+            return isinstance(error, RevokedError)
+        return False
+
     async def socket_url(self) -> str:
         """Check the app token, and get an address that is good for one connection."""
         try:
-            return str(
-                (await self.read(self.web.apps_connections_open, app_token=self.app_token))["url"]
-            )
+            opened = await self.read(self.web.apps_connections_open, app_token=self.app_token)
         except (BadTokenError, RefusedError) as error:
             wanted = "an app-level token (xapp-…) with the connections:write scope"
             raise _refused_token("SLACK_APP_TOKEN", wanted, error) from None
+        return str(opened["url"])
 
     async def call(self, method: Method, **arguments: Any) -> AsyncSlackResponse:
         """Make a call exactly once."""
         try:
-            return await method(**arguments)
+            response = await method(**arguments)
         except SlackApiError as error:
             raise _failure(error.response) from None
         except (aiohttp.ClientError, OSError) as error:
             raise PlatformError(f"no answer from Slack: {type(error).__name__}") from None
+        with suppress(ValueError, TypeError):
+            slacks_time = parsedate_to_datetime(response.headers.get("Date", ""))
+            self._clock_error = slacks_time - datetime.now(UTC)
+        return response
+
+    def now(self) -> datetime:
+        """The time by Slack's clock. Its answers are dated in whole seconds, and take a moment."""
+        if abs(self._clock_error) < _CLOCK_TOLERANCE:
+            return datetime.now(UTC)
+        return datetime.now(UTC) + self._clock_error + timedelta(seconds=1)
 
     async def read(self, method: Method, **arguments: Any) -> AsyncSlackResponse:
-        """Make a call that is safe to repeat: wait out rate limits, and try again after a passing failure."""
+        """Make a call that is safe to repeat, waiting out rate limits and passing failures."""
         pauses = iter(_PAUSES)
         while True:
             try:
@@ -141,18 +167,19 @@ class Api:
     async def pages(
         self, method: Method, key: str, **arguments: Any
     ) -> AsyncGenerator[list[Any], None]:
-        """Each page of a listing. Only an empty cursor ends it: a page may be short, or even empty."""
+        """Each page of a listing. Only an empty cursor ends it: a page may be short or empty."""
         cursor = None
         while True:
             page = await self.read(method, limit=999, cursor=cursor, **arguments)
             yield page[key]
-            if not (cursor := (page.get("response_metadata") or {}).get("next_cursor")):
+            cursor = (page.get("response_metadata") or {}).get("next_cursor")
+            if not cursor:
                 return
 
     async def respond(self, url: str, body: Record) -> None:
         """Send a private answer to a response URL."""
         client = AsyncWebhookClient(url, session=self._session, retry_handlers=[], logger=SILENT)
-        for pause in itertools.chain([0.0], _PAUSES):
+        for pause in (0.0, *_PAUSES):
             await asyncio.sleep(pause)
             try:
                 status = (await client.send_dict(dict(body))).status_code
@@ -176,14 +203,15 @@ def _failure(response: object) -> PlatformError:
         return RateLimitedError(float(response.headers.get("Retry-After", 1)))
     if response.status_code >= 500 or code is None or code in _PASSING:
         return PlatformError(f"Slack failed with {code or response.status_code}")
+    if code in _REVOKED:
+        return RevokedError(code)
     if code in _BAD_TOKEN:
         return BadTokenError(code)
     if code in _GONE:
         return GoneError(_GONE[code])
     if code == "missing_scope":
-        return RefusedError(
-            f"Unbraid lacks the {body.get('needed')} scope. Add it to the Slack app and reinstall it."
-        )
+        cure = "Add it to the Slack app and reinstall it."
+        return RefusedError(f"Unbraid lacks the {body.get('needed')} scope. {cure}")
     return RefusedError(_REFUSED.get(code, f"Slack refused with {code}."))
 
 

@@ -1,182 +1,121 @@
-"""Who is who in a workspace, and who can read what."""
+"""What Slack says of a workspace's people, groups and channels, cached."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
-from functools import partial
 
-from unbraid.adapters.recent import Recent
+from async_lru import alru_cache
+
 from unbraid.adapters.slack import translate
 from unbraid.adapters.slack.api import Api
 from unbraid.adapters.slack_markup import Record
 from unbraid.bot.contract.platform import PlatformError, RefusedError
 
 # Beyond this many look-ups, one listing is kinder to the rate limits.
-_FEW = 10
+FEW = 10
 _FACT_SECONDS = 30
 _NAME_SECONDS = 3600
 _MAX_PEOPLE = 50_000
 
 
 class Directory:
-    """Names are kept for an hour. Facts that decide access are kept only from one request to the next."""
+    """Names are kept for an hour, and facts that decide access until the next request.
 
-    def __init__(self, api: Api, identity: translate.Identity) -> None:
-        self._api, self._identity = api, identity
-        self._names: Recent[str, str] = Recent(size=_MAX_PEOPLE, seconds=_NAME_SECONDS)
-        self._listed_names: Recent[None, bool] = Recent(size=1, seconds=_NAME_SECONDS)
-        self._people: Recent[str, Record] = Recent(size=1000, seconds=_FACT_SECONDS)
-        self._channels: Recent[str, Record] = Recent(size=_FEW, seconds=_FACT_SECONDS)
-        self._listed_channels: Recent[None, dict[str, Record]] = Recent(
-            size=1, seconds=_FACT_SECONDS
-        )
-        self._members: Recent[str, frozenset[str]] = Recent(size=200, seconds=_FACT_SECONDS)
+    What Slack refuses to tell is empty.
+    """
+
+    def __init__(self, api: Api) -> None:
+        self._api = api
+        self._name = alru_cache(_MAX_PEOPLE, ttl=_NAME_SECONDS)(self._ask_name)
+        self._all_names = alru_cache(1, ttl=_NAME_SECONDS)(self._list_names)
+        self.person = alru_cache(1000, ttl=_FACT_SECONDS)(self._ask_person)
+        self.members = alru_cache(200, ttl=_FACT_SECONDS)(self._ask_members)
+        self.group = alru_cache(200, ttl=_FACT_SECONDS)(self._ask_group)
+        self._one_channel = alru_cache(FEW, ttl=_FACT_SECONDS)(self._ask_channel)
+        self._all_channels = alru_cache(1, ttl=_FACT_SECONDS)(self.joined_channels)
 
     def forget_access(self) -> None:
         """Make the next checks ask Slack."""
-        for facts in (self._people, self._channels, self._listed_channels, self._members):
-            facts.clear()
+        for cache in (self.person, self.members, self.group, self._one_channel, self._all_channels):
+            cache.cache_clear()
 
     async def names(self, ids: Iterable[str]) -> dict[str, str]:
-        """The names of people and public channels. Those that Slack will not give are empty."""
+        """The names of people and public channels."""
         wanted = set(ids)
-        if sum(self._names.get(id_) is None for id_ in wanted) > _FEW:
-            await self._listed_names.fetch(None, self._list_names)
-        return {id_: await self._names.fetch(id_, partial(self._ask_name, id_)) for id_ in wanted}
+        unknown = [id_ for id_ in wanted if not self._name.cache_contains(id_)]
+        listed = {}
+        if len(unknown) > FEW or (unknown and self._all_names.cache_contains()):
+            listed = await self._all_names()
+        return {id_: listed.get(id_) or await self._name(id_) for id_ in wanted}
 
-    async def person(self, user: str) -> Record:
-        """A user object, or an empty one if Slack will not give it."""
-
-        async def ask() -> Record:
-            with suppress(RefusedError):
-                return dict((await self._api.read(self._api.web.users_info, user=user))["user"])
-            return {}
-
-        return await self._people.fetch(user, ask)
+    async def channel(self, channel: str) -> Record:
+        """A conversation object."""
+        many_were_asked = self._one_channel.cache_info().currsize >= FEW
+        if many_were_asked and not self._one_channel.cache_contains(channel):
+            listed = await self._all_channels()
+            if channel in listed:
+                return listed[channel]
+        return await self._one_channel(channel)
 
     async def joined_channels(self) -> dict[str, Record]:
-        """The channels that the bot is in, by id."""
-        kinds = "public_channel,private_channel"
+        """The channels that the bot is in now, by id."""
         pages = self._api.pages(
-            self._api.web.users_conversations, "channels", types=kinds, exclude_archived=True
+            self._api.web.users_conversations,
+            "channels",
+            types="public_channel,private_channel",
+            exclude_archived=True,
         )
         return {channel["id"]: channel async for page in pages for channel in page}
 
-    async def can_read(self, channel: str, user: str) -> bool:
-        """A public channel is open to the workspace's full members. Guests and outsiders must be in it."""
-        if not (found := await self._channel(channel)):
-            return False
-        if _is_public(found) and self._is_full_member(await self.person(user)):
-            return True
-        return user in await self._members_of(channel)
-
-    async def can_post(self, channel: str, user: str) -> bool:
-        if not await self.can_read(channel, user):
-            return False
-        found = await self._channel(channel)
-        if found.get("is_archived") or found.get("is_read_only"):
-            return False
-        limits = (found.get("properties") or {}).get("posting_restricted_to")
-        return (
-            not limits or user in (limits.get("user") or ()) or _is_admin(await self.person(user))
-        )
-
-    async def can_manage(self, channel: str, user: str) -> bool:
-        if not await self.can_read(channel, user):
-            return False
-        return (await self._channel(channel)).get("creator") == user or _is_admin(
-            await self.person(user)
-        )
-
-    async def audience_within(self, target: str, source: str) -> bool:
-        self.forget_access()
-        there, here = await self._channel(target), await self._channel(source)
-        # The other side of a shared channel decides for itself who reads it.
-        if (
-            not there
-            or not here
-            or any(there.get(key) for key in ("is_shared", "is_ext_shared", "is_org_shared"))
-        ):
-            return False
-        if _is_public(there) and not _is_public(here):
-            return False
-        if not (readers := await self._members_of(target)):
-            return False
-        others = readers - await self._members_of(source)
-        return not others or (_is_public(here) and await self._are_full_members(others))
-
-    async def _are_full_members(self, users: Collection[str]) -> bool:
-        if len(users) <= _FEW:
-            return all([self._is_full_member(await self.person(user)) for user in users])
+    async def everybody(self) -> list[Record]:
+        """Every user object, as it is now."""
         pages = self._api.pages(self._api.web.users_list, "members")
-        harmless = {
-            p["id"]
-            async for page in pages
-            for p in page
-            if p.get("deleted") or self._is_full_member(p)
-        }
-        return harmless.issuperset(users)
+        return [person async for page in pages for person in page]
 
-    def _is_full_member(self, person: Record) -> bool:
-        space = self._identity.space.id
-        teams = (
-            person.get("team_id", space),
-            *(person.get("enterprise_user") or {}).get("teams", ()),
-        )
-        limited = any(
-            person.get(key)
-            for key in ("is_restricted", "is_ultra_restricted", "is_stranger", "deleted")
-        )
-        return bool(person) and space in teams and not limited
+    async def _ask_person(self, user: str) -> Record:
+        with suppress(RefusedError):
+            answer = await self._api.read(self._api.web.users_info, user=user)
+            return dict(answer["user"])
+        return {}
 
-    async def _channel(self, channel: str) -> Record:
-        async def ask() -> Record:
-            with suppress(RefusedError):
-                return dict(
-                    (await self._api.read(self._api.web.conversations_info, channel=channel))[
-                        "channel"
-                    ]
-                )
-            return {}
+    async def _ask_channel(self, channel: str) -> Record:
+        with suppress(RefusedError):
+            answer = await self._api.read(self._api.web.conversations_info, channel=channel)
+            return dict(answer["channel"])
+        return {}
 
-        if len(self._channels) >= _FEW and self._channels.get(channel) is None:
-            listed = await self._listed_channels.fetch(None, self.joined_channels)
-            if channel in listed:
-                return listed[channel]
-        return await self._channels.fetch(channel, ask)
+    async def _ask_members(self, channel: str) -> frozenset[str]:
+        pages = self._api.pages(self._api.web.conversations_members, "members", channel=channel)
+        with suppress(RefusedError):
+            return frozenset([user async for page in pages for user in page])
+        return frozenset()
 
-    async def _members_of(self, channel: str) -> frozenset[str]:
-        async def ask() -> frozenset[str]:
-            pages = self._api.pages(self._api.web.conversations_members, "members", channel=channel)
-            with suppress(RefusedError):
-                return frozenset([user async for page in pages for user in page])
-            return frozenset()
-
-        return await self._members.fetch(channel, ask)
+    async def _ask_group(self, group: str) -> frozenset[str]:
+        with suppress(RefusedError):
+            answer = await self._api.read(self._api.web.usergroups_users_list, usergroup=group)
+            return frozenset(answer["users"])
+        return frozenset()
 
     async def _ask_name(self, id_: str) -> str:
         if id_[0] in "UW":
-            return translate.display_name(person) if (person := await self.person(id_)) else ""
+            person = await self.person(id_)
+            return translate.display_name(person) if person else ""
         # Slack hides a private channel's name from those outside it, and so must a summary.
-        return str(found.get("name", "")) if _is_public(found := await self._channel(id_)) else ""
+        channel = await self.channel(id_)
+        return str(channel.get("name", "")) if is_public(channel) else ""
 
-    async def _list_names(self) -> bool:
+    async def _list_names(self) -> dict[str, str]:
         """Whoever this misses is looked up alone."""
+        names = {}
         with suppress(PlatformError):
             async for page in self._api.pages(self._api.web.users_list, "members"):
                 for person in page:
-                    self._names.put(person["id"], translate.display_name(person))
-                if len(self._names) >= _MAX_PEOPLE:
+                    names[person["id"]] = translate.display_name(person)
+                if len(names) >= _MAX_PEOPLE:
                     break
-        return True
+        return names
 
 
-def _is_public(channel: Record) -> bool:
-    return (
-        channel.get("is_private") is False
-        and not channel.get("is_im")
-        and not channel.get("is_mpim")
-    )
-
-
-def _is_admin(person: Record) -> bool:
-    return bool(person.get("is_admin") or person.get("is_owner"))
+def is_public(channel: Record) -> bool:
+    """Whether a conversation object is that of a public channel."""
+    is_direct = channel.get("is_im") or channel.get("is_mpim")
+    return channel.get("is_private") is False and not is_direct

@@ -1,15 +1,20 @@
 """Reading a channel's past, threads included."""
 
-from collections.abc import AsyncGenerator, Collection
-from contextlib import aclosing
+from collections import defaultdict
+from collections.abc import AsyncGenerator, Collection, Iterable, Sequence
+from contextlib import aclosing, suppress
 from datetime import datetime
 
+from unbraid.adapters.slack import translate
 from unbraid.adapters.slack.api import Api
+from unbraid.adapters.slack.directory import Directory
 from unbraid.adapters.slack.translate import time_of, ts_of
 from unbraid.adapters.slack_markup import Record
+from unbraid.bot.contract.events import Revision
 from unbraid.bot.contract.platform import GoneError
+from unbraid.core.message import Message
 
-# Slack cannot list replies by time. This many earlier messages are searched for threads with new ones.
+# Slack cannot list replies by time. So many earlier messages are searched for new ones.
 LOOK_BACK = 5000
 
 
@@ -17,21 +22,22 @@ async def records_after(
     api: Api, channel: str, after: datetime, threads: Collection[str]
 ) -> AsyncGenerator[list[Record], None]:
     """Pages of the records posted after a time. `threads` are read however long ago they began."""
-    unread, earlier = set(threads), 0
-    async with aclosing(
-        api.pages(api.web.conversations_history, "messages", channel=channel)
-    ) as pages:
+    unread_threads = set(threads)
+    earlier = 0
+    pages = api.pages(api.web.conversations_history, "messages", channel=channel)
+    async with aclosing(pages):
         async for page in pages:
-            yield (recent := [record for record in page if time_of(record["ts"]) > after])
+            recent = [record for record in page if time_of(record["ts"]) > after]
+            yield recent
             for record in page:
                 if _has_replies_after(record, after):
-                    unread.discard(record["ts"])
+                    unread_threads.discard(record["ts"])
                     async for replies in replies_after(api, channel, record["ts"], after):
                         yield replies
             earlier += len(page) - len(recent)
             if earlier >= LOOK_BACK:
                 break
-    for thread in unread:
+    for thread in unread_threads:
         async for replies in replies_after(api, channel, thread, after):
             yield replies
 
@@ -40,22 +46,66 @@ async def replies_after(
     api: Api, channel: str, thread: str, after: datetime
 ) -> AsyncGenerator[list[Record], None]:
     """Pages of a thread's replies. A thread that is gone has none."""
-    arguments = {
-        "channel": channel,
-        "ts": thread,
-        "oldest": ts_of(after),
-        "include_all_metadata": True,
-    }
-    try:
-        async for page in api.pages(api.web.conversations_replies, "messages", **arguments):
+    pages = api.pages(
+        api.web.conversations_replies,
+        "messages",
+        channel=channel,
+        ts=thread,
+        oldest=ts_of(after),
+        include_all_metadata=True,
+    )
+    with suppress(GoneError):
+        async for page in pages:
             # Slack puts the thread's first message on the page whatever its time.
-            yield [
-                record
-                for record in page
-                if record["ts"] != thread and time_of(record["ts"]) > after
-            ]
-    except GoneError:
-        return
+            replies = [record for record in page if record["ts"] != thread]
+            yield [record for record in replies if time_of(record["ts"]) > after]
+
+
+async def newest_records(api: Api, channel: str, after: datetime) -> list[Record]:
+    """A few of the records posted after a time, in one call that waits out no rate limit."""
+    method = api.web.conversations_history
+    page = await api.call(method, channel=channel, oldest=ts_of(after), limit=20)
+    return list(page["messages"])
+
+
+async def current_records(api: Api, channel: str, messages: Sequence[Message]) -> list[Record]:
+    """The records of those messages that still exist."""
+    ids_by_thread: dict[str | None, set[str]] = defaultdict(set)
+    for message in messages:
+        ids_by_thread[message.thread].add(message.id)
+    records = await _records_with_ids(api, channel, None, ids_by_thread.pop(None, set()))
+    for thread, ids in ids_by_thread.items():
+        try:
+            records += await _records_with_ids(api, channel, thread, ids)
+        except GoneError:
+            # Only the thread may be gone. If the channel is, this raises.
+            await api.read(api.web.conversations_history, channel=channel, limit=1)
+    return records
+
+
+async def _records_with_ids(
+    api: Api, channel: str, thread: str | None, ids: set[str]
+) -> list[Record]:
+    """One listing of their whole span takes far fewer calls than one for each message."""
+    if not ids:
+        return []
+    span = {"oldest": min(ids, key=time_of), "latest": max(ids, key=time_of), "inclusive": True}
+    if thread is None:
+        pages = api.pages(api.web.conversations_history, "messages", channel=channel, **span)
+    else:
+        method = api.web.conversations_replies
+        pages = api.pages(method, "messages", channel=channel, ts=thread, **span)
+    return [record async for page in pages for record in page if record["ts"] in ids]
+
+
+async def revisions_of(
+    records: Iterable[Record], identity: translate.Identity, directory: Directory, asked: datetime
+) -> list[Revision]:
+    """People's messages among records that history gave at the time `asked`."""
+    spoken = [record for record in records if translate.is_chat(record, identity)]
+    named = {id_ for record in spoken for id_ in translate.named_in(record)}
+    names = await directory.names(named)
+    return [translate.past_revision(record, names, asked) for record in spoken]
 
 
 def _has_replies_after(record: Record, after: datetime) -> bool:

@@ -6,46 +6,31 @@ import logging
 import re
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, replace
 from functools import partial
+from typing import Any
 
+from slack_bolt.adapter.socket_mode.async_internals import run_async_bolt_app, send_async_response
 from slack_bolt.async_app import AsyncAck, AsyncApp
 from slack_bolt.authorization import AuthorizeResult
+from slack_sdk.socket_mode.request import SocketModeRequest
 
 from unbraid.adapters.slack import render, translate
 from unbraid.adapters.slack.api import SILENT, Api
 from unbraid.adapters.slack.directory import Directory
+from unbraid.adapters.slack.responder import Origin, SlackResponder
+from unbraid.adapters.slack.watch import EventWatch
 from unbraid.adapters.slack_markup import Record
-from unbraid.adapters.tasks import Start, report
+from unbraid.adapters.tasks import Background, report
 from unbraid.bot.contract.events import Channel, Posted, SpaceConnected, SpaceRemoved
 from unbraid.bot.contract.platform import PlatformError, Request, Service
-from unbraid.bot.contract.view import View, notice
+from unbraid.bot.contract.view import notice
 
 log = logging.getLogger(__name__)
 
 _ANYTHING = re.compile(".+")
 _CAPPED_SECONDS = 60
-
-
-@dataclass(frozen=True, slots=True)
-class _Origin:
-    """Where a request came from: a typed `command`, a `private` answer, or a `public` message."""
-
-    channel: str
-    response_url: str
-    kind: str
-
-
-class _Responder:
-    def __init__(self, api: Api, origin: _Origin) -> None:
-        self._api, self._origin = api, origin
-        self._replaces = origin.kind == "private"
-
-    async def show(self, view: View) -> None:
-        privately = {"response_type": "ephemeral", "replace_original": self._replaces}
-        await self._api.respond(self._origin.response_url, render.message(view) | privately)
-        # The "original" of a public message's URL stays that message: replacing it would publish the answer.
-        self._replaces = self._origin.kind != "public"
+_DIRECT_MESSAGES = ("im", "mpim", "app_home")
 
 
 class Listeners:
@@ -57,20 +42,24 @@ class Listeners:
         identity: translate.Identity,
         directory: Directory,
         service: Service,
-        start: Start,
+        background: Background,
     ) -> None:
-        self._api, self._identity, self._directory = api, identity, directory
-        self._service, self._start = service, start
+        self._api = api
+        self._identity = identity
+        self._directory = directory
+        self._service = service
+        self._background = background
         self.installed = True
+        self.watch = EventWatch(api, identity, directory, service)
 
         async def authorize() -> AuthorizeResult:
-            # Bolt's own would call `auth.test` on the first request, and drop the request if that call failed.
+            # Bolt's own would call `auth.test`, and drop the request if that call failed.
             return AuthorizeResult(
                 enterprise_id=None, team_id=identity.space.id, bot_token=api.web.token
             )
 
         # `process_before_response` spares each request Bolt's polling for its acknowledgement.
-        self.app = AsyncApp(
+        self._app = AsyncApp(
             name=SILENT.name,  # Bolt sets the level of the logger that has the app's name.
             logger=SILENT,
             client=api.web,
@@ -79,113 +68,149 @@ class Listeners:
             ignoring_self_events_enabled=False,
             request_verification_enabled=False,
         )
-        self.app.command(_ANYTHING)(self._on_command)
-        self.app.shortcut(_ANYTHING)(self._on_shortcut)
-        self.app.action(_ANYTHING)(self._on_click)
-        self.app.view(render.FORM)(self._on_form)
-        self.app.error(self._on_error)
+        self._app.command(_ANYTHING)(self._on_command)
+        self._app.shortcut(_ANYTHING)(self._on_shortcut)
+        self._app.action(_ANYTHING)(self._on_click)
+        self._app.view(render.FORM)(self._on_form)
+        self._app.error(self._on_error)
 
-    def connected(self) -> None:
+    async def handle(self, socket: Any, request: SocketModeRequest) -> None:
+        """Take what a socket brought. Events skip Bolt's routing, which costs more than Redis."""
+        if request.type != "events_api":
+            response = await run_async_bolt_app(self._app, request)
+            await send_async_response(socket, request, response, 0.0)
+        elif await self._take_event(request.payload):
+            await socket.send_socket_mode_response({"envelope_id": request.envelope_id})
+
+    def report_gap(self) -> None:
         """Tell the service that events may have been missed."""
         if self.installed:
-            self._start(self._service.receive(SpaceConnected(self._identity.space)))
+            self.watch.note_event(None, acknowledged=True)
+            connected = SpaceConnected(self._identity.space, self._api.credential)
+            self._background.start(self._service.receive(connected))
 
-    async def take_event(self, payload: Record) -> bool:
-        """Whether the event may be acknowledged. Events skip Bolt's routing, which costs more than storing them."""
+    async def report_uninstalled(self) -> None:
+        """Have the workspace purged."""
+        log.warning(
+            "Unbraid was removed from Slack. To use it again, run `unbraid setup slack` and restart"
+        )
+        self.installed = False
+        await self._service.receive(SpaceRemoved(self._identity.space))
+
+    # Events
+
+    async def _take_event(self, payload: Record) -> bool:
+        """Whether the event may be acknowledged."""
+        event = payload.get("event") or payload  # `app_rate_limited` comes without a wrapper.
+        channel_id = event.get("channel") if event.get("type") == "message" else None
+        self.watch.note_event(channel_id, acknowledged=True)
         try:
-            await self._on_event(
-                payload.get("event") or payload
-            )  # `app_rate_limited` comes without a wrapper.
+            await self._on_event(event)
         except Exception as error:
             report(translate.PLATFORM, error, "Slack will send the event again")
+            self.watch.note_event(channel_id, acknowledged=False)
             return False
         return True
 
     async def _on_event(self, event: Record) -> None:
         record = translate.record_in(event)
         if event["type"] == "message" and translate.is_chat(record, self._identity):
-            if event.get("channel_type") not in ("im", "mpim", "app_home") and self.installed:
-                names = await self._directory.names(translate.named_in(record))
-                revision = translate.revision(record, names, translate.edit_time(event))
-                await self._service.receive(
-                    Posted(Channel(self._identity.space, event["channel"]), revision)
-                )
+            await self._on_message(event, record)
             return
         if event["type"] == "app_rate_limited":
-            self._start(self._backfill_dropped_minute())
+            self._background.start(self._backfill_dropped_minute())
         for meaning in translate.other_events(event, self._identity):
             if isinstance(meaning, SpaceRemoved):
-                log.warning(
-                    "Unbraid was removed from Slack. To use it again, run `unbraid setup slack` and restart"
-                )
-                self.installed = False
-            await self._service.receive(meaning)
+                await self.report_uninstalled()
+            else:
+                await self._service.receive(meaning)
+
+    async def _on_message(self, event: Record, record: Record) -> None:
+        if event.get("channel_type") in _DIRECT_MESSAGES or not self.installed:
+            return
+        names = await self._directory.names(translate.named_in(record))
+        revision = translate.revision(record, names, translate.edit_time(event))
+        channel = Channel(self._identity.space, event["channel"])
+        await self._service.receive(Posted(channel, revision))
 
     async def _backfill_dropped_minute(self) -> None:
-        log.warning(
-            "Slack is dropping events, over its cap of 30,000 an hour; they will be read from history"
-        )
+        log.warning("Slack drops events over its cap of 30,000 an hour; history will be read")
         await asyncio.sleep(_CAPPED_SECONDS)
-        self.connected()
+        self.report_gap()
+
+    # Requests
 
     async def _on_command(self, ack: AsyncAck, body: Record) -> None:
         await ack()
-        origin = _Origin(body["channel_id"], body["response_url"], "command")
-        text = body.get("text", "")
-        self._ask(origin, body["user_id"], lambda request: self._service.command(request, text))
+        origin = Origin(body["channel_id"], body["response_url"])
+        answer = partial(self._service.command, text=body.get("text", ""))
+        self._answer_later(origin, body["user_id"], answer)
 
     async def _on_shortcut(self, ack: AsyncAck, body: Record) -> None:
         await ack()
-        origin = _Origin(body["channel"]["id"], body["response_url"], "public")
-        message = body["message"]["ts"]
-        self._ask(
-            origin,
-            body["user"]["id"],
-            lambda request: self._service.message_menu(request, body["callback_id"], message),
-        )
+        message = body["message"]
+        origin = Origin(body["channel"]["id"], body["response_url"], _thread_holding(message))
+        menu = self._service.message_menu
+        answer = partial(menu, name=body["callback_id"], message_id=message["ts"])
+        self._answer_later(origin, body["user"]["id"], answer)
 
     async def _on_click(self, ack: AsyncAck, body: Record, action: Record) -> None:
         await ack()
-        kind = "private" if body.get("container", {}).get("is_ephemeral") else "public"
-        origin = _Origin(body["channel"]["id"], body["response_url"], kind)
+        container = body.get("container", {})
+        thread = container.get("thread_ts")
+        if "message" in body:
+            thread = _thread_holding({"thread_ts": thread, **body["message"]})
+        is_private = bool(container.get("is_ephemeral"))
+        origin = Origin(body["channel"]["id"], body["response_url"], thread, is_private)
         chosen = (action.get("selected_option") or action).get("value") or action["action_id"]
         if prompt := self._service.prompt_for(chosen):
-            # A submitted dialog comes with no channel and no response URL, so it carries the click's.
+            # A submitted dialog has no channel and no response URL, so it carries the click's.
             form = render.form(prompt, json.dumps({"action": chosen, "origin": asdict(origin)}))
-            self._start(self._open(form, body["trigger_id"], origin))
+            self._background.start(self._open_form(form, body["trigger_id"], origin))
         else:
-            self._ask(
-                origin, body["user"]["id"], lambda request: self._service.act(request, chosen)
-            )
+            answer = partial(self._service.act, action=chosen)
+            self._answer_later(origin, body["user"]["id"], answer)
 
-    async def _open(self, form: Record, trigger: str, origin: _Origin) -> None:
+    async def _open_form(self, form: Record, trigger: str, origin: Origin) -> None:
         try:
             await self._api.call(self._api.web.views_open, trigger_id=trigger, view=form)
         except PlatformError:
-            apart = _Responder(self._api, _Origin(origin.channel, origin.response_url, "public"))
-            await apart.show(notice("Slack did not open the dialog. Please try again."))
+            beside = replace(origin, is_private=False)
+            responder = SlackResponder(self._api, beside, self._background)
+            await responder.show(notice("Slack did not open the dialog. Please try again."))
 
     async def _on_form(self, ack: AsyncAck, body: Record, view: Record) -> None:
         await ack()
         state = json.loads(view["private_metadata"])
         text = view["state"]["values"][render.FORM][render.FORM].get("value") or ""
-        act = partial(self._service.act, action=state["action"], text=text)
-        self._ask(_Origin(**state["origin"]), body["user"]["id"], act)
+        answer = partial(self._service.act, action=state["action"], text=text)
+        self._answer_later(Origin(**state["origin"]), body["user"]["id"], answer)
 
-    def _ask(
-        self, origin: _Origin, user: str, answer: Callable[[Request], Awaitable[None]]
+    def _answer_later(
+        self, origin: Origin, user: str, answer: Callable[[Request], Awaitable[None]]
     ) -> None:
-        """Answer after the listener has returned, because only then does Bolt send the acknowledgement."""
+        """Bolt sends the acknowledgement only once the listener has returned."""
 
-        async def ask() -> None:
+        async def prepare_and_answer() -> None:
             self._directory.forget_access()
-            zone = None
+            person: Record = {}
             with suppress(PlatformError):
-                zone = (await self._directory.person(user)).get("tz")
+                person = await self._directory.person(user)
+            asked_at = self._api.now()
+            await self.watch.before_request(origin.channel)
             channel = Channel(self._identity.space, origin.channel)
-            await answer(Request(channel, user, _Responder(self._api, origin), zone))
+            responder = SlackResponder(self._api, origin, self._background)
+            name = translate.display_name(person) if person else ""
+            await answer(Request(channel, user, responder, person.get("tz"), asked_at, name))
 
-        self._start(ask())
+        self._background.start(prepare_and_answer())
 
     async def _on_error(self, error: Exception) -> None:
         report(translate.PLATFORM, error, "a request was not answered")
+
+
+def _thread_holding(message: Record) -> str | None:
+    """The thread, for a message that can be seen only there."""
+    thread: str | None = message.get("thread_ts")
+    is_also_in_channel = thread == message["ts"] or message.get("subtype") == "thread_broadcast"
+    return None if is_also_in_channel else thread

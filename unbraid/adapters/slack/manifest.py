@@ -15,6 +15,8 @@ SCOPES = (
     "groups:read",
     "users:read",
 )
+# Apps made without it work, except where a channel lets only a user group post.
+GROUPS_SCOPE = "usergroups:read"
 
 EVENTS = (
     "app_uninstalled",
@@ -57,7 +59,7 @@ MANIFEST: dict[str, Any] = {
             for menu in CATALOGUE.message_menus.values()
         ],
     },
-    "oauth_config": {"scopes": {"bot": list(SCOPES)}},
+    "oauth_config": {"scopes": {"bot": sorted([*SCOPES, GROUPS_SCOPE])}},
     "settings": {
         "event_subscriptions": {"bot_events": list(EVENTS)},
         "interactivity": {"is_enabled": True},
@@ -70,4 +72,5 @@ MANIFEST: dict[str, Any] = {
 
 def create_app_url() -> str:
     """The page that creates a Slack app from the manifest."""
-    return f"https://api.slack.com/apps?new_app=1&manifest_json={quote(json.dumps(MANIFEST, separators=(',', ':')))}"
+    compact = json.dumps(MANIFEST, separators=(",", ":"))
+    return f"https://api.slack.com/apps?new_app=1&manifest_json={quote(compact)}"

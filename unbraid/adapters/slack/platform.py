@@ -1,21 +1,24 @@
 """What the service asks of Slack."""
 
+import asyncio
 import logging
-from collections.abc import AsyncGenerator, Collection, Sequence
-from contextlib import aclosing
+from collections.abc import AsyncGenerator, AsyncIterator, Collection, Sequence
+from contextlib import aclosing, asynccontextmanager, suppress
 from datetime import UTC, datetime
 
 from unbraid.adapters.slack import history, render, translate
-from unbraid.adapters.slack.api import Api
+from unbraid.adapters.slack.access import Access
+from unbraid.adapters.slack.api import Api, RevokedError
 from unbraid.adapters.slack.checks import check_scopes
-from unbraid.adapters.slack.connection import stay_connected
+from unbraid.adapters.slack.connection import Connection
 from unbraid.adapters.slack.directory import Directory
 from unbraid.adapters.slack.listeners import Listeners
-from unbraid.adapters.tasks import background
-from unbraid.bot.contract.events import Channel, Revision, Space
-from unbraid.bot.contract.platform import Service
+from unbraid.adapters.slack.settings import SlackSettings
+from unbraid.adapters.tasks import Background
+from unbraid.bot.contract.events import Channel, CredentialRevoked, Revision, Space
+from unbraid.bot.contract.platform import GoneError, Service, StoreUnavailableError
 from unbraid.bot.contract.view import View
-from unbraid.bot.runtime.settings import Settings
+from unbraid.core.errors import UnbraidError
 from unbraid.core.message import Message
 
 log = logging.getLogger(__name__)
@@ -26,71 +29,129 @@ class SlackPlatform:
 
     name = translate.PLATFORM
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: SlackSettings) -> None:
         self._api = Api(settings)
+        self._has_private_redis = settings.redis_url is None
         self._listeners: Listeners | None = None
 
+    @asynccontextmanager
+    async def logged_in(self) -> AsyncIterator[Api]:
+        """Check the bot token, and allow calls for the length of a block."""
+        async with self._api as api:
+            self.identity = await api.identify()
+            self._directory = Directory(api)
+            self._access = Access(self._directory, self.identity.space.id)
+            yield api
+
     async def run(self, service: Service) -> None:
-        async with self._api as api, background(self.name) as start:
-            self._identity = await api.identify()
-            if (scopes := check_scopes(self._identity)).level == "fail":
-                log.warning("Slack: %s", scopes.text)
-            self._directory = Directory(api, self._identity)
-            listeners = Listeners(api, self._identity, self._directory, service, start)
+        try:
+            async with self.logged_in() as api, Background(self.name) as background:
+                await self._listen(api, service, background)
+        except UnbraidError:
+            # An app that was removed while nobody listened is known only by its dead token.
+            if await self._is_revoked():
+                await self._report_revoked(service)
+            raise
 
-            def on_connect() -> None:
-                log.info("Connected to the Slack workspace %s", self._identity.name)
-                self._listeners = listeners
-                listeners.connected()
+    async def _listen(self, api: Api, service: Service, background: Background) -> None:
+        scopes = check_scopes(self.identity)
+        if scopes.level == "fail":
+            log.warning("Slack: %s", scopes.text)
+        listeners = Listeners(api, self.identity, self._directory, service, background)
 
+        def on_gap() -> None:
+            log.info("Connected to the Slack workspace %s", self.identity.name)
+            self._listeners = listeners
+            listeners.report_gap()
+
+        async def watch() -> None:
             try:
-                await stay_connected(api, listeners, on_connect)
-            finally:
-                self._listeners = None
+                await listeners.watch.run()
+            except RevokedError:
+                if listeners.installed:
+                    await listeners.report_uninstalled()
+
+        background.start(watch())
+        try:
+            await Connection(api, listeners.handle, on_gap, self._name_rivals).run()
+        finally:
+            self._listeners = None
+
+    async def _is_revoked(self) -> bool:
+        async with self._api as api:
+            return await api.is_revoked()
+
+    async def _report_revoked(self, service: Service) -> None:
+        log.warning("Unbraid was removed from Slack; what it stored of the workspace is erased")
+        while True:
+            with suppress(StoreUnavailableError):
+                await service.receive(CredentialRevoked(self.name, self._api.credential))
+                return
+            await asyncio.sleep(1)
+
+    def _name_rivals(self, rivals: int) -> None:
+        if rivals and self._has_private_redis:
+            log.error(
+                "Another copy of Unbraid seems to run with this Slack app's token: Slack counts "
+                "%d more open. Each copy gets only some of the messages and commands. Stop all "
+                "but the one whose data you want to keep",
+                rivals,
+            )
+        elif rivals:
+            log.warning(
+                "Slack shares this app's events with %d more copies of Unbraid. "
+                "Stop any that does not use this REDIS_URL",
+                rivals,
+            )
 
     def serves(self, space: Space) -> bool:
-        return (
-            self._listeners is not None
-            and self._listeners.installed
-            and space == self._identity.space
-        )
+        listeners = self._listeners
+        return listeners is not None and listeners.installed and space == self.identity.space
 
     def permalink(self, channel: Channel, message: Message) -> str:
-        return translate.permalink(self._identity, channel, message)
+        return translate.permalink(self.identity, channel, message)
 
     def fits(self, view: View) -> bool:
         return render.fits(view)
 
     async def channels(self, space: Space) -> Sequence[Channel]:
-        return [Channel(space, id_) for id_ in await self._directory.joined_channels()]
+        try:
+            joined = await self._directory.joined_channels()
+        except RevokedError:
+            raise GoneError("Unbraid is not in that workspace.") from None
+        return [Channel(space, channel_id) for channel_id in joined]
 
     async def history(
         self, channel: Channel, after: datetime, threads: Collection[str] = ()
     ) -> AsyncGenerator[Sequence[Revision], None]:
         asked = datetime.now(UTC)
-        async with aclosing(history.records_after(self._api, channel.id, after, threads)) as pages:
+        pages = history.records_after(self._api, channel.id, after, threads)
+        async with aclosing(pages):
             async for page in pages:
-                if records := [
-                    record for record in page if translate.is_chat(record, self._identity)
-                ]:
-                    names = await self._directory.names(
-                        id_ for record in records for id_ in translate.named_in(record)
-                    )
-                    yield [translate.past_revision(record, names, asked) for record in records]
+                revisions = await history.revisions_of(page, self.identity, self._directory, asked)
+                if revisions:
+                    yield revisions
+
+    async def fetch(self, channel: Channel, messages: Sequence[Message]) -> list[Revision]:
+        asked = datetime.now(UTC)
+        records = await history.current_records(self._api, channel.id, messages)
+        return await history.revisions_of(records, self.identity, self._directory, asked)
 
     async def can_read(self, channel: Channel, user: str) -> bool:
-        return self.serves(channel.space) and await self._directory.can_read(channel.id, user)
+        return self.serves(channel.space) and await self._access.can_read(channel.id, user)
 
-    async def can_post(self, channel: Channel, user: str) -> bool:
-        return self.serves(channel.space) and await self._directory.can_post(channel.id, user)
+    async def can_post(self, channel: Channel, user: str, *, in_thread: bool = False) -> bool:
+        if not self.serves(channel.space):
+            return False
+        return await self._access.can_post(channel.id, user, in_thread=in_thread)
 
     async def can_manage(self, channel: Channel, user: str) -> bool:
-        return self.serves(channel.space) and await self._directory.can_manage(channel.id, user)
+        return self.serves(channel.space) and await self._access.can_manage(channel.id, user)
 
     async def audience_within(self, target: Channel, source: Channel) -> bool:
         if target.space != source.space:
             return False
-        return target == source or await self._directory.audience_within(target.id, source.id)
+        return target == source or await self._access.audience_within(target.id, source.id)
 
     async def post(
         self,
@@ -113,25 +174,25 @@ class SlackPlatform:
         if thread:
             pages = history.replies_after(self._api, channel.id, thread, after)
         else:
-            since = {
-                "channel": channel.id,
-                "oldest": translate.ts_of(after),
-                "include_all_metadata": True,
-            }
-            pages = self._api.pages(self._api.web.conversations_history, "messages", **since)
+            pages = self._api.pages(
+                self._api.web.conversations_history,
+                "messages",
+                channel=channel.id,
+                oldest=translate.ts_of(after),
+                include_all_metadata=True,
+            )
         async with aclosing(pages):
             async for page in pages:
                 for record in page:
-                    if self._identity.wrote(record) and translate.has_mark(record, key):
+                    if self.identity.wrote(record) and translate.has_mark(record, key):
                         return str(record["ts"])
         return None
 
     async def edit(
         self, channel: Channel, post: str, view: View, *, key: str, thread: str | None = None
     ) -> None:
-        await self._api.call(
-            self._api.web.chat_update, channel=channel.id, ts=post, **render.message(view, key)
-        )
+        fields = render.message(view, key)
+        await self._api.call(self._api.web.chat_update, channel=channel.id, ts=post, **fields)
 
     async def delete(self, channel: Channel, post: str, *, thread: str | None = None) -> None:
         await self._api.call(self._api.web.chat_delete, channel=channel.id, ts=post)

@@ -1,59 +1,60 @@
-"""The operator's settings, from the environment or `.env`."""
+"""The operator's settings, from the environment or `.env`. Each platform adds its own."""
 
 import os
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, SecretStr, ValidationError, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from unbraid.bot.contract.service_settings import ServiceSettings
+from unbraid.bot.runtime.quotes import unquote
 from unbraid.core.engine.ranking import Device, EncoderName
 from unbraid.core.errors import UnbraidError
 
+PREFIX = "UNBRAID_"
+
 
 def _default_data_dir() -> Path:
-    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share") / "unbraid"
+    # Without a home folder, this leaves the `~` where `Path.expanduser` would raise.
+    shared = os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share")  # noqa: PTH111
+    return Path(shared, "unbraid")
 
 
 class Settings(BaseSettings, ServiceSettings):
-    """Every setting. The first four are read under their own names, the rest under `UNBRAID_`."""
+    """The settings that belong to no platform. `docs/settings.md` describes each."""
 
     model_config = SettingsConfigDict(
-        env_prefix="UNBRAID_",
+        env_prefix=PREFIX,
         env_ignore_empty=True,
         extra="ignore",
         frozen=True,
         populate_by_name=True,
     )
 
-    slack_bot_token: SecretStr | None = Field(None, validation_alias="SLACK_BOT_TOKEN")
-    slack_app_token: SecretStr | None = Field(None, validation_alias="SLACK_APP_TOKEN")
-    discord_token: SecretStr | None = Field(None, validation_alias="DISCORD_TOKEN")
     redis_url: SecretStr | None = Field(None, validation_alias="REDIS_URL")
-
     data_dir: Path = Field(default_factory=_default_data_dir)
-    slack_api_url: str = "https://slack.com/api/"
-    discord_api_url: str = "https://discord.com/api/v10"
-    discord_gateway_url: str = "wss://gateway.discord.gg/"
-    discord_shard_count: int = Field(1, ge=1)
-    discord_shard_id: int | None = Field(None, ge=0)
 
     encoder: EncoderName = "static"
     device: Device = "auto"
-    model: Path | None = None
     minilm: str | None = None
 
     http_host: str = "127.0.0.1"
     http_port: int = Field(9477, ge=0, le=65535)
     log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"
 
+    @model_validator(mode="before")
+    @classmethod
+    def _drop_quotes(cls, given: dict[str, Any]) -> dict[str, Any]:
+        values = {}
+        for name, value in given.items():
+            plain = unquote(value) if isinstance(value, str) else value
+            if plain != "":
+                values[name] = plain
+        return values
+
     @model_validator(mode="after")
-    def _check_pairs(self) -> Self:
-        if self.discord_shard_id is not None and self.discord_shard_id >= self.discord_shard_count:
-            raise ValueError(
-                "UNBRAID_DISCORD_SHARD_ID must be less than UNBRAID_DISCORD_SHARD_COUNT"
-            )
+    def _check_language_model(self) -> Self:
         if bool(self.llm_url) != bool(self.llm_model):
             raise ValueError(
                 "UNBRAID_LLM_URL and UNBRAID_LLM_MODEL go together: set both or neither"
@@ -71,7 +72,26 @@ class Settings(BaseSettings, ServiceSettings):
             ) from None
         except ValidationError as error:
             problem = error.errors()[0]
-            place = "".join(f"UNBRAID_{str(name).upper()}: " for name in problem["loc"][:1])
+            cause = problem["msg"].removeprefix("Value error, ")
+            if problem["loc"]:
+                cause = f"{PREFIX}{str(problem['loc'][0]).upper()}: {cause}"
+            raise UnbraidError(f"bad setting: {cause}") from None
+
+    @classmethod
+    def variable_names(cls) -> set[str]:
+        """The names under which the settings are read."""
+        names = set()
+        for name, field in cls.model_fields.items():
+            names.add(PREFIX + name.upper())
+            if isinstance(field.validation_alias, str):
+                names.add(field.validation_alias)
+        return names
+
+    def require_place_for_data(self) -> None:
+        """Refuse a private Redis whose folder would lie in a home folder that does not exist."""
+        expanded = os.path.expanduser(self.data_dir)  # noqa: PTH111
+        if self.redis_url is None and expanded.startswith("~"):
             raise UnbraidError(
-                f"bad setting: {place}{problem['msg'].removeprefix('Value error, ')}"
-            ) from None
+                f"there is no home folder for {self.data_dir}: "
+                "set UNBRAID_DATA_DIR to a full path, or set REDIS_URL"
+            )

@@ -1,0 +1,72 @@
+"""Private answers, through a request's response URL."""
+
+import asyncio
+from contextlib import suppress
+from dataclasses import dataclass
+
+from unbraid.adapters.slack import render
+from unbraid.adapters.slack.api import Api
+from unbraid.adapters.tasks import Background
+from unbraid.bot.contract.platform import PlatformError
+from unbraid.bot.contract.view import View
+
+# A note that cannot be taken back is shown only when silence would look like a failure.
+LONG_WAIT_SECONDS = 10.0
+
+
+@dataclass(frozen=True, slots=True)
+class Origin:
+    """Where a request came from.
+
+    Attributes:
+        channel: The channel's id.
+        response_url: Where its answers go.
+        thread: The thread that the person had open, if any.
+        is_private: Whether it is a click in a private answer, the only message to be replaced.
+            After a shortcut or a click on a post, "the original" is that public message. After a
+            slash command there is none.
+    """
+
+    channel: str
+    response_url: str
+    thread: str | None = None
+    is_private: bool = False
+
+
+class SlackResponder:
+    """The `Responder` of one request."""
+
+    def __init__(self, api: Api, origin: Origin, background: Background) -> None:
+        self._api = api
+        self._origin = origin
+        self._background = background
+        self._is_answered = False
+        self._in_order = asyncio.Lock()
+
+    async def show(self, view: View) -> None:
+        self._is_answered = True
+        await self._send(view)
+
+    async def show_progress(self, view: View) -> None:
+        if self._origin.is_private:
+            await self._send(view)
+        else:
+            self._background.start(self._send_after_long_wait(view))
+
+    async def _send_after_long_wait(self, view: View) -> None:
+        await asyncio.sleep(LONG_WAIT_SECONDS)
+        if not self._is_answered:
+            with suppress(PlatformError):
+                await self._send(view)
+
+    async def _send(self, view: View) -> None:
+        origin = self._origin
+        body = {
+            **render.message(view),
+            "response_type": "ephemeral",
+            "replace_original": origin.is_private,
+        }
+        if origin.thread:
+            body["thread_ts"] = origin.thread
+        async with self._in_order:
+            await self._api.respond(origin.response_url, body)
