@@ -4,13 +4,15 @@ FROM python:3.11-slim-bookworm AS build
 ARG DEVICE=cpu
 # `minilm` adds the transformer encoder.
 ARG EXTRAS=
+# Where torch's CPU build comes from.
+ARG TORCH_INDEX=https://download.pytorch.org/whl/cpu
 
 ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1 PATH=/opt/unbraid/bin:$PATH
 WORKDIR /source
 COPY constraints.txt ./
 RUN python -m venv /opt/unbraid \
     && case "$DEVICE" in \
-        cpu) pip install --constraint constraints.txt --index-url https://download.pytorch.org/whl/cpu torch ;; \
+        cpu) pip install --constraint constraints.txt --index-url "$TORCH_INDEX" torch ;; \
         cuda) pip install --constraint constraints.txt torch ;; \
         *) echo "DEVICE must be cpu or cuda, not $DEVICE" >&2; exit 1 ;; \
     esac

@@ -1,13 +1,16 @@
-PYTHON ?= python3
+# `make PYTHON=/path/to/python` names the Python for a new .venv. By default, one is looked for.
+PYTHON ?=
 BIN := .venv/bin
 
 .PHONY: install demo run test
 
-install: .venv/.installed
+install:
+	@sh scripts/ensure-venv.sh "$(PYTHON)"
+	@$(MAKE) --silent .venv/.installed
 	@sh scripts/ensure-redis.sh $(BIN)
 
 .venv/.installed: pyproject.toml constraints.txt
-	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	echo "Installing Unbraid and its packages into .venv" >&2
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	touch $@
 

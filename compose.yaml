@@ -35,6 +35,8 @@ services:
   gateway:
     <<: *process
     command: [gateway]
+    # A language model on this machine is at host.docker.internal, not at localhost.
+    extra_hosts: [host.docker.internal:host-gateway]
     environment: *settings
 
   worker:
@@ -68,7 +70,10 @@ services:
   # It has no password, so no port is published. The slow log would keep copies of messages.
   redis:
     image: redis:7.2-alpine
-    command: [redis-server, --appendonly, "yes", --save, "", --maxmemory-policy, noeviction, --slowlog-log-slower-than, "-1"]
+    command: [
+      redis-server, --appendonly, "yes", --appendfsync, always, --save, "",
+      --maxmemory-policy, noeviction, --slowlog-log-slower-than, "-1",
+    ]
     restart: unless-stopped
     volumes: [redis:/data]
     logging: *logging

@@ -13,7 +13,7 @@ import redis
 from tests.bot.memory import eventually
 from unbraid.bot.runtime import redis_keeper
 from unbraid.bot.runtime.redis_keeper import private_store
-from unbraid.bot.runtime.redis_server import private_redis
+from unbraid.bot.runtime.redis_server import find_server, private_redis
 from unbraid.bot.store.connection import STORE_ERRORS
 from unbraid.bot.telemetry import health
 from unbraid.core.errors import UnbraidError
@@ -107,6 +107,14 @@ async def test_a_copy_that_was_cut_short_after_a_clean_stop_is_refused(tmp_path)
         pass
 
 
+def test_a_server_on_path_that_is_too_old_is_passed_over(tmp_path, monkeypatch):
+    for name, version in {"redis-server": "6.0.16", "valkey-server": "8.1.1"}.items():
+        (tmp_path / name).write_text(f"#!/bin/sh\necho Server v={version} sha=0\n")
+        (tmp_path / name).chmod(0o700)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert find_server() == str(tmp_path / "valkey-server")
+
+
 def test_a_second_run_on_the_folder_is_not_sent_to_another_folder(tmp_path):
     with (
         private_redis(tmp_path),
@@ -120,7 +128,7 @@ def test_the_server_of_a_killed_run_is_stopped_with_its_data_kept_even_in_a_deep
     folder = tmp_path / ("a long name " * 10)
     script = (
         "import os, pathlib, redis, sys\n"
-        "from unbraid.bot.runtime.redis_server import private_redis\n"
+        "from unbraid.bot.runtime.redis_server import find_server, private_redis\n"
         "with private_redis(pathlib.Path(sys.argv[1])) as url:\n"
         "    redis.Redis.from_url(url).set('kept', 1); os._exit(0)"
     )

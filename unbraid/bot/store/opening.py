@@ -17,7 +17,7 @@ from unbraid.bot.store.connection import MAX_CALLS, STORE_ERRORS, Store, explain
 from unbraid.bot.store.formats import prepare_format, read_format
 from unbraid.core.errors import UnbraidError
 
-_OLDEST_REDIS = (6, 2)
+OLDEST_REDIS = (6, 2)
 _FEWEST_CALLS = 2  # A worker's wait for a job takes one.
 _SENTINEL = "is a Sentinel, which Unbraid does not ask: give an address that leads to the primary"
 _OPENING_ERRORS = (*STORE_ERRORS, OSError, TypeError)  # TypeError: an option that does not apply.
@@ -110,7 +110,7 @@ def _check_kind(server: dict[str, Any], place: str) -> None:
     version = str(server["redis_version"])
     if "sentinel_masters" in server:
         raise UnbraidError(f"Redis at {place} {_SENTINEL}")
-    if tuple(int(part) for part in version.split(".")[:2]) < _OLDEST_REDIS:
+    if tuple(int(part) for part in version.split(".")[:2]) < OLDEST_REDIS:
         raise UnbraidError(f"Redis at {place} is version {version}: Unbraid needs 6.2 or later")
     if server.get("loading"):
         raise BusyLoadingError
@@ -175,7 +175,8 @@ def read_address(url: str) -> RedisAddress:
     except ValueError:
         advice = f", and {ENCODING_ADVICE}" if "@" in url else ""
         raise UnbraidError(
-            f"REDIS_URL is not a Redis URL: write redis://[:password@]host:port or rediss://…{advice}"
+            "REDIS_URL is not a Redis URL: write redis://[:password@]host:port or rediss://…"
+            + advice
         ) from None
 
     options = parse_qsl(parts.query)
