@@ -40,10 +40,3 @@ class Ranking:
 
     opens: float
     parents: tuple[tuple[str, float], ...]
-
-
-def stale_range(first_changed: int, last_changed: int, length: int) -> range:
-    """The positions to rank again after the messages between two positions changed."""
-    return range(
-        max(0, first_changed - CONTEXT_AFTER), min(length, last_changed + CONTEXT_BEFORE + 1)
-    )
