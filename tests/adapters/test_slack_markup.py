@@ -5,7 +5,6 @@ from hypothesis import strategies as st
 from unbraid.adapters.slack_markup import (
     escape,
     is_spoken,
-    markup_of,
     mentioned_users,
     plain_text,
     unnamed_channels,
@@ -46,25 +45,6 @@ def test_escaped_text_comes_back_exactly_and_mentions_nobody(text):
 def test_mentions_are_listed_once_in_order():
     assert mentioned_users("<@U2> <@W1|x> <@U2> <!here>") == ("U2", "W1")
     assert unnamed_channels("<#C1> <#C2|ops> <#C3|>") == ("C1", "C3")
-
-
-def test_a_forward_keeps_its_text_and_a_preview_adds_none():
-    attachments = [
-        {"is_share": True, "text": "the disk is full"},
-        {"text": "A page", "from_url": "https://a.example"},
-    ]
-    assert markup_of({"text": "look", "attachments": attachments}) == "look\nthe disk is full"
-
-
-def test_files_are_named_and_a_programs_attachment_stands_in_for_its_text():
-    assert (
-        markup_of({"text": "the log", "files": [{"name": "error.log"}]}) == "the log\n[error.log]"
-    )
-    assert markup_of({"files": [{"name": "a<b.png"}, {"mode": "tombstone"}]}) == "[a&lt;b.png]"
-    assert (
-        markup_of({"bot_id": "B1", "attachments": [{"fallback": "build failed"}]}) == "build failed"
-    )
-    assert markup_of({"text": None, "files": "x", "attachments": [3]}) == ""
 
 
 def test_notices_are_not_spoken():

@@ -1,12 +1,12 @@
-"""Slack's message records as plain text. Pure and free of the SDK: the live adapter and the export reader share it."""
+"""Slack's markup as plain text. The live adapter and the export reader share it."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 Record = Mapping[str, Any]
 
-# The subtypes that hold somebody's words. Every other one is a notice, such as a join or a new topic.
+# The subtypes that hold somebody's words. Every other one is a notice, such as a join.
 SPOKEN_SUBTYPES = frozenset({"", "bot_message", "file_share", "me_message", "thread_broadcast"})
 
 _TOKEN_OR_ENTITY = re.compile(r"<([^<>|]+)(?:\|([^<>]*))?>|&(?:amp|lt|gt);")
@@ -19,28 +19,8 @@ _SCHEME = re.compile(r"^(?:https?://|mailto:|tel:)")
 
 def is_spoken(record: Record) -> bool:
     """Whether a message record holds somebody's words, and is not a notice."""
-    return _string(record, "subtype") in SPOKEN_SUBTYPES
-
-
-def markup_of(record: Record) -> str:
-    """All that a record says, still in Slack's markup: its text, what it forwards and its files' names.
-
-    Link previews are left out, so that a preview's arrival changes nothing.
-    """
-    text = _string(record, "text")
-    from_program = bool(record.get("bot_id")) or record.get("subtype") == "bot_message"
-    said = (
-        a
-        for a in _records(record, "attachments")
-        if a.get("is_share") or (from_program and not text)
-    )
-    parts = [
-        text,
-        *(_string(attachment, "text") or _string(attachment, "fallback") for attachment in said),
-    ]
-    names = (_string(file, "name") or _string(file, "title") for file in _records(record, "files"))
-    parts += [f"[{escape(name)}]" for name in names if name]
-    return "\n".join(part for part in parts if part)
+    subtype = record.get("subtype")
+    return not isinstance(subtype, str) or subtype in SPOKEN_SUBTYPES
 
 
 def mentioned_users(markup: str) -> tuple[str, ...]:
@@ -56,7 +36,7 @@ def unnamed_channels(markup: str) -> tuple[str, ...]:
 def plain_text(markup: str, names: Mapping[str, str]) -> str:
     """Turn Slack's markup into what its author saw, given the names of people and channels by id.
 
-    A masked link keeps both its label and its address. Emphasis and backticks stay as they were typed.
+    A masked link keeps both its label and its address. Emphasis and backticks stay as typed.
     """
 
     def replace(match: re.Match[str]) -> str:
@@ -91,17 +71,3 @@ def _token_text(target: str, label: str, names: Mapping[str, str]) -> str:
 
 def _unescape(text: str) -> str:
     return _ENTITY.sub(lambda match: _ENTITIES[match[0]], text)
-
-
-def _string(record: Record, key: str) -> str:
-    value = record.get(key)
-    return value if isinstance(value, str) else ""
-
-
-def _records(record: Record, key: str) -> Iterator[Record]:
-    values = record.get(key)
-    return (
-        value
-        for value in (values if isinstance(values, list) else [])
-        if isinstance(value, Mapping)
-    )

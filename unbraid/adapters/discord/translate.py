@@ -1,11 +1,12 @@
 """Discord's messages as the service's. Pure."""
 
-import re
 from collections.abc import Mapping
-from datetime import UTC, datetime
+from functools import partial
 
 import discord
 
+from unbraid.adapters.content import discord as content
+from unbraid.adapters.content.fields import Record
 from unbraid.adapters.discord.application import PLATFORM
 from unbraid.bot.contract.events import Channel, Revision, Space
 from unbraid.core.message import Message
@@ -16,7 +17,6 @@ _SPOKEN = {
     discord.MessageType.chat_input_command,
     discord.MessageType.context_menu_command,
 }
-_TOKEN = re.compile(r"<(@!?|@&|#|t:|a?:\w+:|/[^:<>]+:)(\d{1,20})(?::\w)?>")
 
 
 def space_of(guild_id: int) -> Space:
@@ -25,9 +25,9 @@ def space_of(guild_id: int) -> Space:
 
 
 def channel_of(place: object) -> Channel | None:
-    """The channel under which a place's messages are filed, or None for a place that Unbraid does not read.
+    """The channel under which a place's messages are filed, or None if Unbraid does not read it.
 
-    A private thread has fewer readers than its channel, and a forum's posts are conversations already.
+    A private thread has fewer readers than its channel. A forum's posts are conversations already.
     """
     if isinstance(place, discord.Thread):
         place = None if place.is_private() else place.parent
@@ -55,56 +55,76 @@ def is_chat(message: discord.Message, bot_id: int) -> bool:
 
 
 def revision(message: discord.Message, place: object, nicknames: Mapping[int, str]) -> Revision:
-    """A message, live or from history. History lacks the server's nicknames, so they are passed in."""
+    """A message, live or from history. History lacks nicknames, so they are passed in."""
     names = {
-        user.id: nicknames.get(user.id) or user.display_name
+        str(user.id): nicknames.get(user.id) or user.display_name
         for user in (message.author, *message.mentions)
     }
-    markup = _markup(message)
-    # `message.mentions` also holds whoever was pinged by a reply.
-    typed = [int(id_) for kind, id_ in _TOKEN.findall(markup) if kind in ("@", "@!")]
+    fields = _fields(message)
+    markup = content.markup_of(fields, from_program=message.author.bot)
+    author = str(message.author.id)
+    name = names[author]
     reference = message.reference if message.type is discord.MessageType.reply else None
+    reply_to = str(reference.message_id) if reference and reference.message_id else None
+    # A command's answer comes through a webhook too, but under its bot's own account.
+    if message.webhook_id and message.interaction_metadata is None:
+        author = content.webhook_author(fields, author, name)
+        reply_to = reply_to or content.quoted_parent(fields)
     translated = Message(
         id=str(message.id),
         time=message.created_at,
-        author=str(message.author.id),
-        text=_TOKEN.sub(
-            lambda match: _token_text(match[1], int(match[2]), names, message.guild), markup
-        ),
-        mentions=tuple(map(str, dict.fromkeys(typed))),
-        reply_to=str(reference.message_id) if reference and reference.message_id else None,
+        author=author,
+        text=content.plain_text(markup, partial(_name_of, names, message.guild)),
+        # `message.mentions` also holds whoever was pinged by a reply.
+        mentions=content.mentioned_users(markup),
+        reply_to=reply_to,
         thread=str(place.id) if isinstance(place, discord.Thread) else None,
         bot=message.author.bot,
-        author_name=names[message.author.id],
+        author_name=name,
     )
     return Revision(translated, message.edited_at)
 
 
-def _markup(message: discord.Message) -> str:
-    """All that a message says. Link previews are left out, so that a preview's arrival changes nothing."""
-    parts = [message.content, *(snapshot.content for snapshot in message.message_snapshots)]
-    if message.author.bot and not message.content:
-        parts += [
-            text for embed in message.embeds for text in (embed.title, embed.description) if text
-        ]
-    if message.poll:
-        parts.append(message.poll.question)
-    parts += [f"[{attachment.filename}]" for attachment in message.attachments]
-    parts += [f"[{sticker.name}]" for sticker in message.stickers]
-    return "\n".join(filter(None, parts))
+def _fields(message: discord.Message | discord.MessageSnapshot) -> Record:
+    """What a message says, in the API's own fields, which discord.py does not keep."""
+    fields: dict[str, object] = {
+        "content": message.content,
+        "embeds": [embed.to_dict() for embed in message.embeds],
+        "components": [_component_fields(component) for component in message.components],
+        "attachments": [{"filename": file.filename} for file in message.attachments],
+        "sticker_items": [{"name": sticker.name} for sticker in message.stickers],
+    }
+    if isinstance(message, discord.Message):
+        forwards = message.message_snapshots
+        fields["message_snapshots"] = [{"message": _fields(forward)} for forward in forwards]
+        if poll := message.poll:
+            answers = [{"poll_media": {"text": answer.text}} for answer in poll.answers]
+            fields["poll"] = {"question": {"text": poll.question}, "answers": answers}
+    return fields
 
 
-def _token_text(kind: str, id_: int, names: Mapping[int, str], guild: discord.Guild | None) -> str:
-    if kind in ("@", "@!"):
-        return f"@{names.get(id_, 'someone')}"
+def _component_fields(component: discord.Component) -> Record:
+    """`to_dict` leaves out a file's name, and fails on a part that discord.py does not know."""
+    fields: dict[str, object] = {"type": component.type.value}
+    if isinstance(component, discord.TextDisplay):
+        fields["content"] = component.content
+    elif isinstance(component, discord.FileComponent):
+        fields["name"] = component.name
+    elif isinstance(component, discord.MediaGalleryComponent):
+        fields["items"] = [{"description": picture.description} for picture in component.items]
+    elif isinstance(component, discord.Container | discord.SectionComponent):
+        fields["components"] = [_component_fields(child) for child in component.children]
+    return fields
+
+
+def _name_of(names: Mapping[str, str], guild: discord.Guild | None, kind: str, id_: str) -> str:
+    if kind == "@":
+        return names.get(id_, "someone")
     if kind == "@&":
-        role = guild.get_role(id_) if guild else None
-        return f"@{role.name.removeprefix('@') if role else 'role'}"
-    if kind == "#":
-        # Discord hides a channel's name from those who cannot view it, and so must a summary.
-        channel = guild.get_channel(id_) if guild else None
-        everyone = guild.default_role if guild else None
-        return f"#{channel.name if channel and everyone and channel.permissions_for(everyone).view_channel else 'channel'}"
-    if kind == "t:":
-        return f"{datetime.fromtimestamp(min(id_, 2**33), UTC):%Y-%m-%d %H:%M} UTC"
-    return kind.removesuffix(":") if kind.startswith("/") else kind.removeprefix("a")
+        role = guild.get_role(int(id_)) if guild else None
+        return role.name.removeprefix("@") if role else "role"
+    # Discord hides a channel's name from those who cannot view it, and so must a summary.
+    channel = guild.get_channel(int(id_)) if guild else None
+    if guild and channel and channel.permissions_for(guild.default_role).view_channel:
+        return channel.name
+    return "channel"

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path, PurePosixPath
 
 from unbraid.adapters import slack_markup
+from unbraid.adapters.content.slack_text import markup_of
 from unbraid.adapters.files import limits
 from unbraid.adapters.files.archive import Entry, file_entry, load_json
 from unbraid.adapters.files.chat import Reading
@@ -96,7 +97,7 @@ def _message(row: Record, names: Mapping[str, str], bots: set[str]) -> Message |
     ts, thread = string(row.get("ts")).strip(), string(row.get("thread_ts")).strip()
     if (time := unix_time(ts)) is None:
         return None
-    markup = string(slack_markup.markup_of(row))
+    markup = string(markup_of(row))
     user, bot = string(row.get("user")), string(row.get("bot_id"))
     label = (
         string(row.get("username"))

@@ -1,11 +1,13 @@
 """Slack's payloads as the service's events. Pure."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 
 from unbraid.adapters import slack_markup
+from unbraid.adapters.content.slack import slack_message
+from unbraid.adapters.content.slack_text import is_from_app, markup_of
 from unbraid.adapters.slack.render import MARK
 from unbraid.adapters.slack_markup import Record
 from unbraid.bot.contract.events import (
@@ -94,42 +96,47 @@ def display_name(user: Record) -> str:
 
 def named_in(record: Record) -> tuple[str, ...]:
     """The ids of the people and channels whose names `revision` needs."""
-    markup = slack_markup.markup_of(record)
+    markup = markup_of(record)
     author = (record["user"],) if record.get("user") else ()
     return (*author, *slack_markup.mentioned_users(markup), *slack_markup.unnamed_channels(markup))
 
 
-def revision(record: Record, names: Mapping[str, str], edited: datetime | None = None) -> Revision:
+def app_users(records: Iterable[Record]) -> set[str]:
+    """The users in whose name an app posted. `revision` needs to know which of them are bots."""
+    return {record["user"] for record in records if record.get("user") and is_from_app(record)}
+
+
+def revision(
+    record: Record,
+    names: Mapping[str, str],
+    edited: datetime | None = None,
+    *,
+    is_bot: Mapping[str, bool] | None = None,
+) -> Revision:
     """A message record, live or from history."""
-    markup, thread = slack_markup.markup_of(record), record.get("thread_ts")
-    author = record.get("user") or record.get("bot_id") or "unknown"
-    program_name = record.get("username") or (record.get("bot_profile") or {}).get("name")
-    message = Message(
-        id=record["ts"],
-        time=time_of(record["ts"]),
-        author=author,
-        text=slack_markup.plain_text(markup, names),
-        mentions=slack_markup.mentioned_users(markup),
-        thread=thread if thread != record["ts"] else None,
-        bot=bool(record.get("bot_id"))
-        or record.get("subtype") == "bot_message"
-        or author == "USLACKBOT",
-        author_name=program_name or names.get(author),
-    )
+    message = slack_message(record, time_of(record["ts"]), names, is_bot or {})
     return Revision(message, edited or _last_edit(record))
 
 
-def past_revision(record: Record, names: Mapping[str, str], asked: datetime) -> Revision:
-    """A record from history. Slack stamps edits in whole seconds: once that second is over, none of it is later."""
-    stamped = _last_edit(record)
-    is_last = stamped and not stamped.microsecond and stamped + timedelta(seconds=1) <= asked
-    return revision(
-        record, names, stamped.replace(microsecond=999_999) if stamped and is_last else None
-    )
+def past_revision(
+    record: Record,
+    names: Mapping[str, str],
+    asked: datetime,
+    *,
+    is_bot: Mapping[str, bool] | None = None,
+) -> Revision:
+    """A record from history.
+
+    Slack stamps edits in whole seconds. Once that second is over, no edit within it is later.
+    """
+    stamped, edited = _last_edit(record), None
+    if stamped and not stamped.microsecond and stamped + timedelta(seconds=1) <= asked:
+        edited = stamped.replace(microsecond=999_999)
+    return revision(record, names, edited, is_bot=is_bot)
 
 
 def record_in(event: Record) -> Record:
-    """The message that a `message` event is about. For an edit, the outer `ts` is not the message's."""
+    """The message that a `message` event is about. An edit's outer `ts` is not the message's."""
     record: Record = (
         event.get("message", {}) if event.get("subtype") == "message_changed" else event
     )
@@ -137,11 +144,9 @@ def record_in(event: Record) -> Record:
 
 
 def edit_time(event: Record) -> datetime | None:
-    """When an event changed a message's words. None if it did not, as with a preview or a new reply count."""
+    """When an event changed a message's words. None for a preview or a new reply count."""
     record, before = record_in(event), event.get("previous_message")
-    if record is event or (
-        before and slack_markup.markup_of(before) == slack_markup.markup_of(record)
-    ):
+    if record is event or (before and markup_of(before) == markup_of(record)):
         return None
     stamped, sent = _last_edit(record), time_of(event.get("event_ts") or event["ts"])
     if stamped is None:
