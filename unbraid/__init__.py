@@ -1,7 +1,7 @@
 """Untangle a busy channel into its conversations.
 
-The names in `__all__` are the public API. They load on first use, so that importing one part of the package does
-not import the others, and torch loads only when something is untangled.
+The names in `__all__` are the public API. They load on first use, so that importing one part of the
+package does not import the others, and torch loads only when something is untangled.
 """
 
 from importlib import import_module

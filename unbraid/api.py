@@ -41,12 +41,13 @@ def untangle(
     device: Device = "auto",
     model: str | PathLike[str] | None = None,
 ) -> list[Conversation]:
-    """Group one channel's messages, given in any order, into conversations, in the order that they began.
+    """Group one channel's messages, given in any order, into conversations, oldest first.
 
     Args:
         messages: Each with its own id. Every one ends up in exactly one conversation.
         method: `fused`, or `bicl` or `lds` for one paper's method alone.
-        encoder: `static`, which ships in the package, or `minilm`, which needs the extra of that name.
+        encoder: `static`, which ships in the package, or `minilm`, which needs the extra of that
+            name.
         device: Where torch runs.
         model: A folder that `unbraid train` wrote, in place of the shipped weights.
     """
@@ -78,7 +79,7 @@ def find_items(
 
 
 def summarize(conversations: Iterable[Conversation]) -> list[Summary]:
-    """The title, status, opening and outcome of each of one channel's conversations, in its people's own words."""
+    """The title, status, opening and outcome of each conversation, in its people's own words."""
     return items.summarize(list(conversations))
 
 
@@ -99,11 +100,12 @@ class _Unsettled:
 
 
 class Stream:
-    """One live channel, untangled as its messages arrive, in bounded memory and at a constant cost for each.
+    """One live channel, untangled as messages arrive, in bounded memory and at a constant cost.
 
-    Keep the latest placement of each id, and you hold what `untangle` gives for all the messages so far. The one
-    exception is a native reply to a message that is no longer among the last 100,000 posted or replied to: it
-    opens a conversation. The arguments are those of `untangle`. Use a stream from one thread at a time.
+    Keep the latest placement of each id, and you hold what `untangle` gives for all the messages so
+    far. The one exception is a native reply to a message that is no longer among the last 100,000
+    posted or replied to: it opens a conversation. The arguments are those of `untangle`. Use a
+    stream from one thread at a time.
     """
 
     def __init__(
@@ -123,7 +125,9 @@ class Stream:
         self._newest: Message | None = None
 
     def add(self, message: Message) -> list[Placement]:
-        """Place the next message. Its placement comes last, after those of any recent messages that it moved.
+        """Place the next message.
+
+        Its placement comes last, after those of any recent messages that it moved.
 
         A placement changes no more once 40 people's messages follow it. A repeated id is ignored.
         """
@@ -160,7 +164,8 @@ class Stream:
                 continue
             if newest and message.time < newest.time:
                 raise UnbraidError(
-                    f"message {message.id!r} is older than {newest.id!r}; feed a stream oldest first"
+                    f"message {message.id!r} is older than {newest.id!r}; "
+                    "feed a stream oldest first"
                 )
             newest = unseen[message.id] = message
         return list(unseen.values())

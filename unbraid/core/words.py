@@ -3,7 +3,8 @@
 import re
 import unicodedata
 
-# Han, kana, Hangul, Thai, Lao, Myanmar and Khmer: spaces do not mark their words, or not their stems.
+# Han, kana, Hangul, Thai, Lao, Myanmar and Khmer: spaces do not mark their words, or not their
+# stems.
 UNSPACED_LETTERS = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
 # `\w` leaves out combining marks, which Indic, Arabic and Hebrew words are written with.
 _MARKS = "".join(
@@ -14,7 +15,10 @@ _ASCII_WORD = re.compile(r"\w+", re.ASCII)
 
 
 def words(text: str) -> list[str]:
-    """The text's words, case-folded. A script without spaces yields each pair of neighbouring characters."""
+    """The text's words, case-folded.
+
+    A script without spaces yields each pair of neighbouring characters.
+    """
     if text.isascii():
         return _ASCII_WORD.findall(text.lower())
     found: list[str] = []

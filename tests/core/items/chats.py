@@ -3,14 +3,14 @@
 import re
 from datetime import UTC, datetime, timedelta
 
-from unbraid.core.items import Summary, summarize
+from unbraid.core.items import Item, Reader, Summary, find_items, summarize
 from unbraid.core.message import Conversation, Message, Placement
 
 START = datetime(2026, 3, 2, 9, 0, tzinfo=UTC)
 
 
 def chat(*lines: str, minute: float = 0) -> Conversation:
-    """One message a minute, each answering the one before. Ids are minutes; an author named `bot` is one."""
+    """One message a minute, each answering the one before. Ids are minutes, and `bot` is one."""
     messages = []
     for at, line in enumerate(lines):
         author, _, text = line.partition(": ")
@@ -27,3 +27,7 @@ def chat(*lines: str, minute: float = 0) -> Conversation:
 
 def summary(*lines: str) -> Summary:
     return summarize([chat(*lines)])[0]
+
+
+def items(*conversations: Conversation) -> list[Item]:
+    return find_items(conversations, Reader.load())

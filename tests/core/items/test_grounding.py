@@ -12,7 +12,8 @@ MESSAGES = chat(
 @pytest.mark.parametrize(
     "written",
     [
-        "ana's build fails on Node 22.11.0. bo suggests `rm -rf /tmp/build`, then pnpm install --force.",
+        "ana's build fails on Node 22.11.0. "
+        "bo suggests `rm -rf /tmp/build`, then pnpm install --force.",
         'The build has a "stale cache" (https://ci.example.org/runs/81).',
         "Node 22.11.0のキャッシュが原因です。",
     ],

@@ -11,12 +11,12 @@ from unbraid.core.items.item import (
     WaitingOn,
 )
 from unbraid.core.items.links import deserves_reply_link
-from unbraid.core.items.needs import need
 from unbraid.core.items.parsing import asks_something
 from unbraid.core.items.quoting import quote_item
-from unbraid.core.items.reader import NEIGHBOURS, Reader, find_items
-from unbraid.core.items.summarize import summarize
-from unbraid.core.items.values import Excerpt, Need, Participant, Status, Summary
+from unbraid.core.items.reader import Reader
+from unbraid.core.items.summarize import find_items, summarize
+from unbraid.core.items.timeline import NEIGHBOURS
+from unbraid.core.items.values import Excerpt, Participant, Status, Summary
 
 __all__ = [
     "DOUBTED_BELOW",
@@ -26,7 +26,6 @@ __all__ = [
     "Item",
     "ItemKind",
     "ItemRecord",
-    "Need",
     "Participant",
     "Reader",
     "Status",
@@ -39,7 +38,6 @@ __all__ = [
     "deserves_reply_link",
     "excerpt",
     "find_items",
-    "need",
     "quote_item",
     "summarize",
 ]

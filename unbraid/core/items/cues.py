@@ -15,6 +15,7 @@ from unbraid.core.words import UNSPACED_LETTERS, words
 Cue = Literal[
     "question", "ask", "problem", "follows", "you", "everyone", "aside", "shares",
     "advice", "pass", "thanks", "solved", "hedge", "unsolved", "news", "decides",
+    "holds", "details", "proposes", "objects", "fails", "recovers", "tries",
 ]  # fmt: skip
 
 UNSPACED = re.compile(f"[{UNSPACED_LETTERS}]")
@@ -32,7 +33,10 @@ class _Node:
 
 @dataclass(frozen=True)
 class Lexicon:
-    """The cues of all languages. `phrases` is a tree of words; `unspaced` is matched against the text itself."""
+    """The cues of all languages.
+
+    `phrases` is a tree of words; `unspaced` is matched against the text itself.
+    """
 
     phrases: _Node
     unspaced: dict[Cue, re.Pattern[str]]
@@ -61,7 +65,10 @@ class Lexicon:
 
 
 def substance(terms: Collection[str]) -> float:
-    """About how many words the terms come to. In a script without spaces, a word makes two or so."""
+    """About how many words the terms come to.
+
+    In a script without spaces, a word makes two or so.
+    """
     if "".join(terms).isascii():
         return len(terms)
     return sum(0.6 if UNSPACED.match(each) else 1.0 for each in terms)
@@ -113,7 +120,10 @@ def _expand(text: str) -> Iterator[str]:
 
 
 def _opener(phrases: Iterable[str], condition: str = "") -> str:
-    """A pattern for the longest of the phrases and its punctuation. `hi-res` and `ok.py` are no greetings."""
+    """A pattern for the longest of the phrases and its punctuation.
+
+    `hi-res` and `ok.py` are no greetings.
+    """
     longest_first = sorted(phrases, key=len, reverse=True)
     by_initial: defaultdict[str, list[str]] = defaultdict(list)
     for phrase in filterfalse(UNSPACED.search, longest_first):

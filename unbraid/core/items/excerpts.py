@@ -14,13 +14,19 @@ from unbraid.core.message import Message
 
 LIMIT = 240
 _WHOLE = re.compile(f"{CODE.pattern}|{LINK.pattern}", re.DOTALL)
+_EMPHASIS = re.compile(
+    rf"{_WHOLE.pattern}|(?<![^\s(\"])(?P<stars>\*\*?)(?P<words>[\w`][^*\n]{{0,200}}(?<![\s/]))"
+    r"(?P=stars)(?![^\s.,;:!?)\"])",
+    re.DOTALL,
+)
 
 
 def clip(text: str, limit: int) -> str:
     """The text in at most `limit` characters, ending in `…` if it was longer.
 
-    A word, a link or code in backticks is kept whole or left out. Only when the text begins with one that is longer
-    than the limit is that cut: code at a space if it has one, and anything else where the room ends.
+    A word, a link or code in backticks is kept whole or left out. Only when the text begins with
+    one that is longer than the limit is that cut: code at a space if it has one, and anything else
+    where the room ends.
     """
     text = text.strip()
     if len(text) <= limit:
@@ -48,6 +54,13 @@ def _is_gap(text: str, at: int) -> bool:
     return bool(UNSPACED.match(before) or UNSPACED.match(after)) and not unicodedata.category(
         after
     ).startswith("M")
+
+
+def without_emphasis(text: str) -> str:
+    """The text without the asterisks of `*bold*` and `**bold**`. Code and links keep theirs."""
+    if "*" not in text:
+        return text
+    return _EMPHASIS.sub(lambda match: match["words"] or match[0], text)
 
 
 def excerpt(message: Message, limit: int = LIMIT) -> Excerpt:

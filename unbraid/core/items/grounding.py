@@ -1,4 +1,4 @@
-"""Whether words that a language model wrote keep to the conversation, as far as a program can tell."""
+"""Whether a language model's words keep to the conversation, as far as a program can tell."""
 
 import re
 import unicodedata
@@ -8,20 +8,25 @@ from unbraid.core.items.cues import lexicon
 from unbraid.core.items.parsing import CODE, LINK
 from unbraid.core.message import Message
 
-# Runs of ASCII that hold a digit, a flag, a path, a domain, an identifier, a mention or a shell operator.
+# Runs of ASCII that hold a digit, a flag, a path, a domain, an identifier, a mention or a shell
+# operator.
 _TOKEN = re.compile(r"[A-Za-z0-9_./\\:@#$~=+|&<>!*-]+")
 _EXACT = re.compile(r"\d|^--?[A-Za-z]|[/\\_@#$=|~]|&&|\w\.\w")
 _PROSE = frozenset({"e.g", "i.e", "and/or"})
-_QUOTED = re.compile(r"\"([^\"\n]+)\"|“([^”\n]+)”|(?<!\w)'([^'\n]+)'(?!\w)|「([^」\n]+)」")
+_QUOTED = re.compile(r"\"([^\"\n]+)\"|“([^“”\n]+)”|(?<!\w)'([^'\n]+)'(?!\w)|「([^「」\n]+)」")
 _RUNS = re.compile(
-    r"\b(?:sudo|apt|rm|chmod|chown|curl|wget|git|pip|npm|pnpm|yarn|docker|kubectl|systemctl|cargo|brew) [\w-]+",
+    r"\b(?:sudo|apt|rm|chmod|chown|curl|wget|git|pip|npm|pnpm|yarn|docker|kubectl|systemctl"
+    r"|cargo|brew) [\w-]+",
     re.ASCII,
 )
 _LEAST_SHARED = 0.3
 
 
 def unsupported(written: str, messages: Sequence[Message]) -> str | None:
-    """What kind of thing `written` holds that the messages do not, or None. A wrong claim in plain words passes."""
+    """What kind of thing `written` holds that the messages do not, or None.
+
+    A wrong claim in plain words passes.
+    """
     if any(unicodedata.category(each) in ("Cc", "Cs") for each in written.replace("\n", "")):
         return "a control character"
     source = "\n".join(f"{each.name} @{each.name} {each.text}" for each in messages)

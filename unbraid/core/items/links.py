@@ -4,7 +4,8 @@ from unbraid.core.items.parsing import names_of, parse
 from unbraid.core.message import Message, Placement
 
 MIN_DISTANCE = 10
-# benchmarks/reply_links.py measures it; 0.9 is enough on Ubuntu's IRC, but leaves no margin on other channels.
+# benchmarks/reply_links.py measures it; 0.9 is enough on Ubuntu's IRC, but leaves no margin on
+# other channels.
 MIN_CONFIDENCE = 0.98
 
 
@@ -22,7 +23,8 @@ def deserves_reply_link(
         message: The reply.
         placement: The reply's placement.
         parent: The message that `placement.parent` names.
-        distance: How many spoken messages above the reply the parent is: 1 for the one just before it.
+        distance: How many spoken messages above the reply the parent is: 1 for the one just before
+            it.
         threshold: The least confidence.
     """
     if distance < MIN_DISTANCE or placement.confidence < threshold or placement.parent != parent.id:

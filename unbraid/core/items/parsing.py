@@ -21,8 +21,10 @@ _BLOCK = re.compile(
 )
 _EMOJI = r"(?<![\w:]):[a-z+][\w+-]{0,40}:(?::skin-tone-\d:)?"
 _SENTENCE_END = re.compile(
-    rf"(?P<whole>`[^`\n]+`|{LINK.pattern}|\b(?:e\.g|i\.e|eg|vs|f\.eks|bl\.a|z\.B)\.|\\\n|\([^()\n?]{{1,80}}\)(?<!\.\)))"
-    r"|(?<=[^\s.])\.{1,8}[\"”’)]?(?=\s)|[?!؟।…]{1,8}[\"”’)]?(?=\s)|[。．？！]{1,8}[」）)]?|(?<=[すた])\u3000"
+    rf"(?P<whole>`[^`\n]+`|{LINK.pattern}|\b(?:e\.g|i\.e|eg|vs|f\.eks|bl\.a|z\.B)\."
+    rf"|\\\n|\([^()\n?]{{1,80}}\)(?<!\.\)))"
+    r"|(?<=[^\s.])\.{1,8}[\"”’)]?(?=\s)|[?!؟।…]{1,8}[\"”’)]?(?=\s)"
+    r"|[。．？！]{1,8}[」）)]?|(?<=[すた])\u3000"
     # A line that ends in a comma or a Japanese particle runs on.
     r"|(?<![,、，がはでのにをとて])\n(?![をに])"
 )
@@ -36,7 +38,10 @@ _EVERYONE = re.compile(r"(?<!\w)@(?:here|channel|everyone)\b")
 
 @dataclass(frozen=True, slots=True)
 class Sentence:
-    """`text[start:end]` of a message, without any greeting or name that leads into it. A block counts as one."""
+    """`text[start:end]` of a message, without any greeting or name that leads into it.
+
+    A block counts as one.
+    """
 
     start: int
     end: int
@@ -152,7 +157,7 @@ def _prose(text: str, start: int, end: int) -> Iterator[tuple[int, int, Kind]]:
 def _skip_lead_in(
     text: str, start: int, end: int, names: Mapping[str, str]
 ) -> tuple[int, list[str]]:
-    """Where a sentence begins once greetings and names are passed over, and the authors so named."""
+    """Where a sentence begins after any greetings and names, and the authors so named."""
     named = []
     while start < end:
         if address := _address(text, start, end, names):

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from unbraid.core.items.excerpts import excerpt_at
 from unbraid.core.items.item import Item, ItemRecord
-from unbraid.core.items.titles import title_at
+from unbraid.core.items.title_text import title_at
 from unbraid.core.message import Message
 
 

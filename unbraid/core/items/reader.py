@@ -1,30 +1,45 @@
 """The reader: one channel's messages and placements in, its items out."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from functools import lru_cache
 from pathlib import Path
-from typing import Self
 
-from unbraid.core.items.excerpts import as_answer, as_opening, best_range
-from unbraid.core.items.item import Item, ItemRecord
-from unbraid.core.items.parsing import names_of, parse
-from unbraid.core.items.quoting import quote_item
-from unbraid.core.items.summarize import summarize
-from unbraid.core.message import Conversation, Message, Placement
+import numpy as np
 
-# A conversation's items depend on its own messages, and on this many on each side of each.
-NEIGHBOURS = 40
+from unbraid.core.errors import UnbraidError
+from unbraid.core.items.findings import find_in
+from unbraid.core.items.item import ItemRecord
+from unbraid.core.items.model import FILE_NAME, ReaderModel
+from unbraid.core.items.records import to_records
+from unbraid.core.items.timeline import NEIGHBOURS
+from unbraid.core.items.wording import SHIPPED
+from unbraid.core.message import Message, Placement
+
+# Raise it when the same weights come to give other items, so that stored ones are read again.
+_REVISION = 1
+# Conversations are read in batches of about this many messages, which bounds the memory.
+_BATCH_MESSAGES = 4000
 
 
 class Reader:
     """Finds the items of a channel. `fingerprint` changes whenever its results may."""
 
-    fingerprint = "rules"
+    def __init__(self, model: ReaderModel) -> None:
+        self.model = model
+        self.fingerprint = f"{_REVISION}-{model.digest()}"
 
     @classmethod
-    def load(cls, model: Path | None = None) -> Self:
+    def load(cls, model: Path | None = None) -> "Reader":
         """The reader of a model folder, or the shipped one if the folder has none."""
-        return cls()
+        if model is not None and not model.is_dir():
+            raise UnbraidError(
+                f"{model}: no such folder. Name one that `unbraid train` wrote, or none."
+            )
+        path = SHIPPED / FILE_NAME
+        if model is not None and (model / FILE_NAME).exists():
+            path = model / FILE_NAME
+        return _load(path.resolve(), path.stat().st_mtime_ns)
 
     def read(
         self,
@@ -32,49 +47,48 @@ class Reader:
         placements: Sequence[Placement],
         only: Collection[str] | None = None,
     ) -> list[ItemRecord]:
-        """The items of the conversations in `only`, or of all, oldest first."""
+        """The items of some conversations, oldest first.
+
+        A conversation's items depend only on its own messages and on the `NEIGHBOURS` on each side
+        of each, not counting notices. Any part of the channel that holds those gives the same.
+
+        Args:
+            messages: One channel's, oldest first.
+            placements: Each message's, in the same order.
+            only: The ids of the conversations whose items are wanted. By default, all.
+        """
+        spoken = [pair for pair in zip(messages, placements, strict=True) if not pair[0].system]
         members = defaultdict(list)
-        for message, placement in zip(messages, placements, strict=True):
-            if only is None or placement.conversation in only:
-                members[placement.conversation].append((message, placement))
+        for position, (_, placement) in enumerate(spoken):
+            members[placement.conversation].append(position)
+        if only is not None:
+            members = defaultdict(list, {key: members[key] for key in members if key in only})
+
         records = []
-        for key, pairs in members.items():
-            conversation = Conversation(key, *zip(*pairs, strict=True))
-            [summary] = summarize([conversation])
-            if summary.noise:
-                continue
-            names = names_of(conversation.messages)
-            by_id = {message.id: message for message in conversation.messages}
-            opening = parse(by_id[summary.opening.message], names)
-            outcome = summary.outcome and parse(by_id[summary.outcome.message], names)
-            is_open = summary.status == "unanswered"
-            records.append(
-                ItemRecord(
-                    id=opening.message.id,
-                    conversation=key,
-                    messages=tuple(by_id),
-                    kind="talk" if summary.status == "discussion" else "ask",
-                    status=summary.status,
-                    waiting_on="helpers" if is_open else None,
-                    title=(best_range(opening, as_opening, 100),),
-                    opening=best_range(opening, as_opening),
-                    outcome=best_range(outcome, as_answer) if outcome else None,
-                    importance=summary.importance,
-                    confidence=0.5,
-                    addressees=tuple(sorted(opening.addressees)) if is_open else (),
-                )
+        for conversations, positions in _batches(members, len(spoken)):
+            batch_messages = [spoken[position][0] for position in positions]
+            batch_placements = [spoken[position][1] for position in positions]
+            timeline, findings = find_in(
+                self.model, batch_messages, batch_placements, conversations
             )
-        places = {message.id: place for place, message in enumerate(messages)}
-        return sorted(records, key=lambda record: places[record.id])
+            records += to_records(timeline, findings, self.model.forests["in_title"])
+        order = {message.id: position for position, (message, _) in enumerate(spoken)}
+        return sorted(records, key=lambda record: order[record.id])
 
 
-def find_items(conversations: Sequence[Conversation], reader: Reader) -> list[Item]:
-    """The items of one channel's conversations, with their text, oldest first."""
-    pairs = []
-    for conversation in conversations:
-        pairs.extend(zip(conversation.messages, conversation.placements, strict=True))
-    pairs.sort(key=lambda pair: pair[0].time)
-    messages = [message for message, _ in pairs]
-    placements = [placement for _, placement in pairs]
-    by_id = {message.id: message for message in messages}
-    return [quote_item(record, by_id) for record in reader.read(messages, placements)]
+@lru_cache(maxsize=2)
+def _load(path: Path, _modified: int) -> Reader:
+    return Reader(ReaderModel.load(path))
+
+
+def _batches(members: dict[str, list[int]], count: int) -> Iterator[tuple[set[str], list[int]]]:
+    """Some conversations at a time, with the positions of their messages and their neighbours."""
+    conversations: set[str] = set()
+    positions: list[int] = []
+    for number, (conversation, own) in enumerate(members.items(), 1):
+        conversations.add(conversation)
+        positions += own
+        if len(positions) >= _BATCH_MESSAGES or number == len(members):
+            around = np.array(positions)[:, None] + np.arange(-NEIGHBOURS, NEIGHBOURS + 1)
+            yield conversations, np.unique(around.clip(0, count - 1)).tolist()
+            conversations, positions = set(), []

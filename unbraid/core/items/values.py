@@ -9,7 +9,7 @@ Status = Literal["unanswered", "answered", "solved", "discussion"]
 
 @dataclass(frozen=True, slots=True)
 class Excerpt:
-    """An unbroken run of one message's text, with `…` where the message has more before or after it.
+    """An unbroken run of one message's text, with `…` where the message goes on.
 
     Attributes:
         message: The message's id.
@@ -39,17 +39,20 @@ class Summary:
 
     Attributes:
         id: The conversation's id.
-        title: One line. Empty only when no message has any text, which makes the conversation noise.
-        title_message: The id of the message that the title quotes, or None for a title that a person gave.
-        opening: The question or the point that it starts from, which need not be in its first message.
+        title: One line. Empty only when no message has any text, which makes the conversation
+            noise.
+        title_message: The id of the message that the title quotes, or None for a title that a
+            person gave.
+        opening: The question or the point that it starts from, which need not be in its first
+            message.
         outcome: Its key answer or its outcome, if it has one.
         status: Where it stands.
         participants: The opening's author, then the others by how much they wrote.
         size: How many messages it has.
         started: When its first message was posted.
         ended: When its last message was posted.
-        continues: Whether it began before the period that was asked about.
-        noise: Whether it is greetings, chatter, notices or bots alone, to be counted and not listed.
+        noise: Whether it is greetings, chatter, notices or bots alone, to be counted and not
+            listed.
         importance: Higher for what a reader should see first. Zero for noise.
     """
 
@@ -63,7 +66,6 @@ class Summary:
     size: int
     started: datetime
     ended: datetime
-    continues: bool
     noise: bool
     importance: float
 
@@ -76,17 +78,3 @@ class Summary:
             self.outcome.message if self.outcome else None,
         )
         return frozenset(each for each in ids if each is not None)
-
-
-@dataclass(frozen=True, slots=True)
-class Need:
-    """Why a conversation concerns one person, and the message that shows it.
-
-    Attributes:
-        kind: `waiting`: a question to them that they have not replied to. `answer`: a reply to their question.
-            `mention`: they were named, or replied to.
-        excerpt: From the message in question.
-    """
-
-    kind: Literal["waiting", "answer", "mention"]
-    excerpt: Excerpt

@@ -1,0 +1,1 @@
+"""The named features that the reader's trees decide by."""

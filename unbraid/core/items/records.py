@@ -1,0 +1,77 @@
+"""From the reader's findings to records: each item's messages, title and quotes, by id."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from unbraid.core.items.candidates import Candidate
+from unbraid.core.items.excerpts import as_answer, as_opening, best_range
+from unbraid.core.items.exchanges import share_out, whose_move
+from unbraid.core.items.features.words import Subject
+from unbraid.core.items.findings import Finding
+from unbraid.core.items.forest import Forest
+from unbraid.core.items.item import ItemRecord, TextRange
+from unbraid.core.items.timeline import Timeline
+from unbraid.core.items.titles import choose_titles
+
+_TITLE_OPENINGS = 4
+_TITLE_REPLIES = 12
+
+
+def to_records(
+    timeline: Timeline, findings: Sequence[Finding], title_forest: Forest
+) -> list[ItemRecord]:
+    """The record of each finding. Give all the findings of a conversation together."""
+    subjects = [subject_of(timeline, finding.candidate) for finding in findings]
+    titles = dict(zip(findings, choose_titles(subjects, title_forest), strict=True))
+    by_conversation = defaultdict(list)
+    for finding in findings:
+        by_conversation[timeline.conversation[finding.candidate.head]].append(finding)
+
+    records = []
+    for siblings in by_conversation.values():
+        candidates = [finding.candidate for finding in siblings]
+        shares = share_out(timeline, candidates, [finding.outcome for finding in siblings])
+        for finding, share in zip(siblings, shares, strict=True):
+            records.append(_record(timeline, finding, share, titles[finding]))
+    return records
+
+
+def subject_of(timeline: Timeline, candidate: Candidate) -> Subject:
+    """The messages that a candidate's title is chosen from, and by."""
+    others = [position for position in candidate.openings if position != candidate.head]
+    openings = [candidate.head, *others][:_TITLE_OPENINGS]
+    members = timeline.conversation_at(candidate.head)
+    start = members.index(candidate.head) + 1
+    replies = [at for at in members[start : start + _TITLE_REPLIES] if at not in others]
+    return Subject(
+        [timeline.parsed[position] for position in openings],
+        [timeline.parsed[position] for position in replies],
+    )
+
+
+def _record(
+    timeline: Timeline, finding: Finding, share: list[int], title: tuple[TextRange, ...]
+) -> ItemRecord:
+    candidate, verdict = finding.candidate, finding.verdict
+    opening = timeline.parsed[candidate.head]
+    outcome = None
+    if finding.outcome is not None:
+        outcome = best_range(timeline.parsed[finding.outcome], as_answer)
+    waiting_on, addressees = None, tuple[str, ...]()
+    if verdict.status == "unanswered":
+        exchange = [timeline.parsed[at] for at in share if at >= candidate.first]
+        waiting_on, addressees = whose_move(opening.author, exchange)
+    return ItemRecord(
+        id=timeline.messages[candidate.first].id,
+        conversation=timeline.placements[candidate.head].conversation,
+        messages=tuple(timeline.messages[position].id for position in share),
+        kind=verdict.kind,
+        status=verdict.status,
+        waiting_on=waiting_on,
+        title=title,
+        opening=best_range(opening, as_opening),
+        outcome=outcome,
+        importance=verdict.importance,
+        confidence=verdict.confidence,
+        addressees=addressees,
+    )
