@@ -6,7 +6,7 @@ import typer
 
 from unbraid.cli import serve, setup
 from unbraid.cli.env_file import apply_env_file
-from unbraid.cli.train import evaluate, train
+from unbraid.cli.train import evaluate, train, train_reader
 from unbraid.cli.untangle import untangle
 from unbraid.core.errors import UnbraidError
 
@@ -15,6 +15,7 @@ app.command()(untangle)
 app.add_typer(setup.commands)
 app.add_typer(serve.commands)
 app.command()(train)
+app.command()(train_reader)
 app.command()(evaluate)
 
 

@@ -1,4 +1,4 @@
-"""`unbraid train` and `unbraid evaluate`."""
+"""`unbraid train`, `unbraid train-reader` and `unbraid evaluate`."""
 
 import json
 from pathlib import Path
@@ -15,7 +15,10 @@ _Paths = Annotated[
     typer.Argument(
         metavar="DATA...",
         readable=False,
-        help="The Ubuntu IRC corpus's folder, chat files with NAME.gold beside them, or folders of those.",
+        help=(
+            "The Ubuntu IRC corpus's folder, chat files with NAME.gold or NAME.items beside them, "
+            "or folders of those."
+        ),
     ),
 ]
 _Encoder = Annotated[
@@ -65,17 +68,23 @@ def train(
     """Train a model, or adapt one to your own chats."""
     if adapt and (distil or glove or preset != "small"):
         raise UnbraidError(
-            "--adapt keeps the model's sizes and token vectors. Drop --preset, --distil and --glove."
+            "--adapt keeps the model's sizes and token vectors. "
+            "Drop --preset, --distil and --glove."
         )
 
     from unbraid.bot.runtime.settings import Settings
     from unbraid.core.engine.engine import choose_device
+    from unbraid.core.items import Reader
+    from unbraid.trainer.reader.folder import write_adapted_reader
+    from unbraid.trainer.reader.labels import find_item_files, read_item_chat
     from unbraid.trainer.recipe import Plan, TrainingData, train_engine
     from unbraid.trainer.run import Run
 
     settings = Settings.load()
     encoder, chats = encoder or settings.encoder, TrainingData.read(data)
+    item_chats = [read_item_chat(path) for path in find_item_files(data)]
     _check_output(output, settings.model if adapt else None)
+    reader = Reader.load(settings.model if adapt else None)
     run = Run(seed, choose_device(device or settings.device), checkpoints or output / "checkpoints")
     if adapt:
         from unbraid.trainer.adapt import adapt as adapt_engine
@@ -88,10 +97,37 @@ def train(
         plan = Plan(encoder, preset, not unsupervised, distil, glove, settings.minilm)
         engine = train_engine(chats, plan, run)
     engine.save(output)
+    # A folder without a reader follows the shipped one from release to release.
+    if item_chats or reader.fingerprint != Reader.load().fingerprint:
+        write_adapted_reader(reader, item_chats, engine, output, seed)
+    if item_chats:
+        labels = sum(len(chat.labels) for chat in item_chats)
+        typer.echo(f"unbraid: Adapted the reader to {labels:,} labelled items.", err=True)
     typer.echo(
         f"unbraid: Wrote {output}. Use it with UNBRAID_MODEL={output} UNBRAID_ENCODER={encoder}",
         err=True,
     )
+
+
+def train_reader(
+    data: Annotated[
+        Path, typer.Argument(readable=False, help="The folder of train-items/ and train/.")
+    ],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", help="The model folder to put the reader in.")
+    ],
+    seed: int = 0,
+) -> None:
+    """Train the reader of items from nothing, as the shipped one was."""
+    from unbraid.bot.runtime.settings import Settings
+    from unbraid.trainer.reader.folder import write_new_reader
+
+    def report(step: str) -> None:
+        typer.echo(f"unbraid: {step}", err=True)
+
+    _check_output(output, None)
+    write_new_reader(data, load_engine(Settings.load()), output, seed, report)
+    report(f"Wrote the reader to {output}")
 
 
 def evaluate(

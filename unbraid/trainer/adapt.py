@@ -31,7 +31,7 @@ _RECIPE = LinkerRecipe(
 
 @dataclass(frozen=True)
 class Adaptation:
-    """The adapted engine, and the figures on the last fifth of each chat, which training never read."""
+    """The adapted engine, and the figures on each chat's last fifth, which training never read."""
 
     engine: Engine
     before: dict[str, float]
@@ -41,12 +41,16 @@ class Adaptation:
 def adapt(
     engine: Engine, chats: Sequence[LabelledChat], run: Run, *, unsupervised_bicl: bool = False
 ) -> Adaptation:
-    """Go on training on these chats. One with no labels is labelled by its own replies, threads and mentions."""
+    """Go on training on these chats.
+
+    One with no labels is labelled by its own replies, threads and mentions.
+    """
     splits = [_split(engine, chat.spoken()) for chat in chats]
     train, dev, held_out = (tuple(each[part] for each in splits) for part in range(3))
     if (count := sum(len(each.parents or each.conversation) for each in train)) < _FEWEST_MESSAGES:
         raise UnbraidError(
-            f"Only {count} messages can be learned from, of the {_FEWEST_MESSAGES} needed. Give more."
+            f"Only {count} messages can be learned from, of the {_FEWEST_MESSAGES} needed. "
+            "Give more."
         )
 
     encoder = engine.encoder
@@ -106,8 +110,9 @@ def _part(chat: LabelledChat, start: int, stop: int) -> LabelledChat:
 def _self_labelled(engine: Engine, chat: LabelledChat) -> tuple[LabelledChat, LabelledChat]:
     """Two labellings of the chat by an engine that sees its replies, threads and mentions.
 
-    The first, to train on, has every placement that the engine is sure of. The second, to report on, has only the
-    parents that authors made plain, with the names hidden: it asks how many are found without them.
+    The first, to train on, has every placement that the engine is sure of. The second, to report
+    on, has only the parents that authors made plain, with the names hidden: it asks how many are
+    found without them.
     """
     placements = engine.untangle(chat.messages)
     by_id = {each.id: each for each in chat.messages}

@@ -1,0 +1,1 @@
+"""Training and adapting the reader, which finds a channel's items."""

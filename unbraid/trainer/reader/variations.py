@@ -1,0 +1,105 @@
+"""The labelled chats as they would look elsewhere: with threads, with replies, or quiet."""
+
+import random
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import timedelta
+
+from unbraid.core.engine.grouping import conversations
+from unbraid.core.items.timeline import LONGEST_SILENCE
+from unbraid.core.message import Message, Placement
+from unbraid.trainer.reader.labels import ItemChat, ItemLabel
+
+# People on Discord use a native reply for about this share of their answers to others.
+_REPLY_SHARE = 0.5
+_FRAGMENT_SHARE = 0.5
+_LONGEST_FRAGMENT = 12
+_LEADING_NAME = re.compile(r"@?([^\s,:;]{1,40})[,:;]?\s+")
+
+
+def with_threads(chat: ItemChat, conversation_of: Mapping[str, str]) -> ItemChat:
+    """The chat with each known conversation as a thread under its first message."""
+    roots: dict[str, str] = {}
+    messages = []
+    for message in chat.messages:
+        root = message.id
+        if message.id in conversation_of:
+            root = roots.setdefault(conversation_of[message.id], message.id)
+        messages.append(message if root == message.id else replace(message, thread=root))
+    return replace(chat, messages=tuple(messages))
+
+
+def with_replies(chat: ItemChat, parents_of: Mapping[str, tuple[str, ...]]) -> ItemChat:
+    """The chat with no names before its answers, and some of them as native replies."""
+    chance = random.Random(chat.name)
+    authors = {message.id: message.author for message in chat.messages}
+    names = {message.name.lower() for message in chat.messages}
+    messages = []
+    for message in chat.messages:
+        name = _LEADING_NAME.match(message.text)
+        if name and name[1].lower() in names:
+            message = replace(message, text=message.text[name.end() :], mentions=())
+        parent = parents_of.get(message.id, (message.id,))[-1]
+        answers_another = authors.get(parent, message.author) != message.author
+        if answers_another and chance.random() < _REPLY_SHARE:
+            message = replace(message, reply_to=parent)
+        messages.append(message)
+    return replace(chat, messages=tuple(messages))
+
+
+def as_fragments(chat: ItemChat) -> ItemChat:
+    """Some conversations of an untangled chat, each alone in time and perhaps cut short.
+
+    That is how a quiet channel looks, and how any channel looks just after a question.
+    """
+    chance = random.Random(chat.name)
+    messages: list[Message] = []
+    placements: list[Placement] = []
+    labels: list[ItemLabel] = []
+    for conversation in conversations(chat.messages, chat.placements):
+        size = len(conversation.messages)
+        kept = conversation.messages[: chance.choice([size, chance.randint(1, min(size, 6))])]
+        own_labels = _labels_within(chat, kept, whole=len(kept) == size)
+        if own_labels is None or len(kept) > _LONGEST_FRAGMENT or chance.random() > _FRAGMENT_SHARE:
+            continue
+        start = messages[-1].time + timedelta(seconds=2 * LONGEST_SILENCE) if messages else None
+        shift = start - kept[0].time if start else timedelta()
+        messages += [replace(message, time=message.time + shift) for message in kept]
+        # With nothing else around, the engine is surer of a placement.
+        sure = chance.random() < 0.5
+        for placement in conversation.placements[: len(kept)]:
+            placements.append(replace(placement, confidence=1.0) if sure else placement)
+        labels += own_labels
+    return ItemChat(chat.name, tuple(messages), tuple(labels), tuple(placements))
+
+
+def _labels_within(
+    chat: ItemChat, kept: Sequence[Message], *, whole: bool
+) -> list[ItemLabel] | None:
+    """The labels as they stand if only these messages exist, or None if that cannot be known."""
+    places = {message.id: place for place, message in enumerate(kept)}
+    labels = []
+    for label in chat.labels:
+        opening = tuple(key for key in label.opening if key in places)
+        outcome = tuple(key for key in label.outcome if key in places)
+        if not opening:
+            continue
+        asker = kept[places[opening[0]]].author
+        replied = any(message.author != asker for message in kept[places[opening[0]] :])
+        status = label.status
+        if label.kind == "talk" and not whole:
+            return None
+        if label.kind == "ask" and not outcome:
+            if replied and (label.settled or not whole):
+                return None
+            status = "unanswered"
+        elif status == "solved":
+            after_answer = kept[min(places[key] for key in outcome) :]
+            if all(message.author != asker for message in after_answer):
+                status = "answered"
+            elif not whole:
+                return None
+        changes = {"opening": opening, "outcome": outcome, "status": status}
+        labels.append(label.model_copy(update=changes))
+    return labels
