@@ -15,7 +15,7 @@ def _short_waits(monkeypatch):
 
 @pytest.fixture
 def settings(request):
-    """The defaults, whatever the environment says, with any changes given by indirect parametrisation."""
+    """The defaults, whatever the environment says, with any indirect parameters."""
     return Settings.model_construct(
         **{"commands_per_minute": 1000, **getattr(request, "param", {})}
     )

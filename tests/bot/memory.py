@@ -8,13 +8,22 @@ from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
 from unbraid.bot.contract import view as views
-from unbraid.bot.contract.events import Channel, Deleted, Posted, Revision, Space
+from unbraid.bot.contract.events import (
+    Channel,
+    ChannelJoined,
+    Deleted,
+    Posted,
+    Revision,
+    Space,
+    SpaceRemoved,
+)
 from unbraid.bot.contract.platform import GoneError, Request
 from unbraid.bot.contract.tasks import run_until_first_ends
 from unbraid.bot.contract.times import EPOCH, NEVER, now
 from unbraid.bot.publishing.scheduler import Scheduler
 from unbraid.bot.runtime.gateway import Gateway
-from unbraid.bot.store import reading
+from unbraid.bot.store import posts, reading
+from unbraid.bot.store.keys import key
 from unbraid.bot.worker.worker import Worker
 from unbraid.core.message import Message
 
@@ -96,9 +105,10 @@ class PublicPost:
 
 @dataclass
 class MemoryPlatform:
-    """`faults` maps a method's name to errors that its next calls raise; "posted" ones come after the post is made."""
+    """`faults` has the errors of each method's next calls. "posted" ones follow a post."""
 
     name: str = "memory"
+    may_show_ties: bool = True
     size_limit: int = 4000
     messages: dict = field(default_factory=lambda: {GENERAL: {}, OTHER: {}, SECRET: {}})
     readers: dict = field(default_factory=lambda: {SECRET: {"ann", "boss"}})
@@ -107,6 +117,7 @@ class MemoryPlatform:
     threads: dict = field(default_factory=dict)
     faults: dict = field(default_factory=lambda: defaultdict(list))
     made: int = 0
+    said: int = 0
 
     def _fail(self, call):
         if self.faults[call]:
@@ -133,6 +144,7 @@ class MemoryPlatform:
             raise GoneError("Invite the bot to the channel.")
         found = [each for each in self.messages[channel].values() if each.message.time > after]
         found.sort(key=lambda each: each.message.time, reverse=True)
+        found.sort(key=lambda each: bool(each.message.thread))  # Discord's threads come last.
         self._fail("history")
         for start in range(0, len(found), 20):
             yield found[start : start + 20]
@@ -180,13 +192,13 @@ class MemoryPlatform:
 
     async def edit(self, channel, post, view, *, key, thread=None):
         self._fail("edit")
-        if post not in self.posts:
+        if post not in self.posts or channel not in self.messages:
             raise GoneError("no such post")
         self.posts[post].view = view
 
     async def delete(self, channel, post, *, thread=None):
         self._fail("delete")
-        if self.posts.pop(post, None) is None:
+        if channel not in self.messages or self.posts.pop(post, None) is None:
             raise GoneError("no such post")
 
     async def start_thread(self, channel, message_id, name):
@@ -216,16 +228,17 @@ class Bot:
         self.store, self.platform, self.gateway = store, platform, gateway
         self.ahead = timedelta()
         self.screen = Screen()
-        self._count = 0
 
     def clock(self):
         return now() + self.ahead
 
     async def say(self, author, text, *, channel=GENERAL, ago=0, to=None, live=True, **fields):
         """Post `ago` minutes back, as a native reply `to` a message if one is given."""
-        self._count += 1
+        self.platform.said += 1
         time = now() - timedelta(minutes=ago)
-        message = Message(f"{self._count:019}", time, author, text, reply_to=to and to.id, **fields)
+        message = Message(
+            f"{self.platform.said:019}", time, author, text, reply_to=to and to.id, **fields
+        )
         await self._change(channel, Revision(message), live)
         return message
 
@@ -242,8 +255,29 @@ class Bot:
         if live:
             await self.gateway.receive(Deleted(channel, (message.id,)))
 
+    @asynccontextmanager
+    async def removed(self, event):
+        """The bot is out of a channel or the space meanwhile. It gives their messages."""
+        messages = self.platform.messages
+        channels = list(messages) if isinstance(event, SpaceRemoved) else [event.channel]
+        unreachable = {channel: messages.pop(channel) for channel in channels}
+        await self.gateway.receive(event)
+        yield unreachable
+        messages.update(unreachable)
+        for channel in channels:
+            await self.gateway.receive(ChannelJoined(channel))
+
+    async def flushed(self, channel=GENERAL):
+        """The public posts, once those about a channel are sent and corrected."""
+
+        async def is_empty():
+            return not await posts.due_posts(self.store, channel)
+
+        await eventually(is_empty)
+        return list(self.platform.posts.values())
+
     async def two_talks(self, channel=GENERAL):
-        """A solved question, and hours later an open one. Native replies and the pause settle the grouping."""
+        """A solved question and, hours later, an open one. Native replies settle the grouping."""
         question = await self.say(
             "ann", "How do I rotate the deploy key on staging?", channel=channel, ago=600
         )
@@ -278,6 +312,10 @@ class Bot:
             self.gateway.message_menu, user, channel, "show_conversation", message.id
         )
 
+    async def make_thread(self, message):
+        preview = await self.click(action(await self.show(message), "Make a thread"))
+        await self.click(action(preview, "Post it"))
+
     def public_text(self):
         return "\n".join(
             [
@@ -288,9 +326,9 @@ class Bot:
 
 
 @asynccontextmanager
-async def running_bot(store, engine, settings):
+async def running_bot(store, engine, settings, platform=None):
     """A gateway and a worker at work. Tests tick `bot.scheduler` themselves."""
-    platform = MemoryPlatform()
+    platform = platform or MemoryPlatform()
     bot = Bot(store, platform, Gateway(store, platform, settings))
     bot.scheduler = Scheduler(store, settings, bot.clock)
     running = asyncio.create_task(
@@ -305,9 +343,11 @@ async def running_bot(store, engine, settings):
 
 
 async def stored_conversations(store, channel=GENERAL):
-    period = await reading.read_period(store, channel, EPOCH, NEVER)
-    assert not period.unplaced
-    return await reading.read_conversations(store, channel, period.conversation_ids, EPOCH, NEVER)
+    placements = await store.call("HVALS", key(channel, "placements"))
+    assert len(placements) == await store.call("HLEN", key(channel, "messages"))
+    ids = {placement.split()[0].decode() for placement in placements}
+    found = [await reading.read_conversation(store, channel, each, EPOCH, NEVER) for each in ids]
+    return sorted(found, key=lambda conversation: conversation.messages[0].time)
 
 
 async def grouping(store, channel=GENERAL):
@@ -319,6 +359,11 @@ async def grouping(store, channel=GENERAL):
 
 async def everything_in(store):
     """Every key and value in Redis, as text."""
+    return "\n".join(f"{name} {value}" for name, value in (await values_in(store)).items())
+
+
+async def values_in(store):
+    """Each key's value, as text."""
     reads = {
         b"string": ["GET"],
         b"hash": ["HGETALL"],
@@ -326,11 +371,11 @@ async def everything_in(store):
         b"zset": ["ZRANGE", 0, -1],
         b"stream": ["XRANGE", "-", "+"],
     }
-    parts = []
-    for key in await store.call("KEYS", "*"):
-        read = reads.get(await store.call("TYPE", key), ["EXISTS"])
-        parts.append(f"{key} {await store.call(read[0], key, *read[1:])}")
-    return "\n".join(parts)
+    values = {}
+    for name in await store.call("KEYS", "*"):
+        read = reads.get(await store.call("TYPE", name), ["EXISTS"])
+        values[name.decode()] = str(await store.call(read[0], name, *read[1:]))
+    return values
 
 
 TOPICS = [

@@ -1,11 +1,14 @@
 """Engines for the worker's tests, and ways to feed a worker and check what it stored."""
 
 import asyncio
+import random
 import zlib
+from dataclasses import replace
+from datetime import timedelta
 
-from tests.bot.memory import GENERAL, stored_conversations
+from tests.bot.memory import GENERAL, made_up_messages, stored_conversations
 from tests.made_up import place_all
-from unbraid.bot.contract.events import Posted, Revision
+from unbraid.bot.contract.events import Deleted, Posted, Revision
 from unbraid.bot.ingest.intake import Intake
 from unbraid.core.engine.grouping import conversations
 from unbraid.core.engine.ranking import CONTEXT_AFTER, CONTEXT_BEFORE, Ranking, Span
@@ -59,6 +62,26 @@ class Aloof(Chaotic):
 
     def _ranking(self, span, at):
         return Ranking(1.0, ())
+
+
+def eventful(seed, count, changes):
+    """Posts, edits and deletions, some of them twice, and the messages that they leave."""
+    chance, final = random.Random(seed), {each.id: each for each in made_up_messages(seed, count)}
+    events = [Posted(GENERAL, Revision(each)) for each in final.values()]
+    for at in range(changes):
+        message = final[chance.choice(list(final))]
+        if chance.random() < 0.5:
+            events.append(Deleted(GENERAL, (final.pop(message.id).id,)))
+        else:
+            final[message.id] = replace(
+                message, text=f"second thoughts on the hotel, number {at}", mentions=()
+            )
+            events.append(
+                Posted(
+                    GENERAL, Revision(final[message.id], message.time + timedelta(seconds=at + 1))
+                )
+            )
+    return events + chance.sample(events, changes), list(final.values())
 
 
 async def deliver(store, events):

@@ -4,10 +4,10 @@ from contextlib import AsyncExitStack, aclosing
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
+from tests.bot.memory import stored_conversations
 from tests.standins import ago, until
 from tests.standins.running import platform_for, running, settings_for
 from unbraid.bot.contract.events import Channel, Space
-from unbraid.bot.contract.times import EPOCH, NEVER
 from unbraid.bot.runtime.service import serve
 from unbraid.bot.store import connect, posts, queue, reading, schedules
 
@@ -111,10 +111,7 @@ class Bot:
 
     async def grouping(self, channel) -> set[frozenset[str]]:
         await self.at_rest(channel)
-        period = await reading.read_period(self.store, self.id(channel), EPOCH, NEVER)
-        found = await reading.read_conversations(
-            self.store, self.id(channel), period.conversation_ids, EPOCH, NEVER
-        )
+        found = await stored_conversations(self.store, self.id(channel))
         return {
             frozenset(message.id for message in conversation.messages) for conversation in found
         }

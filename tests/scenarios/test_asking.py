@@ -42,7 +42,11 @@ async def test_a_period_is_a_time_or_a_count_and_a_gap_is_admitted(chat, bot, te
     )
 
 
-async def test_open_questions_are_listed_oldest_first_in_pages_and_shared_once(chat, bot):
+async def test_open_questions_are_listed_oldest_first_in_pages_and_shared_once(
+    chat, bot, monkeypatch
+):
+    for module in ("presenter", "lists"):
+        monkeypatch.setattr(f"unbraid.bot.views.{module}.PAGE_ITEMS", 6)
     room = chat.channel("help")
     for n, text in enumerate(QUESTIONS):
         # Each in an old thread of its own, so that they stay apart whatever the weights.
@@ -58,8 +62,7 @@ async def test_open_questions_are_listed_oldest_first_in_pages_and_shared_once(c
 
     first = await chat.command(room, reader, "unanswered")
     second = await chat.click(first, "Next")
-    askers = [int(n) for n in re.findall(r"· Asker(\d+)", first.text + second.text)]
-    assert askers == list(range(12))
+    assert re.findall(r"nanswered · (.+) view", first.text + second.text) == list(QUESTIONS)
     assert "Showing 1–6 of 12" in first.text
     assert (await chat.click(second, "Previous")).text == first.text
     assert chat.posts(room) == []
@@ -78,7 +81,7 @@ async def test_a_catch_up_spans_channels_puts_what_needs_me_first_and_moves_on(c
     chat.say(
         ops,
         team.bo,
-        "We move the database to the new cluster on Friday at noon",
+        "Heads up: we move the database to the new cluster on Friday at noon",
         at=ago(minutes=200),
     )
     chat.say(
@@ -103,7 +106,7 @@ async def test_a_catch_up_spans_channels_puts_what_needs_me_first_and_moves_on(c
     assert places == sorted(places)
     assert "deploy key" not in answer.text  # Cyrus has spoken there since.
     assert chat.link(mention) in addresses(answer.screen)
-    assert "Nothing new" in (await chat.command(team.room, team.cy, "catchup")).text
+    assert "database" not in (await chat.command(team.room, team.cy, "catchup")).text
 
     await chat.click(answer, "Share")
     [post] = chat.posts(team.room)
@@ -127,9 +130,10 @@ async def test_help_status_and_the_right_form_for_a_mistake(chat, bot, team):
 
     assert "/untangle catchup" in await ask("help")
     assert "Holding 5 messages" in await ask("status")
-    assert "Bo → Ada" in await ask("people")
+    assert "Bo: 1 answer" in await ask("people")
+    assert ("Bo → Ada" in await ask("people")) == (chat.name == "slack")
     assert "/untangle list [SINCE]" in await ask("list fortnight")
-    assert "/untangle digest daily TIME ZONE" in await ask("digest daily 25:00 Europe/Berlin")
+    assert "/untangle digest daily TIME [ZONE]" in await ask("digest daily 25:00 Europe/Berlin")
     assert "Europe/Berlin" in await ask("digest daily 09:00 Berlin")
     if chat.name == "slack":  # Discord sends no subcommand that it does not know.
         assert "/untangle unanswered" in await ask("unanswerd")
@@ -153,7 +157,7 @@ async def test_a_day_of_5000_messages_and_one_of_4000_characters_fit_the_limits(
 
     listed = await chat.command(room, admin)
     opened = await chat.click(listed, "1. ")
-    assert "(5,001 messages)" in listed.text
+    assert "(5,001 messages" in listed.text
     assert "Showing" in listed.text
     assert "How do I read this?" in (await chat.shortcut(long, admin)).text
     await chat.click(opened, "Share to channel")
@@ -183,11 +187,10 @@ async def test_a_language_model_writes_the_summary_and_its_failure_leaves_people
         idle_bot.configure(llm_url=str(server.make_url("/v1")), llm_model="tiny")
         await idle_bot.start()
         await idle_bot.caught_up()
-        shown = await chat.shortcut(team.answer, team.ada)
-        await chat.click(shown, "Make a thread")
+        await chat.click(await chat.command(team.room, team.ada), "Share")
         written = chat.posts(team.room)[0].screen
-        assert "Bo says to run deployctl. 1 (written by a language model)" in written.text
-        assert ("1", chat.link(team.answer)) in written.links
+        assert "Bo says to run deployctl. view (written by a language model)" in written.text
+        assert ("view", chat.link(team.answer)) in written.links
 
         failing = True
         assert (

@@ -39,5 +39,5 @@ async def test_a_title_and_a_solved_mark_stick(chat, bot, team):
     await bot.start()
 
     listed = await chat.command(team.room, team.ada)
-    assert "CSV <bug> & more start\n✅ Solved · 2 messages" in listed.text
+    assert "✅ Solved · CSV <bug> & more (title by Dee) view · 2 messages" in listed.text
     assert "No open questions" in (await chat.command(team.room, team.ada, "unanswered")).text

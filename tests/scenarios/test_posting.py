@@ -27,7 +27,7 @@ async def test_digests_cover_the_time_since_the_last_skip_when_empty_and_fire_on
     await bot.start()
     await bot.pass_time(team.room, seconds=0)
     _, second = chat.posts(news)
-    assert "continues" in second.screen.text
+    assert "continued" in second.screen.text
     assert "invoice" not in second.screen.text
 
 
@@ -135,8 +135,11 @@ async def test_make_a_thread_starts_one_on_the_opener_once_and_forgets_a_deleted
     chat, bot, team
 ):
     shown = await chat.shortcut(team.thanks, team.dee)
-    await chat.click(shown, "Make a thread")
-    await chat.click(shown, "Make a thread")
+    preview = await chat.click(shown, "Make a thread")
+    assert "deployctl" in preview.text
+    assert chat.posts(team.room) == []
+    await chat.click(preview, "Post it")
+    await chat.click(preview, "Post it")
 
     [post] = chat.posts(team.room)
     assert post.thread is team.question
@@ -167,7 +170,7 @@ async def test_quoted_text_stays_inert_everywhere(chat, bot):
 
     listed, shown = await chat.command(room, admin), await chat.shortcut(said, admin)
     await chat.click(listed, "Share to channel")
-    await chat.click(shown, "Make a thread")
+    await chat.click(await chat.click(shown, "Make a thread"), "Post it")
     await chat.click(await chat.click(shown, "Rename", typed=trap), "Share to channel")
     await chat.command(room, admin, "list @everyone")
     await chat.command(room, admin, f"digest daily {in_an_hour()}")

@@ -30,7 +30,6 @@ async def test_messages_arrive_change_and_come_back_as_conversations_and_a_diges
         "deployctl rotate --env staging",
         "Solved",
         "3 messages",
-        "Ada",
         "payroll",
     ):
         assert expected in listed.text
@@ -76,7 +75,7 @@ async def test_it_works_right_after_being_added_and_says_that_it_is_reading(chat
     assert "Reading" in (await until(lambda: answer.screens))[0].text
     chat.stalled.clear()
     await chat.answered(answer)
-    assert "(236 messages)" in answer.text
+    assert "(236 messages" in answer.text
     assert "deploy key" in answer.text
     assert "Business plan" in (await chat.shortcut(reply, team.ada)).text
 

@@ -19,16 +19,16 @@ from unbraid.bot.contract.platform import PlatformError, RefusedError
 from unbraid.bot.contract.view import Quote
 
 
-async def test_the_list_gives_each_conversations_title_people_size_summary_and_start(bot):
+async def test_the_list_gives_each_items_status_title_link_size_and_answer(bot):
     await bot.say("dan", "hi all", ago=1200)
     question, answer, _, _ = await bot.two_talks()
     text = await bot.read("")
-    assert "2 conversations" in text
+    assert "2 items" in text
     assert (
         f"How do I rotate the deploy key on staging? [https://chat.example/GENERAL/{question.id}]"
         in text
     )
-    assert "Solved · 3 messages · ann, bob" in text
+    assert re.search("Solved · How do I rotate .* · 3 messages", text)
     assert f"bob: {answer.text}" in text
     assert "Not listed: 1 message" in text
     assert "hi all" not in text
@@ -47,7 +47,7 @@ async def test_a_period_limits_the_list(bot, since, holds_old):
 async def test_an_empty_channel_and_a_message_without_text_get_clear_answers(bot):
     assert "No messages in #GENERAL" in await bot.read("")
     assert "No messages" in await bot.read("200")
-    assert "Nobody has replied" in await bot.read("people")
+    assert "Nobody has answered" in await bot.read("people")
     assert "Nothing new" in await bot.read("catchup")
     blank = await bot.say("ann", "")
     assert "Not listed: 1 message" in await bot.read("")
@@ -55,7 +55,7 @@ async def test_an_empty_channel_and_a_message_without_text_get_clear_answers(bot
 
 
 async def test_pages_show_every_conversation_once_within_the_platforms_size(bot):
-    bot.platform.size_limit = 900
+    bot.platform.size_limit = 400
     for at in range(9):
         where = {"ago": 4000 - 400 * at, "thread": f"thread{at}"}
         await bot.say(f"asker{at}", f"How do I restore backup number{at} from the vault?", **where)
@@ -85,16 +85,14 @@ async def test_a_conversation_is_shown_alone_with_links_and_parents(bot):
     assert "Message 1 opens this conversation" in text_of(await bot.show(question))
 
 
-async def test_a_long_conversation_pages_and_opens_at_the_message_asked_about(bot):
+async def test_a_long_conversation_pages_from_the_opening_and_shows_the_message_asked_about(bot):
     root = await bot.say("ann", "Who can review the release notes?", ago=50)
     replies = [
         await bot.say("bob", f"note number{at}.", ago=40 - at, thread=root.id) for at in range(24)
     ]
     view = await bot.show(replies[14])
     assert "👉 16. bob" in text_of(view)
-    assert "Showing messages 1–10 of 25" in text_of(
-        await bot.click(action(view, "From message 1", "More"))
-    )
+    assert "Showing messages 1–10 of 25" in text_of(view)
     assert "number23" in body_of(await bot.click(action(view, "From message 21", "More")))
 
 
@@ -118,8 +116,9 @@ async def test_unanswered_lists_open_questions_oldest_first(bot):
 async def test_people_counts_who_answers_whom(bot):
     await bot.two_talks()
     text = await bot.read("people")
-    assert "bob: 1 reply to 1 person in 1 conversation" in text
-    assert "bob → ann: 1 reply" in text
+    assert "bob: 1 answer to 1 person" in text
+    assert "bob → ann: 1 answer" in text
+    assert "ann:" not in text.replace("→ ann:", "")
 
 
 async def test_catchup_puts_what_needs_me_first_and_leaves_out_what_i_cannot_read(bot):
@@ -139,11 +138,11 @@ async def test_catchup_puts_what_needs_me_first_and_leaves_out_what_i_cannot_rea
         mentions=("dan",),
     )
     text = await bot.read("catchup", user="dan")
-    assert text.index("travel budget") < text.index("Waiting on you") < text.index("deploy key")
+    assert text.index("You owe") < text.index("travel budget") < text.index("deploy key")
     assert "merger" not in text
     assert "SECRET" not in text
-    assert "Nothing new" in await bot.read("catchup", user="dan")
-    assert "travel budget" in await bot.read("catchup 1d", user="dan")
+    assert "deploy key" not in await bot.read("catchup", user="dan")
+    assert "deploy key" in await bot.read("catchup 1d", user="dan")
 
 
 @pytest.mark.parametrize(
@@ -158,13 +157,50 @@ async def test_catchup_is_offered_again_after_a_passing_fault_but_not_held_up_by
     assert ("Nothing new" in await bot.read("catchup")) == moves_on
 
 
-async def test_catchup_starts_where_i_last_spoke_in_each_channel(bot):
-    await bot.two_talks()
+async def test_a_question_put_to_me_stays_owed_after_my_will_look_and_goes_with_my_answer(bot):
+    text = "@dan can you review the billing migration today?"
+    asked = await bot.say("cat", text, ago=50, mentions=("dan",))
+    await bot.say("dan", "will look", ago=40, to=asked)
+    for _ in range(2):
+        assert "You owe\n1. ❓" in await bot.read("catchup", user="dan")
+    answer = "Yes, you need to add an index on `invoices.account_id` first, then it can be merged."
+    await bot.say("dan", answer, to=asked)
+    assert "You owe" not in await bot.read("catchup", user="dan")
+
+
+async def test_catchup_counts_from_my_last_absence_although_i_have_just_said_hello(bot):
     await bot.say("cat", "Which hotel did we book for the offsite in May?", channel=OTHER, ago=900)
+    await bot.two_talks()
+    await bot.say("ann", "morning all", ago=1)
     text = await bot.read("catchup", user="ann")
-    assert "deploy key" not in text
     assert "invoice export" in text
-    assert "Which hotel" in text
+    assert "Which hotel" not in text
+
+
+async def test_a_catch_up_stays_until_it_is_marked_as_read_and_can_be_had_again(bot):
+    bot.platform.size_limit = 200
+    await bot.two_talks()
+    await bot.two_talks(OTHER)
+    await bot.ask("catchup")
+    again = await bot.ask("catchup")
+    assert "4 items" in text_of(again)
+
+    await bot.click(action(again, "Mark as read"))
+    after = await bot.ask("catchup")
+    assert "Nothing new" in text_of(after)
+    assert "4 items" in text_of(await bot.click(action(after, "Previous catch-up")))
+
+
+async def test_a_line_that_is_posted_over_and_over_is_noise_and_a_pasted_secret_is_masked(bot):
+    text = "Why does the login fail with password=Tr0ub4dor3xyz on staging?"
+    asked = await bot.say("ann", text, ago=60)
+    for number in range(24):
+        scam = "You need to claim your prize, try https://prize.example/claim"
+        await bot.say(f"user{number % 3}", scam, ago=50 - number, to=asked)
+    listed = await bot.read("")
+    assert "Why does the login fail" in listed
+    assert "prize" not in listed
+    assert "Tr0ub4dor" not in listed + text_of(await bot.show(asked))
 
 
 async def test_no_command_or_old_button_shows_a_channel_to_someone_who_left_it(bot):
@@ -223,7 +259,7 @@ async def test_peoples_words_are_only_ever_in_quote_spans(bot):
 
 async def test_the_first_command_reads_history_in_pages_and_says_so(bot):
     bot.platform.messages[GENERAL] = {each.id: Revision(each) for each in made_up_messages(0, 70)}
-    assert "(70 messages)" in await bot.read("")
+    assert "(70 messages" in await bot.read("")
     assert "Reading the history" in text_of(bot.screen.views[0])
 
 

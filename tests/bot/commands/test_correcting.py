@@ -75,3 +75,26 @@ async def test_someone_who_cannot_post_can_neither_correct_nor_share(bot):
         )
     assert "invoice export" in await bot.read("unanswered")
     assert not bot.platform.posts
+
+
+async def test_a_renaming_and_a_split_can_be_undone_and_neither_mark_changes_the_answer(bot):
+    question, answer, thanks, _ = await bot.two_talks()
+    await bot.delete(thanks)
+    renamed = await bot.click(action(await bot.show(question), "Rename"), "Keys")
+    solved = await bot.click(action(renamed, "Mark solved"))
+    assert f"↳ bob: {answer.text}" in text_of(solved)
+    assert "(title by" not in text_of(await bot.click(action(solved, "Undo the renaming")))
+
+    before = await grouping(bot.store)
+    split = await bot.click(action(solved, "2. bob", "Split"))
+    assert await grouping(bot.store) != before
+    await bot.click(action(split, "Undo the last"))
+    assert await grouping(bot.store) == before
+
+
+async def test_a_channel_can_keep_corrections_to_its_managers(bot):
+    question, *_ = await bot.two_talks()
+    await bot.ask("corrections managers")
+    rename = action(await bot.show(question), "Rename")
+    assert "keeps corrections" in text_of(await bot.click(rename, "Keys", user="dan"))
+    assert "Renamed" in text_of(await bot.click(rename, "Keys"))

@@ -58,6 +58,7 @@ def test_periods_are_read_as_people_type_them(text, since):
         ("daily 09:00 europe/berlin", {"time": time(9), "zone": "Europe/Berlin"}),
         ("daily 9am", {"time": time(9)}),
         ("daily at\u00a09.30 in new york", {"time": time(9, 30), "zone": "America/New_York"}),
+        ("daily 9am Berlin <#C1>", {"time": time(9), "zone": "Europe/Berlin", "channel": "C1"}),
         ("daily midnight", {"time": time(0)}),
         ("weekdays 5:30 pm to <#C1|a b>", {"time": time(17, 30), "channel": "C1"}),
         ("weekly Sunday 12am UTC", {"day": "sun", "time": time(0), "zone": "UTC"}),

@@ -4,10 +4,20 @@ from datetime import timedelta
 import pytest
 
 from tests.bot.memory import GENERAL, OTHER, SPACE, eventually, everything_in, made_up_messages
-from unbraid.bot.contract.events import Posted, Revision, SpaceConnected, ThreadDeleted
+from unbraid.bot.contract.events import (
+    Channel,
+    CredentialRevoked,
+    Posted,
+    Revision,
+    Space,
+    SpaceConnected,
+    ThreadDeleted,
+)
 from unbraid.bot.contract.platform import GoneError, PlatformError, StoreUnavailableError
 from unbraid.bot.contract.times import EPOCH, now
+from unbraid.bot.ingest.backfill import Backfill
 from unbraid.bot.store import reading
+from unbraid.bot.store.state import read_state, set_state
 
 
 async def holds(bot, present=(), absent=()):
@@ -38,7 +48,7 @@ async def test_history_that_breaks_off_deletes_nothing_and_is_admitted(bot):
     bot.platform.faults["history page"].append(PlatformError("500"))
     text = await bot.read("")
     assert "could not be read" in text
-    assert "(50 messages)" in text
+    assert "(50 messages" in text
 
 
 @pytest.mark.parametrize("settings", [{"backfill_messages": 20}], indirect=True)
@@ -115,3 +125,89 @@ async def test_a_redis_that_takes_no_writes_pushes_back_and_the_gap_is_backfille
     await holds(bot, ["said while"], ["deleted long after"])
     assert logged in caplog.text
     assert "said while" not in caplog.text
+
+
+@pytest.mark.parametrize("settings", [{"backfill_messages": 20}], indirect=True)
+async def test_a_backfill_that_stops_at_its_limit_has_the_threads_of_its_period(bot):
+    for minutes in range(45, 0, -1):
+        newest = await bot.say("ann", f"line {minutes}", ago=minutes, live=False)
+    for number in range(10):
+        await bot.say("bob", f"reply {number}", thread=newest.id, live=False)
+    await bot.ask("2h")
+    await holds(bot, [f"reply {number}" for number in range(10)], ["line 45"])
+    state = await read_state(bot.store, GENERAL)
+    assert timedelta(minutes=20) <= now() - state.read_from < timedelta(minutes=25)
+
+
+async def test_changes_to_old_messages_during_a_gap_are_found_before_an_answer(bot):
+    edited = await bot.say("ann", "Where is the old spreadsheet?", ago=3 * 24 * 60)
+    deleted = await bot.say("bob", "Who has the secret roadmap?", ago=5 * 24 * 60)
+    await bot.ask("7d")
+    await bot.edit(edited, "Where is the new spreadsheet?", live=False)
+    await bot.delete(deleted, live=False)
+    await bot.gateway.receive(SpaceConnected(SPACE))
+    text = await bot.read("7d")
+    assert "new spreadsheet" in text
+    assert "roadmap" not in text
+
+
+async def test_in_a_long_channel_they_are_checked_on_demand_and_then_all(
+    bot, settings, monkeypatch
+):
+    monkeypatch.setattr("unbraid.bot.ingest.backfill.COMPARED_AT_ONCE", 2)
+    first = await bot.say("ann", "the first old message", ago=5 * 24 * 60)
+    second = await bot.say("ann", "the second old message", ago=4 * 24 * 60)
+    await bot.two_talks()
+    await bot.ask("7d")
+    for message in (first, second):
+        await bot.delete(message, live=False)
+
+    restarted = Backfill(bot.store, bot.platform, settings)
+    await restarted.ensure(GENERAL)
+    assert not await restarted.confirm(GENERAL, [first])
+    await holds(bot, ["second old"], ["first old"])
+    await bot.gateway.receive(SpaceConnected(SPACE))
+    await holds(bot, ["deploy key"], ["second old"])
+
+
+async def test_messages_without_events_are_noticed_until_an_event_comes(bot, monkeypatch):
+    monkeypatch.setattr("unbraid.bot.ingest.backfill.EVENT_DELAY", timedelta())
+    monkeypatch.setattr("unbraid.bot.ingest.backfill._FRESH_FOR", timedelta())
+    await bot.two_talks()
+    await bot.ask("")
+    assert not (await read_state(bot.store, GENERAL)).events_missing_since
+
+    unheard = await bot.say("dan", "Is the cafeteria open on public holidays?", live=False)
+    assert await bot.gateway.catch_up(GENERAL, [Revision(unheard)]) == 1
+    assert (await read_state(bot.store, GENERAL)).events_missing_since == unheard.time
+    await bot.say("eve", "Who can approve my travel budget for March?", live=False)
+    assert "travel budget" in await bot.read("")
+
+    await bot.say("ann", "an event at last")
+    assert not (await read_state(bot.store, GENERAL)).events_missing_since
+    unheard = await bot.say("dan", "missed again", live=False)
+    await bot.ask("20d")
+    assert (await read_state(bot.store, GENERAL)).events_missing_since == unheard.time
+
+
+@pytest.mark.parametrize("settings", [{"retention_days": 2}], indirect=True)
+async def test_what_expired_while_the_clock_was_ahead_is_read_again(bot):
+    await bot.two_talks()
+    await bot.ask("")
+    bot.ahead = timedelta(days=10)
+    await bot.scheduler.keep_up()
+    await set_state(bot.store, GENERAL, read_until=bot.clock())
+    assert "deploy key" not in await everything_in(bot.store)
+    assert "deploy key" in await bot.read("")
+
+
+async def test_a_revoked_token_purges_its_own_space_and_no_other(bot):
+    elsewhere = Channel(Space("memory", "T2"), "LOBBY")
+    bot.platform.messages[elsewhere] = {}
+    await bot.gateway.receive(SpaceConnected(SPACE, "first"))
+    await bot.gateway.receive(SpaceConnected(elsewhere.space, "second"))
+    await bot.two_talks()
+    await bot.say("dan", "said in another workspace", channel=elsewhere)
+    await bot.ask("")
+    await bot.gateway.receive(CredentialRevoked("memory", "first"))
+    await holds(bot, ["another workspace"], ["deploy key"])

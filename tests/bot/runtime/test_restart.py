@@ -61,7 +61,7 @@ async def test_a_job_whose_start_redis_lost_does_not_keep_its_channel_out_of_the
 
 @pytest.mark.parametrize("settings", [{"lease_seconds": 1}], indirect=True)
 async def test_work_under_a_lease_that_nobody_holds_is_queued_again_after_a_gap(bot):
-    """On a cluster, a channel's node can lose the end of a turn whose job the queue's node has dropped."""
+    """On a cluster, a channel's node can lose the end of a job that the queue has dropped."""
     await bot.two_talks()
     await bot.ask("")
     await bot.store.call("SET", key(GENERAL, "lease"), "nobody")

@@ -37,7 +37,7 @@ async def test_the_whole_service_runs_on_a_cluster(cluster_url, engine, settings
     ):
         for channel in bot.platform.messages:
             question, *_ = await bot.two_talks(channel)
-        assert "6 conversations in 3 channels" in await bot.read("catchup")
+        assert "6 items" in await bot.read("catchup")
         await bot.click(action(await bot.show(question, channel=channel), "Rename"), "Keys")
         await bot.ask(f"digest daily {now() + timedelta(hours=2):%H:%M} UTC")
         bot.ahead = timedelta(days=1)

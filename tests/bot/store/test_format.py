@@ -25,6 +25,7 @@ from unbraid.bot.contract.platform import RefusedError
 from unbraid.bot.contract.view import notice
 from unbraid.bot.store import connect, formats, posts, schedules
 from unbraid.bot.store.keys import FORMAT_KEY, key
+from unbraid.bot.store.records import unpack_revision
 from unbraid.core.errors import UnbraidError
 from unbraid.core.message import Message
 
@@ -47,6 +48,9 @@ async def test_a_store_of_format_1_goes_on_working(store, redis_url, engine, set
         running_bot(opened, engine, settings) as bot,
     ):
         bot.platform.faults["history"] += [RefusedError("No history.")] * 100
+        async for record in opened.scan(key(GENERAL, "messages")):
+            revision = unpack_revision(json.loads(record))
+            bot.platform.messages[GENERAL][revision.message.id] = revision
         bot.platform.posts["P1"], bot.platform.made = (
             PublicPost(GENERAL, "", notice("ci secrets sync"), None, None),
             1,
@@ -56,9 +60,7 @@ async def test_a_store_of_format_1_goes_on_working(store, redis_url, engine, set
         assert "Reply links are on" in status
         assert "on weekdays at 09:00 Europe/Berlin, to #OTHER" in status
 
-        assert "Slow invoice search [https://chat.example/GENERAL/8]\n✅ Solved" in await bot.read(
-            "3650d"
-        )
+        assert "✅ Solved · Slow invoice search (title by" in await bot.read("3650d")
         assert "Lisbon has direct flights" in text_of(await bot.click(OLD_BUTTON))
         assert "dumplings" in text_of(await bot.show(Message("31", THEN, "maya", "")))
 

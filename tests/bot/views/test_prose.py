@@ -6,10 +6,10 @@ import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestServer
 
-from tests.core.items.chats import chat
+from unbraid.bot.contract.times import now
 from unbraid.bot.views.prose import Prose, ProseWriter
 from unbraid.core.errors import UnbraidError
-from unbraid.core.items import summarize
+from unbraid.core.message import Message
 
 LINES = (
     "ana: How do I rotate the deploy key on staging?",
@@ -26,8 +26,12 @@ def completion(content):
     return web.json_response({"choices": [{"message": {"role": "assistant", "content": content}}]})
 
 
-def page(*conversations):
-    return list(zip(conversations, summarize(conversations), strict=True))
+def chat(*lines):
+    return [Message(str(at), now(), *line.split(": ", 1)) for at, line in enumerate(lines)]
+
+
+def page(*chats):
+    return [(messages, {"0"}) for messages in chats]
 
 
 class Endpoint:
@@ -57,11 +61,10 @@ async def endpoint():
         yield standin
 
 
-async def test_prose_comes_back_with_its_citations_as_message_ids(endpoint):
-    written = await ProseWriter(endpoint.url, "tiny", "secret").write_all(
-        page(chat(*LINES, minute=7))
-    )
-    assert written == {"7": Prose(GOOD["title"], GOOD["summary"], ("8",))}
+async def test_prose_comes_back_with_the_message_that_it_cites(endpoint):
+    messages = chat(*LINES)
+    written = await ProseWriter(endpoint.url, "tiny", "secret").write_all(page(messages))
+    assert written == {0: Prose(GOOD["title"], GOOD["summary"], messages[1], tuple(messages))}
     assert (endpoint.keys, endpoint.requests[0]["model"]) == (["Bearer secret"], "tiny")
 
 
@@ -76,6 +79,13 @@ async def test_each_request_holds_one_conversation_as_data(endpoint):
     assert [{"n": 1, "author": "cy", "text": order}] in sent
     assert len({each["messages"][0]["content"] for each in endpoint.requests}) == 1
     assert endpoint.most_busy == 1
+
+
+async def test_a_pasted_secret_is_not_sent(endpoint):
+    pasted = "ana: Why does login fail with password=" + "hunter2hunter2?"
+    await ProseWriter(endpoint.url, "tiny").write_all(page(chat(pasted)))
+    assert "Why does login fail" in str(endpoint.requests)
+    assert "hunter2" not in str(endpoint.requests)
 
 
 async def test_a_long_conversation_is_cut_to_fit_and_keeps_both_ends(endpoint):
@@ -109,23 +119,19 @@ async def test_a_long_conversation_is_cut_to_fit_and_keeps_both_ends(endpoint):
 )
 async def test_a_bad_answer_costs_only_its_own_conversation(endpoint, answer):
     endpoint.answers = [answer()]
-    written = await ProseWriter(endpoint.url, "tiny").write_all(
-        page(chat(*LINES), chat(*LINES, minute=9))
-    )
-    assert list(written) == ["9"]
+    written = await ProseWriter(endpoint.url, "tiny").write_all(page(chat(*LINES), chat(*LINES)))
+    assert list(written) == [1]
 
 
 async def test_fenced_json_after_thinking_is_read(endpoint):
     endpoint.answers = [completion(f"<think>{{hm}}</think>\n```json\n{json.dumps(GOOD)}\n```")]
-    assert list(await ProseWriter(endpoint.url, "tiny").write_all(page(chat(*LINES)))) == ["0"]
+    assert list(await ProseWriter(endpoint.url, "tiny").write_all(page(chat(*LINES)))) == [0]
 
 
 async def test_a_server_that_refuses_the_schema_is_asked_without_it(endpoint):
     endpoint.answers = [web.Response(status=400)]
-    written = await ProseWriter(endpoint.url, "tiny").write_all(
-        page(chat(*LINES), chat(*LINES, minute=9))
-    )
-    assert list(written) == ["0", "9"]
+    written = await ProseWriter(endpoint.url, "tiny").write_all(page(chat(*LINES), chat(*LINES)))
+    assert list(written) == [0, 1]
     assert ["response_format" in each for each in endpoint.requests] == [True, False, False]
 
 
@@ -138,7 +144,7 @@ async def test_a_refusal_or_redirect_ends_the_page_and_logs_no_text_or_key(
     ]
     with caplog.at_level(logging.INFO, "unbraid"):
         written = await ProseWriter(endpoint.url, "tiny", "secret").write_all(
-            page(chat(*LINES), chat(*LINES, minute=9))
+            page(chat(*LINES), chat(*LINES))
         )
     assert (written, len(endpoint.requests)) == ({}, 1)
     assert f"HTTP {status}" in caplog.text
@@ -149,8 +155,8 @@ async def test_a_refusal_or_redirect_ends_the_page_and_logs_no_text_or_key(
 async def test_a_time_out_keeps_what_was_written_before_it(endpoint):
     endpoint.answers = [GOOD, None]
     writer = ProseWriter(endpoint.url, "tiny", timeout=2)
-    assert list(await writer.write_all(page(chat(*LINES), chat(*LINES, minute=9)))) == ["0"]
-    assert list(await writer.write_all(page(chat(*LINES)))) == ["0"]
+    assert list(await writer.write_all(page(chat(*LINES), chat(*LINES)))) == [0]
+    assert list(await writer.write_all(page(chat(*LINES)))) == [0]
 
 
 async def test_a_stopped_server_gives_no_prose(endpoint, caplog):

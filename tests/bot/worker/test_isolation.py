@@ -42,7 +42,7 @@ def poisoned(count, *positions):
 
 
 async def supervise(store, engine, settings, most=30):
-    """Start a new worker after each one that ends, as if its leases had run out, and count those that ended."""
+    """Start a new worker after each that ends, as if its leases had run out, and count those."""
     for ended in range(most):
         with suppress(Death, UnbraidError, RedisConnectionError):
             await work_off(Worker(store, engine, settings))

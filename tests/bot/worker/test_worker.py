@@ -6,34 +6,23 @@ from datetime import timedelta
 import pytest
 
 from tests.bot.memory import GENERAL, OTHER, SPACE, everything_in, grouping, made_up_messages
-from tests.bot.working import Aloof, Chaotic, Watched, assert_equals_a_file, deliver, post, work_off
+from tests.bot.working import (
+    Aloof,
+    Chaotic,
+    Watched,
+    assert_equals_a_file,
+    deliver,
+    eventful,
+    post,
+    work_off,
+)
 from unbraid.bot.contract.events import Channel, Deleted, Posted, Revision
-from unbraid.bot.store import ingest, queue, rankings, reading
+from unbraid.bot.store import corrections, ingest, queue, rankings
 from unbraid.bot.store.keys import key
 from unbraid.bot.store.leases import Lease
-from unbraid.bot.worker.inference import infer
+from unbraid.bot.worker.ranking import rank_jobs
 from unbraid.bot.worker.worker import Worker
 from unbraid.core.engine.ranking import CONTEXT_AFTER, CONTEXT_BEFORE
-
-
-def eventful(seed, count, changes):
-    """Posts, edits and deletions, some of them twice, and the messages that they leave."""
-    chance, final = random.Random(seed), {each.id: each for each in made_up_messages(seed, count)}
-    events = [Posted(GENERAL, Revision(each)) for each in final.values()]
-    for at in range(changes):
-        message = final[chance.choice(list(final))]
-        if chance.random() < 0.5:
-            events.append(Deleted(GENERAL, (final.pop(message.id).id,)))
-        else:
-            final[message.id] = replace(
-                message, text=f"second thoughts on the hotel, number {at}", mentions=()
-            )
-            events.append(
-                Posted(
-                    GENERAL, Revision(final[message.id], message.time + timedelta(seconds=at + 1))
-                )
-            )
-    return events + chance.sample(events, changes), list(final.values())
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -65,7 +54,7 @@ async def test_changes_deep_in_a_long_channel_reach_all_that_follows_from_them(
     await work_off(workers[0])
     await assert_equals_a_file(store, engine, final)
 
-    await ingest.expire(store, GENERAL, final[30].time)
+    await ingest.expire(store, GENERAL, final[30].time + timedelta(days=30), 30)
     await work_off(workers[0])
     await assert_equals_a_file(
         store, engine, [each for each in final if each.time > final[30].time]
@@ -87,7 +76,8 @@ async def test_a_native_reply_far_beyond_the_context_follows_its_parent_to_anoth
     worker = Worker(store, engine, settings)
     await post(store, messages)
     await work_off(worker)
-    await reading.correct(store, GENERAL, {first.id: "~moved"}, {})
+    await corrections.regroup(store, GENERAL, {first.id: "~moved"})
+    await queue.announce_backlog(store, GENERAL)
     await work_off(worker)
     assert (first.id, second.id, last.id) in await grouping(store)
 
@@ -110,7 +100,7 @@ async def test_channels_share_a_pass_and_a_backfill_does_not_hold_up_the_others(
     for channel in small:
         await post(store, made_up_messages(1, 5), channel)
     await Worker(store, engine, settings).step()
-    assert [ranked for _, ranked in engine.batches[0]] == [rankings.TURN_MESSAGES, 5, 5, 5]
+    assert [ranked for _, ranked in engine.batches[0]] == [rankings.JOB_MESSAGES, 5, 5, 5]
 
 
 async def test_a_channel_that_someone_waits_for_goes_ahead_of_the_line(store, settings):
@@ -131,7 +121,7 @@ async def test_a_worker_that_lost_its_lease_cannot_write(store, settings):
     await asyncio.sleep(0.01)
     await post(store, messages[20:])
     await work_off(Worker(store, engine, settings))
-    assert await rankings.commit(store, stale, infer(engine, [stale])[0], None) is None
+    assert await rankings.commit(store, stale, rank_jobs(engine, [stale])[0], None) is None
     await assert_equals_a_file(store, engine, messages)
 
 
@@ -154,7 +144,7 @@ async def test_text_changed_during_inference_is_not_written_back(store, settings
     await deliver(
         store, [Deleted(GENERAL, (first.id,)), Posted(GENERAL, Revision(second, third.time))]
     )
-    await rankings.commit(store, turn, infer(engine, [turn])[0], None)
+    await rankings.commit(store, turn, rank_jobs(engine, [turn])[0], None)
     assert "hunter2" not in await everything_in(store)
     await work_off(Worker(store, engine, settings))
     await assert_equals_a_file(store, engine, [second, third])

@@ -22,16 +22,31 @@ async def check_access(context: RequestContext, access: Access) -> None:
         await _require_on(context)
     if Access.WRITE in access:
         await require_writer(context, context.channel)
+    if Access.WRITE_IN_THREAD in access:
+        await require_writer(context, context.channel, in_thread=True)
+    if Access.MAY_CORRECT in access:
+        await _require_corrector(context)
     if Access.POST_HERE in access:
         await require_writer(context, context.request.channel)
 
 
-async def require_writer(context: RequestContext, channel: Channel) -> None:
+async def require_writer(
+    context: RequestContext, channel: Channel, *, in_thread: bool = False
+) -> None:
     """Those who may not post in a channel may not make the bot post there, or change its posts."""
-    if not await context.platform.can_post(channel, context.person):
+    if not await context.platform.can_post(channel, context.person, in_thread=in_thread):
+        place = "in the threads of " if in_thread else "in "
         raise DeclinedError(
-            "That is only for people who can post in ", ChannelName(channel.id), "."
+            f"That is only for people who can post {place}", ChannelName(channel.id), "."
         )
+
+
+async def _require_corrector(context: RequestContext) -> None:
+    state = await read_state(context.store, context.channel)
+    if state.managers_correct and not await context.platform.can_manage(
+        context.channel, context.person
+    ):
+        raise DeclinedError(f"This channel keeps corrections to those who manage it: {_MANAGERS}")
 
 
 async def _require_reader(context: RequestContext) -> None:

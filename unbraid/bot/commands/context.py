@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from unbraid.bot.commands.declarations import Catalogue
 from unbraid.bot.contract.events import Channel
@@ -31,6 +31,7 @@ class RequestContext:
             A button may be about another channel than the one in which it is clicked.
         caveats: What the answer must admit.
         is_partial: Whether asking again may give more.
+        readable: The channels that the asker can read, once that has been checked.
     """
 
     request: Request
@@ -43,12 +44,18 @@ class RequestContext:
     catalogue: Catalogue
     caveats: list[Line] = field(default_factory=list)
     is_partial: bool = False
+    readable: list[Channel] | None = None
     _showed_progress: bool = False
 
     @property
     def person(self) -> str:
         """The asker's id."""
         return self.request.user
+
+    def usual_start(self, present: datetime) -> datetime:
+        """A week ago, or as far back as history is read and kept if that is less."""
+        days = min(7, self.settings.backfill_days, self.settings.retention_days)
+        return present - timedelta(days=days)
 
     def add_caveat(self, *words: Inline | str, passing: bool = True) -> None:
         """Admit a gap, whose cause is `passing` unless someone has to mend it."""
@@ -60,7 +67,7 @@ class RequestContext:
         if not self._showed_progress:
             self._showed_progress = True
             with suppress(PlatformError):
-                await self.request.responder.show(notice(text))
+                await self.request.responder.show_progress(notice(text))
 
     async def bring_up_to_date(self, periods: Sequence[tuple[Channel, datetime | None]]) -> None:
         """Wait, within reason, until the channels are read from those times on and untangled."""

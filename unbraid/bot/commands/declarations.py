@@ -19,6 +19,7 @@ class Access(Flag):
     ANYONE = 0
     READ = auto()
     WRITE = auto()
+    WRITE_IN_THREAD = auto()
     MANAGE = auto()
     # The channel's managers may keep corrections to themselves.
     MAY_CORRECT = auto()
@@ -102,7 +103,7 @@ class Command:
 
 @dataclass(frozen=True, slots=True)
 class ButtonVerb:
-    """What buttons and drop-down options with this verb do. A `prompt` is a dialog to show first."""
+    """What buttons and options with this verb do. A `prompt` is a dialog to show first."""
 
     name: str
     access: Access

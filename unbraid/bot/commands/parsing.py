@@ -35,7 +35,7 @@ def _split_arguments(command: Command, text: str) -> dict[str, str]:
             continue
         if found := _CHANNEL.search(text):
             given[argument.name] = found[1]
-            before = text[: found.start()].removesuffix("to ").removesuffix("in ")
+            before = re.sub(r"\b(?:to|in) $", "", text[: found.start()])
             text = f"{before.strip()} {text[found.end() :].strip()}".strip()
         elif any(word.startswith("#") for word in text.split()):
             raise _mistake(command, "Pick the channel from the list that opens as you type #.")

@@ -78,7 +78,10 @@ class Service(Protocol):
     """What an adapter calls. Requests never raise, and may take minutes: acknowledge them first."""
 
     async def receive(self, event: Event) -> None:
-        """Return once Redis holds the event, or raise `StoreUnavailableError`. Calls are batched."""
+        """Return once Redis holds the event, or raise `StoreUnavailableError`.
+
+        Calls are batched.
+        """
 
     async def catch_up(self, channel: Channel, revisions: Sequence[Revision]) -> int:
         """Store messages that were found in history, and count those that were new.
@@ -111,8 +114,15 @@ class Platform(Protocol):
     def name(self) -> str:
         """The `platform` of its spaces."""
 
+    @property
+    def may_show_ties(self) -> bool:
+        """Whether its policy lets a bot show who answers whom."""
+
     async def run(self, service: Service) -> None:
-        """Deliver events until cancelled, then close. A bad token or set-up is an `UnbraidError`."""
+        """Deliver events until cancelled, then close.
+
+        A bad token or set-up is an `UnbraidError`.
+        """
 
     def serves(self, space: Space) -> bool:
         """Whether this process is connected for the space: on Discord, to its shard."""

@@ -27,7 +27,7 @@ class Query:
     """Something to show of a channel.
 
     Attributes:
-        kind: A `recap` is a `catchup` from a given time, whenever the person last spoke.
+        kind: A `recap` is a `catchup` that marks nothing as read.
         since: The period starts just after this.
         until: The period's end. Later messages are left out, so that all pages of a list agree.
         offset: How many entries earlier pages showed.
@@ -42,16 +42,26 @@ class Query:
     message: str = ""
     parent: str = ""
 
+    @property
+    def is_personal(self) -> bool:
+        """Whether it covers the asker's channels, and not just one."""
+        return self.kind in ("catchup", "recap")
+
 
 @dataclass(frozen=True, slots=True)
 class Action:
-    """What a button does, on a channel of the clicker's space. `origin` is the list to show, or to go back to."""
+    """What a button does in the clicker's space. `origin` is the list to show or to go back to."""
 
     verb: str
     channel: str
     message: str = ""
     argument: str = ""
     origin: Query | None = None
+
+    @classmethod
+    def showing(cls, query: Query, channel: str) -> "Action":
+        """The button that shows a list."""
+        return cls("mine" if query.is_personal else "page", channel, origin=query)
 
     def __str__(self) -> str:
         origin = self.origin

@@ -4,6 +4,8 @@ from datetime import UTC, datetime, timedelta
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 NEVER = datetime(2200, 1, 1, tzinfo=UTC)
+# A stored time that is further ahead than this was written by a wrong clock.
+CLOCK_SLACK = timedelta(minutes=10)
 _MICROSECOND = timedelta(microseconds=1)
 
 

@@ -1,4 +1,7 @@
-"""What the bot says, before any platform's markup. No string here holds markup: adapters escape all of them."""
+"""What the bot says, before any platform's markup.
+
+No string here holds markup: adapters escape all of them.
+"""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -21,7 +24,10 @@ class Text:
 
 @dataclass(frozen=True, slots=True)
 class Quote:
-    """People's words or names, on one line. They must never ping, unfurl, form a link or run as markup."""
+    """People's words or names, on one line.
+
+    They must never ping, unfurl, form a link or run as markup.
+    """
 
     text: str
     bold: bool = False
@@ -62,7 +68,10 @@ Line = tuple[Inline, ...]
 
 @dataclass(frozen=True, slots=True)
 class Section:
-    """Lines that stand together, set apart from the next section. `minor` ones may be shown smaller."""
+    """Lines that stand together, set apart from the next section.
+
+    `minor` ones may be shown smaller.
+    """
 
     lines: tuple[Line, ...]
     minor: bool = False
@@ -89,7 +98,10 @@ class Menu:
 
 @dataclass(frozen=True, slots=True)
 class View:
-    """One post or private answer, within the limits above. The title is the bot's own words, and may be empty."""
+    """One post or private answer, within the limits above.
+
+    The title is the bot's own words, and may be empty.
+    """
 
     title: str
     sections: tuple[Section, ...]

@@ -1,133 +1,162 @@
-"""Reading history: when the bot is added, after a gap, and now and then to find what no event told of."""
+"""When history is read: on being added, after a gap in the events, and now and then.
+
+After a gap, the recent messages are compared with the platform first, and answers wait for that.
+The older ones follow in the background. Until then, `confirm` checks those that are to be shown.
+"""
 
 import asyncio
-from contextlib import aclosing, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from datetime import datetime, timedelta
 from weakref import WeakValueDictionary
 
-from unbraid.bot.contract.events import Channel, Space
-from unbraid.bot.contract.platform import GoneError, Platform, RefusedError
+from unbraid.bot.contract.events import Channel, Revision, Space
+from unbraid.bot.contract.platform import GoneError, Platform
 from unbraid.bot.contract.service_settings import ServiceSettings
 from unbraid.bot.contract.tasks import Tasks, run_until_first_ends
-from unbraid.bot.contract.times import NEVER, now
-from unbraid.bot.store import Store, ingest, queue, reading
+from unbraid.bot.contract.times import CLOCK_SLACK, moment, now
+from unbraid.bot.ingest.history import EDGE, HistoryReader, HistoryResult
+from unbraid.bot.ingest.retry_queue import Place, RetryQueue
+from unbraid.bot.store import Store, ingest, queue, removal
 from unbraid.bot.store.connection import STORE_ERRORS
 from unbraid.bot.store.state import ChannelState, read_state, set_state
 from unbraid.bot.store.timetables import UPKEEP
 from unbraid.bot.telemetry import metrics
+from unbraid.core.message import Message
 
 REREAD_EVERY = timedelta(hours=6)
+# After a gap, answers wait for the horizon and for this many of the latest messages.
+COMPARED_AT_ONCE = 1000
+# How long a message may be in history before its event counts as missing.
+EVENT_DELAY = timedelta(seconds=10)
+# While events are missing, an answer waits for history if the last reading is older than this.
+_FRESH_FOR = timedelta(minutes=1)
 _READERS = 3
-_LONGEST_PAUSE = 60
+_FIRST_REREAD_SECONDS = 60
 
 
 class Backfill:
-    """A few channels are read at a time in the background; one that somebody waits for is read at once."""
+    """A few channels are read at a time, and one that somebody waits for is read at once."""
 
     def __init__(self, store: Store, platform: Platform, settings: ServiceSettings) -> None:
-        self._store, self._platform, self._settings = store, platform, settings
+        self._store = store
+        self._platform = platform
+        self._settings = settings
+        self._history = HistoryReader(store, platform, settings)
         self._started = now()
-        self._gaps: dict[Space | Channel, datetime] = {}
-        self._line: asyncio.Queue[Space | Channel] = asyncio.Queue()
-        self._in_line: set[Space | Channel] = set()
-        self._failures: dict[Space | Channel, int] = {}
+        self._gaps: dict[Place, datetime] = {}
+        self._to_read = RetryQueue(self._visit)
+        self._to_check = RetryQueue(self._check_older)
         self._locks: WeakValueDictionary[Channel, asyncio.Lock] = WeakValueDictionary()
         self._tasks = Tasks()
 
-    def missed(self, place: Space | Channel) -> None:
+    def missed(self, place: Place) -> None:
         """Note that events up to now may have been lost."""
         self._gaps[place] = now()
-        self._enqueue(place)
+        self._to_read.add(place)
 
     def missed_everywhere(self) -> None:
-        """Note that events of any space may have been lost."""
-        for space in {place if isinstance(place, Space) else place.space for place in self._gaps}:
+        """Note that events of any space may have been lost, or that the clock was set back."""
+        self._started = now()
+        spaces = {place if isinstance(place, Space) else place.space for place in self._gaps}
+        self._gaps.clear()
+        for space in spaces:
             self.missed(space)
 
-    def forget(self, place: Space | Channel) -> None:
+    def forget(self, place: Place) -> None:
         """Stop reading a place that the bot has left."""
         self._gaps.pop(place, None)
-        self._in_line.discard(place)
+        self._to_read.discard(place)
+        self._to_check.discard(place)
 
     async def is_needed(self, channel: Channel, since: datetime | None = None) -> bool:
         """Whether history must be read before the channel can be shown from a time on."""
-        return self._is_behind(channel, await read_state(self._store, channel), since)
-
-    def _is_behind(self, channel: Channel, state: ChannelState, since: datetime | None) -> bool:
-        if state.off:
-            return False
-        if state.read_from is None or state.read_until is None:
-            return True
-        gap = max(self._gaps.get(place, self._started) for place in (channel, channel.space))
-        oldest = state.oldest_kept(now(), self._settings.retention_days)
-        return state.read_until < gap or (
-            since is not None and max(since, oldest) < state.read_from
-        )
+        state = await read_state(self._store, channel)
+        return self._is_behind(channel, state, since)
 
     async def ensure(self, channel: Channel, since: datetime | None = None) -> None:
         """Read what is missing of a channel. The reading goes on if the caller stops waiting."""
         await asyncio.shield(self._tasks.start(self._refresh(channel, since)))
 
+    async def confirm(
+        self, channel: Channel, messages: Sequence[Message], *, every: bool = False
+    ) -> bool:
+        """Whether messages may be shown as they are. If not, the store is now right: read it again.
+
+        The platform is asked about those that may have changed during a gap, or about `every` one.
+        """
+        if not every:
+            until = (await read_state(self._store, channel)).unchecked_until
+            messages = [message for message in messages if until and message.time <= until]
+        return await self._history.confirm(channel, messages)
+
+    async def take_found(self, channel: Channel, revisions: Sequence[Revision]) -> int:
+        """Store messages that an adapter found in history, and count those that were new."""
+        was_current = not await self.is_needed(channel)
+        days = self._settings.retention_days
+        added, backlog = await ingest.put(self._store, channel, revisions, days, from_history=True)
+        await queue.announce(self._store, {channel: backlog})
+        if added and was_current:
+            times = [revision.message.time for revision in revisions if not revision.message.system]
+            await self._note_missing_events(channel, times, now())
+        return added
+
     async def run(self) -> None:
-        """Work through the line until cancelled."""
+        """Read until cancelled."""
+        readers = [self._to_read.work() for _ in range(_READERS)]
         try:
-            await run_until_first_ends(
-                self._reread(), *(self._work_through_line() for _ in range(_READERS))
-            )
+            await run_until_first_ends(self._reread(), self._to_check.work(), *readers)
         finally:
             await self._tasks.drain(0)
 
-    def _enqueue(self, place: Space | Channel) -> None:
-        if place not in self._in_line:
-            self._in_line.add(place)
-            self._line.put_nowait(place)
+    def _last_gap(self, channel: Channel) -> datetime:
+        return max(self._gaps.get(place, self._started) for place in (channel, channel.space))
+
+    def _has_gap(self, channel: Channel, state: ChannelState) -> bool:
+        """Whether events may have been lost since the last reading."""
+        read = _read_period(state)
+        if read is None:
+            return True
+        _, read_until = read
+        if state.events_missing_since and now() - read_until > _FRESH_FOR:
+            return True
+        return read_until < self._last_gap(channel)
+
+    def _is_behind(self, channel: Channel, state: ChannelState, since: datetime | None) -> bool:
+        if state.off:
+            return False
+        if self._has_gap(channel, state):
+            return True
+        if since is None or state.read_from is None:
+            return False
+        oldest = state.oldest_kept(now(), self._settings.retention_days)
+        return max(since, oldest) < state.read_from
 
     async def _reread(self) -> None:
         """Stored spaces count too: one that removed the bot while it was down never connects."""
-        await asyncio.sleep(_LONGEST_PAUSE)
+        await asyncio.sleep(_FIRST_REREAD_SECONDS)
         while True:
             spaces = {place for place in self._gaps if isinstance(place, Space)}
             with suppress(*STORE_ERRORS):
-                spaces |= {channel.space for channel, _ in await UPKEEP.due(self._store, NEVER)}
+                spaces |= await removal.known_spaces(self._store, self._platform.name)
             for space in spaces:
-                if space.platform == self._platform.name and self._platform.serves(space):
-                    self._enqueue(space)
+                if self._platform.serves(space):
+                    self._to_read.add(space)
             await asyncio.sleep(REREAD_EVERY.total_seconds() / 6)
 
-    async def _work_through_line(self) -> None:
-        while True:
-            place = await self._line.get()
-            if place not in self._in_line:
-                continue
-            self._in_line.remove(place)
-            failures = self._failures.pop(place, 0)
-            try:
-                await (
-                    self._list(place)
-                    if isinstance(place, Space)
-                    else self._refresh(place, None, routine=True)
-                )
-            except GoneError:
-                continue
-            except RefusedError as error:
-                metrics.report("backfill", error, f"the history of {place} is not read")
-            except Exception as error:
-                metrics.report("backfill", error, f"the history of {place} will be read later")
-                self._failures[place] = failures + 1
-                self._in_line.add(place)
-                pause = min(_LONGEST_PAUSE, 2 ** min(failures, 10))
-                asyncio.get_running_loop().call_later(pause, self._line.put_nowait, place)
-
-    async def _list(self, space: Space) -> None:
-        """Stored channels count too: one that the bot left while it was down is found out by reading it."""
+    async def _visit(self, place: Place) -> None:
+        if isinstance(place, Channel):
+            await self._refresh(place, None, routine=True)
+            return
         try:
-            readable = await self._platform.channels(space)
+            readable = await self._platform.channels(place)
         except GoneError:
-            self.forget(space)
-            await ingest.purge_space(self._store, space)
+            self.forget(place)
+            await removal.purge_space(self._store, place)
             raise
-        for channel in (*readable, *await ingest.channels_of(self._store, space)):
-            self._enqueue(channel)
+        # Stored channels count too: one that the bot left while it was down is found by reading it.
+        for channel in (*readable, *await ingest.channels_of(self._store, place)):
+            self._to_read.add(channel)
 
     async def _refresh(
         self, channel: Channel, since: datetime | None, *, routine: bool = False
@@ -135,52 +164,105 @@ class Backfill:
         async with self._locks.setdefault(channel, asyncio.Lock()):
             state = await read_state(self._store, channel)
             is_old = routine and state.read_until and now() - state.read_until > REREAD_EVERY
-            if not (is_old or self._is_behind(channel, state, since)):
-                return
-            if not state.registered:
-                await ingest.register(self._store, channel)
-            try:
-                await self._read(channel, state, since)
-            except GoneError:
-                await ingest.purge_channel(self._store, channel)
-                raise
-
-    def _start_of(self, state: ChannelState, since: datetime | None, present: datetime) -> datetime:
-        if state.read_from is None or state.read_until is None:
-            start = min(since or present, present - timedelta(days=self._settings.backfill_days))
-        elif since is not None and since < state.read_from:
-            start = since
-        else:
-            # A minute more, for a message that was on its way when the last reading began.
-            start = state.read_until - timedelta(hours=self._settings.horizon_hours, minutes=1)
-        return max(start, state.oldest_kept(present, self._settings.retention_days))
+            if is_old or self._is_behind(channel, state, since):
+                if not state.registered:
+                    await ingest.register(self._store, channel)
+                try:
+                    await self._read(channel, state, since)
+                except GoneError:
+                    await removal.purge_channel(self._store, channel)
+                    raise
+            elif routine and state.unchecked_until:
+                self._to_check.add(channel)
 
     async def _read(self, channel: Channel, state: ChannelState, since: datetime | None) -> None:
         began = now()
-        start = self._start_of(state, since, began)
-        # Listed before history is asked: all of these were posted by then, so history lacks only the deleted.
-        stored = await reading.threads_since(self._store, channel, start + timedelta(seconds=1))
-        unseen, threads = set(stored), {thread for thread in stored.values() if thread}
-        added, oldest, days = 0, began, self._settings.retention_days
-        async with aclosing(self._platform.history(channel, start, threads)) as pages:
-            async for page in pages:
-                added += (await ingest.put(self._store, channel, page, days, from_history=True))[0]
-                unseen -= {each.message.id for each in page}
-                oldest = min(
-                    [oldest, *(each.message.time for each in page if not each.message.thread)]
-                )
-                if added >= self._settings.backfill_messages:
-                    complete_from = oldest
-                    break
-            else:
-                await ingest.delete(self._store, channel, sorted(unseen), missing=True)
-                complete_from = start
-        if state.read_from and state.read_until and complete_from <= state.read_until:
-            complete_from = min(complete_from, state.read_from)
-        await queue.announce_backlog(self._store, channel)
-        if state.read_until:
-            # Whatever caused the gap may have left work half done, under a lease that has yet to end.
-            await UPKEEP.advance(
-                self._store, channel, now() + timedelta(seconds=self._settings.lease_seconds)
+        has_gap = self._has_gap(channel, state)
+        oldest_held = await ingest.time_at(self._store, channel, 0)
+        start = await self._start_of(channel, state, since, oldest_held)
+        result = await self._history.read(channel, start)
+
+        unchecked_until = _unchecked_until(result, oldest_held)
+        if unchecked_until and not has_gap:
+            unchecked_until = state.unchecked_until and min(unchecked_until, state.unchecked_until)
+        read_from = result.complete_from
+        if read := _read_period(state):
+            earlier_from, earlier_until = read
+            if read_from <= earlier_until:
+                read_from = min(read_from, earlier_from)
+            # Whatever caused the gap may have left work half done, under a lease yet to end.
+            lease_ends = now() + timedelta(seconds=self._settings.lease_seconds)
+            await UPKEEP.advance(self._store, channel, lease_ends)
+            await self._note_missing_events(channel, result.times, began)
+        await set_state(
+            self._store,
+            channel,
+            read_from=read_from,
+            read_until=began,
+            unchecked_until=unchecked_until,
+        )
+        if unchecked_until and not state.events_missing_since:
+            self._to_check.add(channel)
+
+    async def _start_of(
+        self,
+        channel: Channel,
+        state: ChannelState,
+        since: datetime | None,
+        oldest_held: datetime | None,
+    ) -> datetime:
+        """From when history is to be read."""
+        present = now()
+        if read := _read_period(state):
+            read_from, read_until = read
+            # A minute more, for a message that was on its way when the last reading began.
+            starts = [read_until - timedelta(hours=self._settings.horizon_hours, minutes=1)]
+            if since and since < read_from:
+                starts.append(since)
+            if oldest_held and self._has_gap(channel, state):
+                recent = await ingest.time_at(self._store, channel, -COMPARED_AT_ONCE)
+                starts.append(max(read_from, (recent or oldest_held) - 2 * EDGE))
+        else:
+            starts = [since or present, present - timedelta(days=self._settings.backfill_days)]
+            if awaited := await removal.awaited_times(self._store, channel):
+                starts.append(moment(min(awaited.values())) - 2 * EDGE)
+        return max(min(starts), state.oldest_kept(present, self._settings.retention_days))
+
+    async def _check_older(self, channel: Channel) -> None:
+        """Compare all that is stored of a channel with its history. Nobody waits for this."""
+        gap = self._last_gap(channel)
+        if not (await read_state(self._store, channel)).unchecked_until:
+            return
+        if oldest_held := await ingest.time_at(self._store, channel, 0):
+            await self._history.check(channel, oldest_held - 2 * EDGE)
+        if self._last_gap(channel) == gap:
+            await set_state(self._store, channel, unchecked_until=None)
+
+    async def _note_missing_events(
+        self, channel: Channel, times: Sequence[datetime], found_at: datetime
+    ) -> None:
+        """Record it if history had messages from while events should have come, and none came."""
+        state = await read_state(self._store, channel)
+        expected_from = max(state.last_event, self._last_gap(channel))
+        missing = [time for time in times if expected_from < time <= found_at - EVENT_DELAY]
+        if missing and not state.events_missing_since:
+            metrics.log.warning(
+                "%s has messages for which no event came: check that the platform sends events",
+                channel,
             )
-        await set_state(self._store, channel, read_from=complete_from, read_until=began)
+            await set_state(self._store, channel, events_missing_since=min(missing))
+
+
+def _read_period(state: ChannelState) -> tuple[datetime, datetime] | None:
+    """From when to when history was read. A clock that was ahead leaves times of no use."""
+    if state.read_from is None or state.read_until is None:
+        return None
+    if max(state.read_from, state.read_until) > now() + CLOCK_SLACK:
+        return None
+    return state.read_from, state.read_until
+
+
+def _unchecked_until(result: HistoryResult, oldest_held: datetime | None) -> datetime | None:
+    """Up to when the messages that were held before a reading were not compared by it."""
+    compared_from = result.complete_from + EDGE
+    return compared_from if oldest_held and oldest_held <= compared_from else None

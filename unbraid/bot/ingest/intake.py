@@ -3,10 +3,14 @@
 import asyncio
 from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 
 from unbraid.bot.contract.events import (
     Channel,
+    ChannelMoved,
     ChannelRemoved,
+    CredentialRevoked,
     Deleted,
     Posted,
     SpaceRemoved,
@@ -14,15 +18,34 @@ from unbraid.bot.contract.events import (
 )
 from unbraid.bot.contract.platform import StoreUnavailableError
 from unbraid.bot.contract.tasks import Tasks
-from unbraid.bot.store import Store, ingest, queue
+from unbraid.bot.store import Store, ingest, moving, queue, removal
 from unbraid.bot.store.queue import Backlog
 from unbraid.bot.telemetry import metrics
 
 MAX_WAITING = 10_000
 _DELETIONS_KEPT = 1000
+# How long a batch waits for a slow channel, such as one whose slot a cluster is moving.
+_BATCH_SECONDS = 0.5
 
-Change = Posted | Deleted | ThreadDeleted | ChannelRemoved
-Removal = Deleted | ThreadDeleted | ChannelRemoved | SpaceRemoved
+ChannelEvent = Posted | Deleted | ThreadDeleted | ChannelRemoved
+SpaceEvent = ChannelMoved | SpaceRemoved | CredentialRevoked
+
+
+@dataclass(frozen=True, slots=True)
+class _Waiting:
+    """An event, and the promise of whether Redis holds it."""
+
+    event: ChannelEvent
+    held: asyncio.Future[bool]
+
+
+@dataclass(frozen=True, slots=True)
+class _ChannelWrite:
+    """The writing of one channel's share of a batch. Its task gives None if that failed."""
+
+    channel: Channel
+    waiting: Sequence[_Waiting]
+    task: asyncio.Task[Backlog | None]
 
 
 class Intake:
@@ -31,23 +54,26 @@ class Intake:
     def __init__(
         self, store: Store, retention_days: int, missed: Callable[[Channel], None]
     ) -> None:
-        self._store, self._retention_days, self._missed = store, retention_days, missed
-        self._waiting: list[tuple[Change, asyncio.Future[bool]]] = []
-        self._writing = False
+        self._store = store
+        self._retention_days = retention_days
+        self._missed = missed
+        self._next_batch: list[_Waiting] = []
+        self._unanswered = 0
+        self._is_writing = False
         self._tasks = Tasks()
-        # History shows only recent removals, so those that Redis did not take are kept to try again.
-        self._unwritten: deque[Removal] = deque(maxlen=MAX_WAITING)
+        # History cannot tell of every removal, so those that Redis did not take are tried again.
+        self._unwritten: deque[ChannelEvent | SpaceEvent] = deque(maxlen=MAX_WAITING)
         self._last_deletions: deque[Deleted | ThreadDeleted] = deque(maxlen=_DELETIONS_KEPT)
 
-    async def write(self, event: Change | SpaceRemoved) -> None:
+    async def write(self, event: ChannelEvent | SpaceEvent) -> None:
         """Return once Redis holds the event."""
-        if isinstance(event, SpaceRemoved):
-            held = await self._purge(event)
+        if isinstance(event, SpaceEvent):
+            is_held = await self._write_alone(event)
         else:
-            held = len(self._waiting) < MAX_WAITING and await self._join_batch(event)
-            if not held:
+            is_held = self._unanswered < MAX_WAITING and await self._join_batch(event)
+            if not is_held:
                 self._missed(event.channel)
-        if not held:
+        if not is_held:
             if not isinstance(event, Posted):
                 self._unwritten.append(event)
             raise StoreUnavailableError("Redis did not take the event")
@@ -56,7 +82,7 @@ class Intake:
         metrics.EVENTS.inc()
 
     def repeat_deletions(self) -> None:
-        """Write the latest deletions again. History cannot tell of an old message's, nor stop a late event's."""
+        """Write the latest deletions again, since only they stop a late event of the message."""
         self._unwritten.extend(self._last_deletions)
         self._last_deletions.clear()
 
@@ -64,69 +90,98 @@ class Intake:
         """Until cancelled, write the removals that failed."""
         while True:
             await asyncio.sleep(1)
-            try:
+            with suppress(StoreUnavailableError):
                 while self._unwritten:
                     await self.write(self._unwritten.popleft())
-            except StoreUnavailableError:
-                continue
 
     async def drain(self) -> None:
         """Write what is waiting."""
         await self._tasks.drain()
 
-    def _join_batch(self, event: Change) -> asyncio.Future[bool]:
-        written: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
-        self._waiting.append((event, written))
-        if not self._writing:
-            self._writing = True
+    def _join_batch(self, event: ChannelEvent) -> asyncio.Future[bool]:
+        waiting = _Waiting(event, asyncio.get_running_loop().create_future())
+        self._next_batch.append(waiting)
+        self._unanswered += 1
+        if not self._is_writing:
+            self._is_writing = True
             self._tasks.start(self._write_batches())
-        return written
+        return waiting.held
 
     async def _write_batches(self) -> None:
-        while self._waiting:
-            batch, self._waiting = self._waiting, []
-            held = await self._write_batch([event for event, _ in batch])
-            for event, written in batch:
-                if not written.done():
-                    written.set_result(event.channel in held)
-        self._writing = False
+        while self._next_batch:
+            batch, self._next_batch = self._next_batch, []
+            await self._write_batch(batch)
+        self._is_writing = False
 
-    async def _write_batch(self, events: Sequence[Change]) -> set[Channel]:
-        by_channel: defaultdict[Channel, list[Change]] = defaultdict(list)
-        for event in events:
-            by_channel[event.channel].append(event)
-        results = await asyncio.gather(*(self._write_channel(*pair) for pair in by_channel.items()))
-        backlogs = {
-            channel: backlog
-            for channel, backlog in zip(by_channel, results, strict=True)
-            if backlog
-        }
+    async def _write_batch(self, batch: Sequence[_Waiting]) -> None:
+        by_channel: defaultdict[Channel, list[_Waiting]] = defaultdict(list)
+        for waiting in batch:
+            by_channel[waiting.event.channel].append(waiting)
+        writes = []
+        for channel, share in by_channel.items():
+            events = [waiting.event for waiting in share]
+            task = self._tasks.start(self._write_channel(channel, events))
+            writes.append(_ChannelWrite(channel, share, task))
+
+        _, slow = await asyncio.wait([write.task for write in writes], timeout=_BATCH_SECONDS)
+        for write in writes:
+            if write.task in slow:
+                self._tasks.start(self._finish([write]))
+        await self._finish([write for write in writes if write.task not in slow])
+
+    async def _finish(self, writes: Sequence[_ChannelWrite]) -> None:
+        """Queue the channels' work, and then tell each event's sender whether it is held."""
+        backlogs = {}
+        for write in writes:
+            if (backlog := await write.task) is not None:
+                backlogs[write.channel] = backlog
         try:
             await queue.announce(self._store, backlogs)
         except Exception as error:
             _report(error)
-            return set()
-        return set(backlogs)
+            backlogs = {}
+        for write in writes:
+            self._unanswered -= len(write.waiting)
+            for waiting in write.waiting:
+                if not waiting.held.done():
+                    waiting.held.set_result(write.channel in backlogs)
 
-    async def _write_channel(self, channel: Channel, events: Sequence[Change]) -> Backlog | None:
-        deleted = [each for event in events if isinstance(event, Deleted) for each in event.ids]
-        revisions = [event.revision for event in events if isinstance(event, Posted)]
+    async def _write_channel(
+        self, channel: Channel, events: Sequence[ChannelEvent]
+    ) -> Backlog | None:
+        """Removals go first, as a full Redis takes them and then refuses the messages."""
+        deleted: list[str] = []
+        revisions = []
+        for event in events:
+            if isinstance(event, Deleted):
+                deleted.extend(event.ids)
+            elif isinstance(event, Posted):
+                revisions.append(event.revision)
         try:
             backlog = await ingest.delete(self._store, channel, deleted)
-            backlog |= (await ingest.put(self._store, channel, revisions, self._retention_days))[1]
+            if ChannelRemoved(channel) in events:
+                await removal.purge_channel(self._store, channel)
+                return Backlog()
+            _, stored = await ingest.put(self._store, channel, revisions, self._retention_days)
+            backlog |= stored
             for event in events:
                 if isinstance(event, ThreadDeleted):
                     backlog |= await ingest.delete_thread(self._store, channel, event.thread)
-                elif isinstance(event, ChannelRemoved):
-                    await ingest.purge_channel(self._store, channel)
         except Exception as error:
             _report(error)
             return None
         return backlog
 
-    async def _purge(self, event: SpaceRemoved) -> bool:
+    async def _write_alone(self, event: SpaceEvent) -> bool:
+        store = self._store
         try:
-            await ingest.purge_space(self._store, event.space)
+            if isinstance(event, ChannelMoved):
+                await moving.move_channel(store, event.old, event.new, self._retention_days)
+            elif isinstance(event, SpaceRemoved):
+                await removal.purge_space(store, event.space)
+            else:
+                for space in await removal.spaces_using(store, event.platform, event.credential):
+                    await removal.purge_space(store, space)
         except Exception as error:
             _report(error)
             return False

@@ -1,4 +1,4 @@
-"""A chat replayed through the whole service, with a stand-in for the platform that hands back the digest."""
+"""A chat replayed through the whole service, to a stand-in platform that returns the digest."""
 
 import asyncio
 import tempfile
@@ -22,7 +22,7 @@ from unbraid.bot.runtime.settings import Settings
 from unbraid.bot.store import Store, connect, posts, schedules
 from unbraid.bot.store.ingest import chunks
 from unbraid.bot.store.state import set_state
-from unbraid.bot.worker.inference import Ranker
+from unbraid.bot.worker.ranking import Ranker
 from unbraid.core.message import Message
 
 MADE_UP_CHAT = Path(__file__).with_name("made_up_chat.jsonl")
@@ -31,9 +31,13 @@ _CHANNEL = Channel(Space("demo", "space"), "channel")
 
 
 class Replay:
-    """A platform with one channel. The chat is moved to end now, by `shift`; a permalink is a message's own id."""
+    """A platform with one channel.
+
+    The chat is moved to end now, by `shift`; a permalink is a message's own id.
+    """
 
     name = _CHANNEL.space.platform
+    may_show_ties = True
 
     def __init__(self, messages: Sequence[Message]) -> None:
         spoken = [each for each in messages if not each.system]
@@ -59,7 +63,10 @@ class Replay:
         ]
 
     async def play(self, settings: Settings, engine: Ranker) -> View | None:
-        """The digest of the whole chat, or None if it would be skipped. Its Redis is its own, and is thrown away."""
+        """The digest of the whole chat, or None if it would be skipped.
+
+        Its Redis is its own, and is thrown away.
+        """
         if not self._messages:
             return None
         with (
@@ -109,10 +116,16 @@ class Replay:
     ) -> AsyncGenerator[Sequence[Revision], None]:
         yield [Revision(each) for each in self._messages if each.time > after]
 
+    async def fetch(self, channel: Channel, messages: Sequence[Message]) -> Sequence[Revision]:
+        return [Revision(message) for message in messages]
+
     async def can_read(self, channel: Channel, user: str) -> bool:
         return True
 
-    can_post = can_manage = can_read
+    can_manage = can_read
+
+    async def can_post(self, channel: Channel, user: str, *, in_thread: bool = False) -> bool:
+        return True
 
     async def audience_within(self, target: Channel, source: Channel) -> bool:
         return target == source

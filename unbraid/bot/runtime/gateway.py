@@ -1,56 +1,79 @@
 """The gateway: one platform's events into Redis, and its answers and posts out."""
 
 import asyncio
+from collections.abc import Sequence
 from contextlib import suppress
 
 from unbraid.bot.commands.router import CommandRouter
 from unbraid.bot.contract.events import (
+    Channel,
     ChannelJoined,
+    ChannelMoved,
     ChannelRemoved,
     Event,
+    Revision,
+    Space,
     SpaceConnected,
     SpaceRemoved,
 )
-from unbraid.bot.contract.platform import Platform
+from unbraid.bot.contract.platform import Platform, StoreUnavailableError
 from unbraid.bot.contract.tasks import Tasks, run_until_first_ends
+from unbraid.bot.contract.times import now
 from unbraid.bot.ingest.backfill import Backfill
 from unbraid.bot.ingest.intake import Intake
 from unbraid.bot.publishing.outbox import Outbox
 from unbraid.bot.runtime.settings import Settings
-from unbraid.bot.store import Store
+from unbraid.bot.store import Store, ingest, removal
 from unbraid.bot.store.connection import STORE_ERRORS
-from unbraid.bot.telemetry.metrics import log
+from unbraid.bot.telemetry.metrics import log, report
 from unbraid.bot.views.presenter import Presenter
 
 _WATCH_SECONDS = 1.0
 
 
 class Gateway(CommandRouter):
-    """The `Service` that an adapter calls: a desk for requests that also takes events."""
+    """The `Service` that an adapter calls: a router of requests that also takes events."""
 
     def __init__(self, store: Store, platform: Platform, settings: Settings) -> None:
-        presenter = Presenter(store, platform, settings)
         self._store, self._platform = store, platform
         self._backfill = Backfill(store, platform, settings)
+        presenter = Presenter(store, platform, self._backfill, settings)
         self._intake = Intake(store, settings.retention_days, self._backfill.missed)
         self._outbox = Outbox(store, platform, presenter, self._backfill, settings)
+        self._credentials: dict[Space, str] = {}
         super().__init__(store, platform, presenter, self._backfill, settings)
 
     async def receive(self, event: Event) -> None:
-        if isinstance(event, SpaceConnected):
-            log.info("connected to %s", event.space)
-            self._backfill.missed(event.space)
-        elif isinstance(event, ChannelJoined):
-            self._backfill.missed(event.channel)
-        else:
-            if isinstance(event, ChannelRemoved | SpaceRemoved):
-                self._backfill.forget(
-                    event.channel if isinstance(event, ChannelRemoved) else event.space
-                )
-            await self._intake.write(event)
+        match event:
+            case SpaceConnected():
+                log.info("connected to %s", event.space)
+                self._backfill.missed(event.space)
+                if event.credential:
+                    self._credentials[event.space] = event.credential
+                    await self._record_credentials()
+            case ChannelJoined():
+                self._backfill.missed(event.channel)
+                with suppress(*STORE_ERRORS):  # The reading of its history does this too.
+                    await ingest.register(self._store, event.channel)
+            case ChannelMoved():
+                self._backfill.forget(event.old)
+                await self._intake.write(event)
+                self._backfill.missed(event.new)
+            case ChannelRemoved(place) | SpaceRemoved(place):
+                self._backfill.forget(place)
+                await self._intake.write(event)
+            case _:
+                await self._intake.write(event)
+
+    async def catch_up(self, channel: Channel, revisions: Sequence[Revision]) -> int:
+        try:
+            return await self._backfill.take_found(channel, revisions)
+        except STORE_ERRORS as error:
+            report("intake", error, "messages that were found in history are not stored")
+            raise StoreUnavailableError("Redis did not take the messages") from None
 
     async def run(self) -> None:
-        """Serve until cancelled. The connection closes last, since answers and posts in hand still need it."""
+        """Serve until cancelled. The connection closes last, as answers and posts need it."""
         tasks = Tasks()
         connection = tasks.start(self._platform.run(self))
         chores = tasks.start(
@@ -59,6 +82,7 @@ class Gateway(CommandRouter):
                 self._backfill.run(),
                 self._intake.retry_removals(),
                 self._watch_redis(),
+                self._watch_clock(),
             )
         )
         try:
@@ -71,17 +95,32 @@ class Gateway(CommandRouter):
             await tasks.drain(0)
             await self._intake.drain()
 
+    async def _record_credentials(self) -> None:
+        """Those that Redis does not take wait for the next look at it."""
+        with suppress(*STORE_ERRORS):
+            for space, credential in list(self._credentials.items()):
+                await removal.record_credential(self._store, space, credential)
+                self._credentials.pop(space, None)
+
     async def _watch_redis(self) -> None:
-        """After a restart or a failover, Redis may lack its last writes, whose events were acknowledged."""
+        """After a restart or a failover, Redis may lack writes whose events were acknowledged."""
         known: set[str] = set()
         while True:
             with suppress(*STORE_ERRORS):
                 current = await self._store.run_ids()
                 if known and current - known:
-                    log.warning(
-                        "Redis restarted or failed over; history is read again for what it may lack"
-                    )
+                    log.warning("Redis restarted or failed over; history is read again")
                     self._intake.repeat_deletions()
                     self._backfill.missed_everywhere()
                 known = current or known
+            await self._record_credentials()
             await asyncio.sleep(_WATCH_SECONDS)
+
+    async def _watch_clock(self) -> None:
+        """While the clock was ahead, messages may have been refused or expired as too old."""
+        while True:
+            before = now()
+            await asyncio.sleep(_WATCH_SECONDS)
+            if now() < before:
+                log.warning("the clock was set back; history is read again")
+                self._backfill.missed_everywhere()

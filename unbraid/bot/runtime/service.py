@@ -19,7 +19,7 @@ from unbraid.bot.store.connection import STORE_ERRORS
 from unbraid.bot.store.keys import key
 from unbraid.bot.store.timetables import UPKEEP
 from unbraid.bot.telemetry.metrics import log
-from unbraid.bot.worker.inference import Ranker
+from unbraid.bot.worker.ranking import Ranker
 from unbraid.bot.worker.worker import Worker
 
 

@@ -39,6 +39,8 @@ class Settings(BaseSettings, ServiceSettings):
     device: Device = "auto"
     minilm: str | None = None
 
+    bridges: str = ""
+
     http_host: str = "127.0.0.1"
     http_port: int = Field(9477, ge=0, le=65535)
     log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"
@@ -86,6 +88,11 @@ class Settings(BaseSettings, ServiceSettings):
             if isinstance(field.validation_alias, str):
                 names.add(field.validation_alias)
         return names
+
+    @property
+    def bridge_names(self) -> list[str]:
+        """The names or ids in `bridges`."""
+        return [name.strip() for name in self.bridges.split(",") if name.strip()]
 
     def require_place_for_data(self) -> None:
         """Refuse a private Redis whose folder would lie in a home folder that does not exist."""

@@ -1,19 +1,28 @@
-"""Messages in and out of the store. Any order and any repetition of these calls leaves the same messages."""
+"""Messages in and out of the store. Any order and repetition of calls leaves the same messages."""
 
+import hashlib
 import json
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from datetime import datetime, timedelta
+from itertools import chain
 from typing import Any, TypeVar
 
+from redis.exceptions import ResponseError
+
 from unbraid.bot.contract.events import Channel, Revision, Space
-from unbraid.bot.contract.times import moment, now, stamp
-from unbraid.bot.store import scripts, timetables
-from unbraid.bot.store.connection import Argument, Store
+from unbraid.bot.contract.times import EPOCH, moment, now, stamp
+from unbraid.bot.store import scripts
+from unbraid.bot.store.connection import STORE_ERRORS, Argument, Store
 from unbraid.bot.store.keys import Erased, key, names_erased
 from unbraid.bot.store.queue import Backlog, announce
 from unbraid.bot.store.records import pack_revision, unpack_message
+from unbraid.bot.store.state import read_state
+from unbraid.bot.store.timetables import UPKEEP
 
 UPKEEP_EVERY = timedelta(hours=1)
+# How soon upkeep takes over an erasure that may not have been finished.
+FINISH_AFTER = timedelta(seconds=10)
 
 _Item = TypeVar("_Item")
 
@@ -31,50 +40,63 @@ async def put(
     *,
     from_history: bool = False,
 ) -> tuple[int, Backlog]:
-    """Store posts and edits, and count the messages that were new. The caller announces the backlog."""
-    spoken = sorted(
-        (each for each in revisions if not each.message.system), key=lambda each: each.message.time
-    )
+    """Store posts and edits, and count the new messages. The caller announces the backlog."""
+    spoken = [revision for revision in revisions if not revision.message.system]
+    spoken.sort(key=lambda revision: revision.message.time)
+    origin = "history" if from_history else "live"
     added, backlog = 0, Backlog()
     for chunk in chunks(spoken):
-        head = ("history" if from_history else "live", stamp(now()), retention_days)
-        count, *flags = await _run_registered(
-            store, "ingest", channel, *head, *map(pack_revision, chunk)
-        )
-        added, backlog = added + count, Backlog(*flags)
+        header = (origin, stamp(now()), retention_days)
+        records = map(pack_revision, chunk)
+        count, *flags = await _run_registered(store, "ingest", channel, *header, *records)
+        added += count
+        backlog = Backlog(*flags)
     return added, backlog
 
 
 async def delete(
     store: Store, channel: Channel, ids: Sequence[str], *, missing: bool = False
 ) -> Backlog:
-    """Remove messages for good or, if they are only `missing` from history, until history has them again."""
+    """Remove messages for good or, if they are only `missing` from history, until they are back."""
+    cause = "missing" if missing else "deleted"
     backlog = Backlog()
     for chunk in chunks(ids):
-        cause = "missing" if missing else "deleted"
-        backlog = Backlog(
-            *await _run_registered(store, "delete", channel, cause, stamp(now()), *chunk)
-        )
+        flags = await _run_registered(store, "delete", channel, cause, stamp(now()), *chunk)
+        backlog = Backlog(*flags)
+        store.note_erasure()
     return backlog
 
 
 async def delete_thread(store: Store, channel: Channel, thread: str) -> Backlog:
     """Remove a thread's replies, and leave the message that it hangs from."""
     pairs = await store.call("ZRANGEBYLEX", key(channel, "replies"), f"[{thread} ", f"({thread}!")
-    ids: list[str] = []
-    for chunk in chunks([pair.partition(b" ")[2] for pair in pairs]):
+    reply_ids = [pair.partition(b" ")[2] for pair in pairs]
+    inside = []
+    for chunk in chunks(reply_ids):
         records = await store.call("HMGET", key(channel, "messages"), *chunk)
-        replies = (unpack_message(json.loads(record)) for record in records if record)
-        ids += [reply.id for reply in replies if reply.thread == thread != reply.id]
-    return await delete(store, channel, ids)
+        for record in filter(None, records):
+            reply = unpack_message(json.loads(record))
+            if reply.thread == thread and reply.id != thread:
+                inside.append(reply.id)
+    return await delete(store, channel, inside)
 
 
-async def expire(store: Store, channel: Channel, cutoff: datetime) -> None:
-    """Remove all that is older than the cut-off."""
+async def expire(store: Store, channel: Channel, present: datetime, default_days: int) -> None:
+    """Remove all that a channel may no longer hold."""
+    state = await read_state(store, channel)
+    cutoff = stamp(state.oldest_kept(present, default_days))
+    days = state.retention_days(default_days)
     more = True
     while more:
-        more, *flags = await scripts.run(store, "expire", channel, stamp(cutoff))
-    await announce(store, {channel: Backlog(*flags)})
+        more, *flags = await scripts.run(store, "expire", channel, cutoff, days)
+    await _announce_erasure(store, channel, Backlog(*flags))
+
+
+async def _announce_erasure(store: Store, channel: Channel, backlog: Backlog) -> None:
+    """A full Redis queues no work for the workers, which an erasure can do without."""
+    await announce(store, {channel: Backlog(posts=backlog.posts)})
+    with suppress(ResponseError):
+        await announce(store, {channel: Backlog(work=backlog.work)})
 
 
 async def _run_registered(store: Store, script: str, channel: Channel, *arguments: Argument) -> Any:
@@ -85,71 +107,81 @@ async def _run_registered(store: Store, script: str, channel: Channel, *argument
 
 async def register(store: Store, channel: Channel) -> None:
     """Make a channel known, and bring it in line with its space's opt-outs."""
-    # Listed before the opt-outs are read, while `opt_out` writes before it lists: one of the two sees the other.
-    if await store.call("SISMEMBER", key(channel.space, "channels"), channel.id) == 0:
-        await timetables.UPKEEP.put(store, channel, now() + UPKEEP_EVERY)
-        await store.call("SADD", key(channel.space, "channels"), channel.id)
-    cutoffs = await store.call("HGETALL", key(channel.space, "cutoffs"))
-    for author in await scripts.run(
-        store, "register", channel, *(part for pair in cutoffs.items() for part in pair)
-    ):
-        await _erase(store, channel, author.decode(), moment(cutoffs.get(author, 0)))
+    # The channel is listed before the opt-outs are read, and `opt_out` writes before it reads the
+    # list. So one of the two sees the other.
+    space = channel.space
+    if not await store.call("SISMEMBER", key(space, "channels"), channel.id):
+        await UPKEEP.put(store, channel, now() + UPKEEP_EVERY)
+        await store.call("SADD", key(space, "channels"), channel.id)
+    cutoffs = await store.call("HGETALL", key(space, "cutoffs"))
+    secret = await store.call("GET", key(space, "secret")) or ""
+    revived = " ".join(names_erased("channel", Erased.AFTER_REMOVAL))
+    arguments = (secret, revived, *chain.from_iterable(cutoffs.items()))
+    for person in await scripts.run(store, "register", channel, *arguments):
+        await _erase(store, channel, person.decode())
 
 
-async def _erase(store: Store, channel: Channel, author: str, cutoff: datetime) -> None:
+async def _erase(store: Store, channel: Channel, person: str) -> None:
+    cutoff = moment(await store.call("HGET", key(channel, "cutoffs"), person) or 0)
     ids = []
     async for record in store.scan(key(channel, "messages")):
         message = unpack_message(json.loads(record))
-        if message.author == author and message.time <= cutoff:
+        if message.author == person and message.time <= cutoff:
             ids.append(message.id)
     await delete(store, channel, ids)
-    await announce(store, {channel: Backlog(*await scripts.run(store, "erased", channel, author))})
+    flags = await scripts.run(store, "erased", channel, person)
+    store.note_erasure()
+    await _announce_erasure(store, channel, Backlog(*flags))
 
 
 async def channels_of(store: Store, space: Space) -> list[Channel]:
     """The space's registered channels."""
-    return [
-        Channel(space, each.decode())
-        for each in sorted(await store.call("SMEMBERS", key(space, "channels")))
-    ]
+    ids = await store.call("SMEMBERS", key(space, "channels"))
+    return [Channel(space, channel_id.decode()) for channel_id in sorted(ids)]
+
+
+async def time_at(store: Store, channel: Channel, rank: int) -> datetime | None:
+    """The time of a stored message, where 0 is the oldest and -1 the newest, if there is one."""
+    found = await store.call("ZRANGE", key(channel, "order"), rank, rank, "WITHSCORES")
+    return moment(found[1]) if found else None
+
+
+async def newest_time(store: Store, space: Space) -> datetime:
+    """The time of a space's newest message. The platform's clock is at least there."""
+    newest = EPOCH
+    for channel in await channels_of(store, space):
+        with suppress(*STORE_ERRORS):  # One node of a cluster must not stop an opt-out.
+            newest = max(newest, await time_at(store, channel, -1) or EPOCH)
+    return newest
+
+
+def alias_of(person: str, secret: bytes) -> str:
+    """The keyed hash that stands for a person after a removal, as in `lua/common.lua`."""
+    return "#" + hashlib.sha1(secret + person.encode(), usedforsecurity=False).hexdigest()
 
 
 async def cutoff_of(store: Store, space: Space, person: str) -> datetime | None:
     """The time up to which a person's messages are kept out, if they ever asked for that."""
-    found = await store.call("HGET", key(space, "cutoffs"), person)
-    return moment(found) if found else None
+    secret = await store.call("GET", key(space, "secret")) or b""
+    cutoffs = await store.call("HMGET", key(space, "cutoffs"), person, alias_of(person, secret))
+    return next((moment(cutoff) for cutoff in cutoffs if cutoff), None)
 
 
-async def opt_out(store: Store, space: Space, person: str, until: datetime) -> None:
-    """Erase and keep out all that a person posts in a space up to a time."""
+async def opt_out(store: Store, space: Space, person: str, until: datetime) -> bool:
+    """Erase and keep out all that a person posts in a space up to a time.
+
+    Returns:
+        Whether all is erased. If not, the choice is recorded and upkeep finishes the work.
+    """
     await scripts.run(store, "opt_out", space, person, stamp(until))
-    for channel in await channels_of(store, space):
-        await register(store, channel)
-
-
-async def turn_off(store: Store, channel: Channel) -> None:
-    """Erase a channel's messages and schedules, and take no more."""
-    names = names_erased("channel", Erased.WITH_MESSAGE, Erased.WHEN_OFF)
-    await scripts.run(store, "purge", channel, "off", stamp(now()), channel.id, *names)
-
-
-async def purge_channel(store: Store, channel: Channel, *, with_space: bool = False) -> None:
-    """Erase a channel. Its posts in other channels are taken down, since deletions could no longer reach them."""
-    names = names_erased("channel", Erased.WITH_MESSAGE, Erased.WHEN_OFF, Erased.ON_REMOVAL)
-    left = "space" if with_space else "channel"
-    await scripts.run(store, "purge", channel, left, stamp(now()), channel.id, *names)
-    await store.call("SREM", key(channel.space, "channels"), channel.id)
-    for timetable in (timetables.DIGESTS, timetables.UPKEEP):
-        await timetable.put(store, channel, None)
-    has_posts = await store.call("EXISTS", key(channel, "due"))
-    await timetables.outbox(channel.space.platform).put(
-        store, channel, now() if has_posts else None
-    )
-
-
-async def purge_space(store: Store, space: Space) -> None:
-    """Erase all of a space."""
-    for channel in await channels_of(store, space):
-        await purge_channel(store, channel, with_space=True)
-    for name in names_erased("space", Erased.ON_REMOVAL):
-        await store.call("UNLINK", key(space, name))
+    channels = await channels_of(store, space)
+    with suppress(*STORE_ERRORS):  # Upkeep comes within the hour anyway.
+        for channel in channels:
+            await UPKEEP.advance(store, channel, now() + FINISH_AFTER)
+    is_finished = True
+    for channel in channels:
+        try:
+            await register(store, channel)
+        except STORE_ERRORS:
+            is_finished = False
+    return is_finished

@@ -25,8 +25,10 @@ class Erased(Enum):
     """It goes when its channel is turned off."""
     ON_REMOVAL = auto()
     """It goes when the bot is removed from its channel or space."""
-    IN_PART = auto()
-    """The purge keeps the part of it that keeps a promise, such as a choice that people made."""
+    AFTER_REMOVAL = auto()
+    """It outlives a removal for a while, so that posts are corrected if the bot comes back."""
+    NEVER = auto()
+    """A removal leaves the choices that people made in it, and nothing that names them."""
     BY_ITSELF = auto()
     """It has a time to live, or its entries go when their work is done."""
 
@@ -42,6 +44,8 @@ class Key:
         holds: What is in it.
         words: Whether that is people's words, or anything made from them.
         per: If there is one such key for each person or platform, which of them.
+        carried: Whether it is copied when its channel gets a new id, as nothing could make it
+            again. It must then be a hash or a sorted set.
     """
 
     owner: str
@@ -50,19 +54,20 @@ class Key:
     holds: str
     words: bool = False
     per: str = ""
+    carried: bool = False
 
 
 KEYS = (
-    Key("channel", "state", Erased.IN_PART, "settings, how far history is read, and progress"),
+    Key("channel", "state", Erased.NEVER, "settings, how far history is read, and progress"),
     # Messages
     Key("channel", "messages", Erased.WITH_MESSAGE, "each message's record", words=True),
     Key("channel", "order", Erased.WITH_MESSAGE, "each message's time"),
     Key("channel", "replies", Erased.WITH_MESSAGE, "native replies, by what they reply to"),
     Key("channel", "spoke", Erased.WHEN_OFF, "each author's latest time"),
-    Key("channel", "deleted", Erased.ON_REMOVAL, "the ids of deleted messages"),
-    Key("channel", "heirs", Erased.WHEN_OFF, "for a deleted id, one of the same conversation"),
+    Key("channel", "deleted", Erased.AFTER_REMOVAL, "the ids of deleted messages", carried=True),
+    Key("channel", "heirs", Erased.WHEN_OFF, "a deleted id's stand-in, for buttons", carried=True),
     Key("channel", "cutoffs", Erased.ON_REMOVAL, "a copy of the space's opt-outs"),
-    Key("channel", "erasing", Erased.WHEN_OFF, "the opt-outs that are not yet carried out"),
+    Key("channel", "erasing", Erased.ON_REMOVAL, "the opt-outs that are not yet carried out"),
     # What the worker makes of them
     Key("channel", "encodings", Erased.WITH_MESSAGE, "each message's vectors", words=True),
     Key("channel", "placements", Erased.WITH_MESSAGE, "each message's conversation and parent"),
@@ -73,21 +78,35 @@ KEYS = (
     Key("channel", "fresh", Erased.WITH_MESSAGE, "the ids that may get a reply link"),
     Key("channel", "aside", Erased.WITH_MESSAGE, "the ids that the engine cannot read"),
     Key("channel", "trials", Erased.WHEN_OFF, "what workers were trying when they died"),
+    Key("channel", "unfinished", Erased.WITH_MESSAGE, "the ids whose job failed, to try again"),
+    Key("channel", "resting", Erased.BY_ITSELF, "the pause before they are tried again"),
     Key("channel", "lease", Erased.WHEN_OFF, "the worker's lease"),
+    # Items
+    Key("channel", "items", Erased.WITH_MESSAGE, "each item's ids, offsets and status"),
+    Key("channel", "item_order", Erased.WITH_MESSAGE, "each item's latest time"),
+    Key("channel", "conversation_items", Erased.WITH_MESSAGE, "each conversation's items"),
+    Key("channel", "owed", Erased.WITH_MESSAGE, "open asks, by whom they are put to"),
+    Key("channel", "unread", Erased.WHEN_OFF, "the ids that changed since items were read"),
+    Key("channel", "unread_conversations", Erased.WHEN_OFF, "the conversations to read again"),
     # People's corrections
-    Key("channel", "pins", Erased.WITH_MESSAGE, "the conversations that people put messages in"),
-    Key("channel", "notes", Erased.WHEN_OFF, "titles and solved marks", words=True),
+    Key("channel", "pins", Erased.WITH_MESSAGE, "where people put messages", carried=True),
+    Key("channel", "regroupings", Erased.WHEN_OFF, "how to undo a move", carried=True),
+    Key("channel", "notes", Erased.WITH_MESSAGE, "titles and marks", words=True, carried=True),
     # Publishing
     Key("channel", "schedules", Erased.WHEN_OFF, "digest schedules"),
-    Key("channel", "posts", Erased.IN_PART, "what each public post is about, without its text"),
-    Key("channel", "due", Erased.IN_PART, "the posts that are to be sent or corrected"),
-    Key("channel", "quotes", Erased.IN_PART, "posts, by the messages and people in them"),
+    Key("channel", "posts", Erased.AFTER_REMOVAL, "what each public post is about"),
+    Key("channel", "due", Erased.AFTER_REMOVAL, "the posts that are to be sent or corrected"),
+    Key("channel", "quotes", Erased.AFTER_REMOVAL, "posts, by the messages and people in them"),
+    Key("channel", "awaited", Erased.AFTER_REMOVAL, "ids quoted before a removal", carried=True),
     Key("channel", "sending", Erased.BY_ITSELF, "the outbox's lease"),
     Key("channel", "linked", Erased.BY_ITSELF, "the pause between two reply links"),
     # A workspace or server
-    Key("space", "channels", Erased.IN_PART, "the ids of its channels"),
-    Key("space", "cutoffs", Erased.ON_REMOVAL, "up to when each person's messages are kept out"),
+    Key("space", "channels", Erased.ON_REMOVAL, "the ids of its channels"),
+    Key("space", "cutoffs", Erased.NEVER, "up to when each person's messages are kept out"),
+    Key("space", "secret", Erased.NEVER, "the key of the hashes that replace people's ids"),
+    Key("space", "credential", Erased.ON_REMOVAL, "a hash of its token"),
     Key("space", "caught_up", Erased.ON_REMOVAL, "when each person last caught up"),
+    Key("space", "catch_ups", Erased.ON_REMOVAL, "each person's open and previous catch-up"),
     Key("space", "requests", Erased.BY_ITSELF, "a person's requests this minute", per="person"),
     # The service
     Key("queue", "urgent", Erased.BY_ITSELF, "a stream of the channels that somebody waits for"),

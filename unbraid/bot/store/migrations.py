@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
 from unbraid.bot.contract.events import Channel
-from unbraid.bot.store import posts, reading
+from unbraid.bot.store import posts, queue, reading, scripts
 from unbraid.bot.store.connection import Store
 
 Step = Callable[[Store, Channel], Awaitable[None]]
@@ -23,7 +23,13 @@ async def index_posts_by_author(store: Store, channel: Channel) -> None:
         await posts.swap(store, channel, post, replace(post, sources=sources))
 
 
+async def move_notes_to_messages(store: Store, channel: Channel) -> None:
+    """Format 1 had no items, and kept titles and solved marks by conversation."""
+    flags = await scripts.run(store, "move_notes_to_messages", channel)
+    await queue.announce(store, {channel: queue.Backlog(*flags)})
+
+
 # By the format that they start from. A step's number is its place, so add new ones at the end.
 STEPS: dict[int, tuple[Step, ...]] = {
-    1: (index_posts_by_author,),
+    1: (index_posts_by_author, move_notes_to_messages),
 }

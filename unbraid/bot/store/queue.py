@@ -1,4 +1,4 @@
-"""The workers' queue: two streams of channel ids, so that someone who waits for an answer need not wait in line."""
+"""The workers' queue: two streams of channel ids, one for those that somebody waits for."""
 
 import asyncio
 from collections.abc import Collection, Mapping
@@ -49,20 +49,23 @@ def _entry_time(entry: str) -> datetime:
 
 async def announce(store: Store, backlogs: Mapping[Channel, Backlog]) -> None:
     """Tell the workers and the outbox of the channels that need them."""
-    if waiting := [str(channel) for channel, backlog in backlogs.items() if backlog.work]:
-        await scripts.run(store, "wake", _OWNER, "routine", *waiting)
+    # The outbox first: a full Redis refuses the workers' queue, and posts must still be corrected.
     for channel, backlog in backlogs.items():
         if backlog.posts:
             await timetables.outbox(channel.space.platform).put(store, channel, now())
+    waiting = [str(channel) for channel, backlog in backlogs.items() if backlog.work]
+    if waiting:
+        await scripts.run(store, "wake", _OWNER, "routine", *waiting)
 
 
 async def announce_backlog(store: Store, channel: Channel) -> None:
     """Announce whatever a channel has waiting."""
-    await announce(store, {channel: Backlog(*await scripts.run(store, "backlog", channel))})
+    flags = await scripts.run(store, "backlog", channel)
+    await announce(store, {channel: Backlog(*flags)})
 
 
 async def settle(store: Store, channel: Channel) -> None:
-    """Wait, ahead of the line, until the channel's conversations reflect every change made so far."""
+    """Wait, ahead of the line, until the channel's conversations reflect every change so far."""
     state = await read_state(store, channel)
     version, pause = state.version, 0.01
     while state.settled < min(version, state.version):
@@ -74,28 +77,15 @@ async def settle(store: Store, channel: Channel) -> None:
 
 async def take(store: Store, worker: str, count: int) -> list[QueueEntry]:
     """Up to `count` new jobs from each stream, waiting a moment for the first."""
-    streams = (*(key(_OWNER, name) for name in _STREAMS), *(">" for _ in _STREAMS))
-    found = await store.call(
-        "XREADGROUP",
-        "GROUP",
-        _GROUP,
-        worker,
-        "COUNT",
-        count,
-        "BLOCK",
-        _BLOCK_MS,
-        "STREAMS",
-        *streams,
-    )
-    jobs = [
-        QueueEntry(
-            stream.decode().rpartition(":")[2],
-            entry.decode(),
-            Channel.parse(fields[b"channel"].decode()),
-        )
-        for stream, entries in found or ()
-        for entry, fields in entries
-    ]
+    names = {key(_OWNER, name): name for name in _STREAMS}
+    reader = ("GROUP", _GROUP, worker, "COUNT", count, "BLOCK", _BLOCK_MS)
+    only_new = [">"] * len(names)
+    found = await store.call("XREADGROUP", *reader, "STREAMS", *names, *only_new)
+    jobs = []
+    for stream, entries in found or ():
+        for entry, fields in entries:
+            channel = Channel.parse(fields[b"channel"].decode())
+            jobs.append(QueueEntry(names[stream.decode()], entry.decode(), channel))
     return await _started(store, jobs)
 
 
@@ -112,9 +102,8 @@ async def reclaim(store: Store, worker: str, count: int, silence_ms: int) -> lis
 async def _started(store: Store, jobs: list[QueueEntry]) -> list[QueueEntry]:
     """From here on, a new change queues the channel again."""
     if jobs:
-        await store.call(
-            "HDEL", key(_OWNER, "queued"), *(f"{job.stream} {job.channel}" for job in jobs)
-        )
+        places = [f"{job.stream} {job.channel}" for job in jobs]
+        await store.call("HDEL", key(_OWNER, "queued"), *places)
     return jobs
 
 

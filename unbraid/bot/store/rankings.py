@@ -1,11 +1,11 @@
-"""A worker's turn at a channel: take the lease and read, then write only if the lease still holds."""
+"""A ranking job: take the channel's lease and read, then write only if the lease still holds."""
 
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from itertools import accumulate, pairwise
-from typing import Literal
+from typing import Any, Literal
 
 from unbraid.bot.contract.events import Channel
 from unbraid.bot.store import scripts
@@ -17,7 +17,7 @@ from unbraid.bot.store.records import pack, pack_placement, unpack_message
 from unbraid.core.engine.ranking import CONTEXT_AFTER, CONTEXT_BEFORE
 from unbraid.core.message import Message, Placement
 
-TURN_MESSAGES = 600
+JOB_MESSAGES = 600
 LINK_PAUSE = timedelta(minutes=5)
 
 
@@ -36,8 +36,7 @@ class RankingJob:
         pins: The conversations that people put messages in.
         aside: The ids of messages that the engine cannot read.
         fresh: The ids of messages that came live and may get a reply link.
-        version: The channel's version that is settled once nothing is stale, or 0.
-        retried: Whether the last turn that began here never ended.
+        retried: Whether the last job that began here never ended.
     """
 
     lease: Lease
@@ -50,83 +49,90 @@ class RankingJob:
     pins: Mapping[str, str]
     aside: frozenset[str]
     fresh: frozenset[str]
-    version: int
     retried: bool
+
+    @property
+    def channel(self) -> Channel:
+        return self.lease.channel
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
-    """The placements of a turn's ranked messages, and the encodings that it lacked."""
+class RankingResult:
+    """A job's placements, and the encodings that it lacked.
+
+    If it `failed`, only native replies and corrections placed its messages. Answers admit that,
+    and it is tried again later.
+    """
 
     placements: Sequence[Placement]
     encodings: Mapping[str, bytes]
+    failed: bool = False
 
 
 async def claim(
     store: Store, lease: Lease, fingerprint: str
 ) -> RankingJob | Literal["busy", "idle"]:
-    """Begin a turn, unless another worker has the lease or there is nothing to do."""
-    limits = (CONTEXT_BEFORE, CONTEXT_AFTER, TURN_MESSAGES)
-    found = await scripts.run(
-        store, "claim", lease.channel, lease.token, lease.milliseconds, fingerprint, *limits
-    )
+    """Begin a job, unless another worker has the lease or there is nothing to rank."""
+    limits = (CONTEXT_BEFORE, CONTEXT_AFTER, JOB_MESSAGES)
+    arguments = (lease.token, lease.milliseconds, fingerprint, *limits)
+    found = await scripts.run(store, "claim", lease.channel, *arguments)
     if isinstance(found, bytes):
         return "busy" if found == b"busy" else "idle"
-    head, messages = (
-        json.loads(found[0]),
-        [unpack_message(record) for record in json.loads(found[1])],
-    )
+    header, records, joined_encodings = found
+    return _unpack_job(lease, json.loads(header), json.loads(records), joined_encodings)
+
+
+def _unpack_job(
+    lease: Lease, header: Mapping[str, Any], records: Sequence[Any], joined_encodings: bytes
+) -> RankingJob:
+    messages = [unpack_message(record) for record in records]
+    boundaries = accumulate(header["sizes"], initial=0)
+    encodings = [joined_encodings[start:stop] for start, stop in pairwise(boundaries)]
+    pins = {}
+    for position, conversation in enumerate(header["pins"], header["start"]):
+        if conversation:
+            pins[messages[position].id] = conversation
     return RankingJob(
         lease=lease,
         messages=messages,
-        encodings=[
-            found[2][start:stop] for start, stop in pairwise(accumulate(head["sizes"], initial=0))
-        ],
-        placements=head["placements"],
-        start=head["start"],
-        stop=head["stop"],
-        distant=dict(head["distant"]),
-        pins={messages[at].id: pin for at, pin in enumerate(head["pins"], head["start"]) if pin},
-        aside=frozenset(head["aside"]),
-        fresh=frozenset(head["fresh"]),
-        version=head["version"],
-        retried=head["retried"],
+        encodings=encodings,
+        placements=header["placements"],
+        start=header["start"],
+        stop=header["stop"],
+        distant=dict(header["distant"]),
+        pins=pins,
+        aside=frozenset(header["aside"]),
+        fresh=frozenset(header["fresh"]),
+        retried=header["retried"],
     )
 
 
 async def commit(
-    store: Store, turn: RankingJob, outcome: Outcome, link: Post | None
+    store: Store, job: RankingJob, result: RankingResult, link: Post | None
 ) -> Backlog | None:
-    """End a turn. None means that the lease was lost and nothing was written."""
-    packed = [(placement.id, pack_placement(placement)) for placement in outcome.placements]
-    results = {
-        "ranked": [placement.id for placement in outcome.placements],
-        "placements": [
-            pair for at, pair in enumerate(packed, turn.start) if pair[1] != turn.placements[at]
-        ],
-        "version": turn.version,
-        "link": link
-        and {
-            "key": link.key,
-            "record": link.pack(),
-            "pause": int(LINK_PAUSE.total_seconds() * 1000),
-        },
+    """End a job. None means that the lease was lost and nothing was written."""
+    changed = []
+    for position, placement in enumerate(result.placements, job.start):
+        record = pack_placement(placement)
+        if record != job.placements[position]:
+            changed.append((placement.id, record))
+    pause_ms = int(LINK_PAUSE.total_seconds() * 1000)
+    header = {
+        "ranked": [placement.id for placement in result.placements],
+        "placements": changed,
+        "failed": result.failed,
+        "link": link and {"key": link.key, "record": link.pack(), "pause": pause_ms},
     }
-    encodings = (part for pair in outcome.encodings.items() for part in pair)
-    flags = await scripts.run(
-        store,
-        "commit",
-        turn.lease.channel,
-        turn.lease.token,
-        CONTEXT_BEFORE,
-        pack(results),
-        *encodings,
-    )
+    encodings: list[str | bytes] = []
+    for message_id, encoding in result.encodings.items():
+        encodings += [message_id, encoding]
+    arguments = (job.lease.token, CONTEXT_BEFORE, pack(header))
+    flags = await scripts.run(store, "commit", job.channel, *arguments, *encodings)
     return None if flags is None else Backlog(*flags)
 
 
 async def begin_trial(store: Store, lease: Lease, name: str) -> int | None:
-    """Count the workers that began this trial before and never came back. None means that the lease was lost."""
+    """Count the workers that began this trial and never came back. None means a lost lease."""
     deaths: int | None = await scripts.run(store, "begin_trial", lease.channel, lease.token, name)
     return deaths
 
@@ -137,5 +143,5 @@ async def end_trial(store: Store, channel: Channel, name: str) -> None:
 
 
 async def set_aside(store: Store, lease: Lease, message_id: str) -> bool:
-    """Keep a message's text from the engine until it is edited or the model changes. False if nothing was stored."""
+    """Keep a message from the engine until it or the model changes. False if nothing was stored."""
     return bool(await scripts.run(store, "set_aside", lease.channel, lease.token, message_id))

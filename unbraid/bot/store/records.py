@@ -61,6 +61,12 @@ def unpack_message(record: list[Any]) -> Message:
     )
 
 
+def unpack_revision(record: list[Any]) -> Revision:
+    """The inverse of `pack_revision`, on a parsed record."""
+    edited = record[2]
+    return Revision(unpack_message(record), moment(edited) if edited else None)
+
+
 def pack_placement(placement: Placement) -> str:
     """A placement without its candidates."""
     return f"{placement.conversation} {placement.parent or ''} {placement.confidence:g}"

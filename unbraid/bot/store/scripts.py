@@ -11,12 +11,16 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from redis.exceptions import ClusterError
+from redis.asyncio import RedisCluster
+from redis.exceptions import ClusterError, NoScriptError
 
 from unbraid.bot.store.connection import Argument, Store
 from unbraid.bot.store.keys import Owner, declared_for, key, kind_of, prefix
 
 _NEVER_WRITTEN = "nothing"
+# redis-py gave up following TRYAGAIN and ASK, or the slot left the node that had just loaded the
+# script. Nothing has run.
+_SLOT_MOVES = (ClusterError, NoScriptError)
 # The pauses between tries while a slot moves. After the last, the caller gets the error.
 _PAUSES = (0.05, 0.1, 0.2, 0.4, *[0.8] * 8)
 
@@ -24,9 +28,17 @@ _PAUSES = (0.05, 0.1, 0.2, 0.4, *[0.8] * 8)
 class _StoreAsClient:
     """What redis-py's script objects call, sent through the store's bound on calls in flight."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, first_key: str) -> None:
         self._store = store
-        self.script_load = store.client.script_load
+        self._first_key = first_key
+
+    async def script_load(self, source: bytes) -> Any:
+        """On a cluster, only where it is needed, as another node may be down."""
+        client = self._store.client
+        if not isinstance(client, RedisCluster):
+            return await self._store.call("SCRIPT LOAD", source)
+        node = client.get_node_from_key(self._first_key)
+        return await self._store.call("SCRIPT LOAD", source, target_nodes=node)
 
     async def evalsha(self, *arguments: Argument) -> Any:
         return await self._store.call("EVALSHA", *arguments)
@@ -54,10 +66,10 @@ async def run(
     keys = [key(owner, name, subject) for name in declared_for(kind)]
     keys.append(prefix(owner) + _NEVER_WRITTEN)
     registered = store.client.register_script(_source(script, kind))
-    client = _StoreAsClient(store)
+    client = _StoreAsClient(store, keys[0])
     for pause in _PAUSES:
         try:
             return await registered(keys, arguments, client)
-        except ClusterError:  # redis-py gave up following TRYAGAIN and ASK. Nothing has run.
+        except _SLOT_MOVES:
             await asyncio.sleep(pause)
     return await registered(keys, arguments, client)

@@ -1,1 +1,1 @@
-"""What each answer and post says: pure functions from conversations to views."""
+"""From the store to pages. Nothing here checks anybody's access: the callers do."""

@@ -1,204 +1,117 @@
-"""One conversation alone: in full, as the start of a thread, or as a link from a reply to its parent."""
+"""One item alone: in its conversation, at the top of a thread, or as a link to its question."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from unbraid.bot.contract.events import Channel
-from unbraid.bot.contract.query import Action, Query
-from unbraid.bot.contract.view import (
-    MAX_OPTIONS,
-    Button,
-    Inline,
-    Line,
-    Menu,
-    Section,
-    Text,
-    View,
-    line,
-    notice,
-)
-from unbraid.bot.views.parts import Entry, Page, PageBuilder, count, footnotes, menu, one_line
+from unbraid.bot.contract.query import Action
+from unbraid.bot.contract.view import Button, Inline, Line, Quote, Section, View, When, line, notice
+from unbraid.bot.views.builder import Page, PageBuilder
+from unbraid.bot.views.controls import item_buttons, item_menus
+from unbraid.bot.views.items import QuotedItem
+from unbraid.bot.views.opening import OpenedItem
+from unbraid.bot.views.parts import footnotes
 from unbraid.core.items import excerpt
-from unbraid.core.message import Message
+from unbraid.core.message import Conversation, Message
 
 PAGE_MESSAGES = 10
+THREAD_LINKS = 20
+
+_MESSAGE_LENGTH = 300
+_OUTCOME_LENGTH = 240
+_MAX_THREAD_NAME = 100
 
 
-@dataclass(frozen=True, slots=True)
-class Opened:
-    """A conversation as someone has it open.
-
-    Attributes:
-        entry: The conversation.
-        neighbours: Those that it could be merged with, nearest first.
-        offset: How many of its messages come before this page.
-        focus: The message that was asked about, if one was.
-        origin: The list that it was opened from, if any.
-    """
-
-    entry: Entry
-    neighbours: Sequence[Entry] = ()
-    offset: int = 0
-    focus: Message | None = None
-    origin: Query | None = None
-
-    def action(self, verb: str, message: str = "", argument: str = "") -> Action:
-        return Action(
-            verb, self.entry.channel.id, message or self.entry.anchor, argument, self.origin
-        )
+def first_position(opened: OpenedItem) -> int:
+    """Where a page starts: at the item's opening, unless another page was chosen."""
+    ids = [message.id for message in opened.conversation.messages]
+    if opened.offset is not None and opened.offset < len(ids):
+        return opened.offset
+    return ids.index(opened.listed.id) if opened.listed.id in ids else 0
 
 
 def conversation_page(
-    builder: PageBuilder, opened: Opened, size: int, *, public: bool, remark: str = ""
+    builder: PageBuilder, opened: OpenedItem, size: int, *, public: bool, notes: Sequence[Line] = ()
 ) -> Page:
-    """`size` of the conversation's messages, each linked, with what it replies to."""
-    entry, messages = opened.entry, opened.entry.conversation.messages
-    shown = range(opened.offset, min(len(messages), opened.offset + size))
-    sections = [
-        *footnotes([line(remark)] if remark else []),
-        Section((builder.heading(entry), builder.facts(entry))),
-    ]
+    """The item, then `size` of its conversation's messages, each with the one that it answers."""
+    messages = opened.conversation.messages
+    start = first_position(opened)
+    shown = range(start, min(len(messages), start + size))
+    summary = (_heading(builder, opened.quoted), *builder.outcome(opened.quoted, _OUTCOME_LENGTH))
+    sections = [*footnotes(notes), Section(summary)]
+
+    positions = list(shown)
     if opened.focus:
-        sections.append(Section((_what_it_answers(builder, entry, opened.focus),)))
-    sections += [Section((_message(builder, opened, at),)) for at in shown]
+        focus_position = messages.index(opened.focus)
+        sections.append(Section((_what_it_answers(builder, opened, focus_position),)))
+        positions = sorted({*shown, focus_position})
+    for position in positions:
+        sections.append(Section((_message(builder, opened, position),)))
     if len(shown) < len(messages):
-        sections += footnotes(
-            [line(f"Showing messages {shown.start + 1}–{shown.stop} of {len(messages):,}.")]
-        )
+        extent = f"Showing messages {shown.start + 1}–{shown.stop} of {len(messages):,}."
+        sections += footnotes([line(extent)])
+
     if public:
-        return builder.page(
-            View("", tuple(sections), buttons=(Button("Open", str(opened.action("open"))),))
-        )
-    return builder.page(View("", tuple(sections), _menus(opened, shown), _buttons(opened)))
+        open_button = Button("Open", str(opened.action("open")))
+        return builder.page(View("", tuple(sections), buttons=(open_button,)))
+    menus = item_menus(builder, opened, shown, PAGE_MESSAGES)
+    return builder.page(View("", tuple(sections), menus, item_buttons(opened, start)))
 
 
-def _parent(entry: Entry, at: int) -> tuple[int, Message] | None:
-    wanted = entry.conversation.placements[at].parent
-    return next(
-        ((at, each) for at, each in enumerate(entry.conversation.messages) if each.id == wanted),
-        None,
-    )
+def _heading(builder: PageBuilder, quoted: QuotedItem) -> Line:
+    opener = builder.name(quoted.opening.author, quoted.opening.name)
+    return line(*builder.headline(quoted), " · ", opener, ", ", When(quoted.opening.time))
 
 
-def _what_it_answers(builder: PageBuilder, entry: Entry, focus: Message) -> Line:
-    at = entry.conversation.messages.index(focus)
-    if (found := _parent(entry, at)) is None:
-        return line(
-            f"Message {at + 1} "
-            + ("answers no particular message." if at else "opens this conversation.")
-        )
-    return builder.excerpt(entry, excerpt(found[1]), 160, f"Message {at + 1} answers ")
+def _parent_position(conversation: Conversation, position: int) -> int | None:
+    parent = conversation.placements[position].parent
+    for earlier in range(position - 1, -1, -1):
+        if conversation.messages[earlier].id == parent:
+            return earlier
+    return None
 
 
-def _message(builder: PageBuilder, opened: Opened, at: int) -> Line:
-    entry = opened.entry
-    message = entry.conversation.messages[at]
-    spans: list[Inline | str] = [f"{'👉 ' if message == opened.focus else ''}{at + 1}. "]
-    spans.append(builder.name(message.author, message.name, bold=True))
-    if found := _parent(entry, at):
-        spans += [f" (↩ {found[0] + 1}, ", builder.name(found[1].author, found[1].name), ")"]
-    return line(
-        *spans, ": ", builder.quote(message, 300), " ", builder.link(entry.channel, message)
-    )
+def _what_it_answers(builder: PageBuilder, opened: OpenedItem, position: int) -> Line:
+    parent = _parent_position(opened.conversation, position)
+    if parent is None:
+        role = "answers no particular message" if position else "opens this conversation"
+        return line(f"Message {position + 1} {role}.")
+    said = builder.said(opened.quoted.channel, opened.conversation.messages[parent], 160)
+    return line(f"Message {position + 1} answers ", *said)
 
 
-def _menus(opened: Opened, shown: range) -> tuple[Menu, ...]:
-    messages = opened.entry.conversation.messages
-    labels = {
-        at: f"{at + 1}. {one_line(messages[at].name, 20)}: {messages[at].text}" for at in shown
-    }
-    if focus := opened.focus:
-        alone = (
-            [("A conversation of its own", opened.action("alone", focus.id))]
-            if len(messages) > 1
-            else []
-        )
-        others = [
-            (each.title, opened.action("move", focus.id, each.anchor)) for each in opened.neighbours
-        ]
-        move = menu(f"Move message {messages.index(focus) + 1} to…", [*alone, *others])
-    else:
-        move = menu(
-            "Move a message…",
-            [(labels[at], opened.action("show", messages[at].id)) for at in shown],
-        )
-
-    earlier = (
-        range(max(0, shown.start - PAGE_MESSAGES), -PAGE_MESSAGES, -PAGE_MESSAGES)
-        if shown.start
-        else ()
-    )
-    starts = [
-        *reversed([max(0, at) for at in earlier[: MAX_OPTIONS // 2]]),
-        *range(shown.stop, len(messages), PAGE_MESSAGES),
-    ]
-    return (
-        *menu(
-            "More messages…",
-            [(f"From message {at + 1}", opened.action("open", argument=str(at))) for at in starts],
-        ),
-        *move,
-        *menu(
-            "Split off from message…",
-            [(labels[at], opened.action("split", messages[at].id)) for at in shown if at],
-        ),
-        *menu(
-            "Merge into…",
-            [
-                (each.title, opened.action("merge", argument=each.anchor))
-                for each in opened.neighbours
-            ],
-        ),
-    )
+def _message(builder: PageBuilder, opened: OpenedItem, position: int) -> Line:
+    messages = opened.conversation.messages
+    message = messages[position]
+    pointer = "👉 " if message == opened.focus else ""
+    parts: list[Inline | str] = [f"{pointer}{position + 1}. "]
+    parts.append(builder.name(message.author, message.name, bold=True))
+    parent = _parent_position(opened.conversation, position)
+    if parent is not None:
+        parent_name = builder.name(messages[parent].author, messages[parent].name)
+        parts += [f" (↩ {parent + 1}, ", parent_name, ")"]
+    text = Quote(builder.text(message, _MESSAGE_LENGTH))
+    return line(*parts, ": ", text, " ", builder.link(opened.quoted.channel, message))
 
 
-def _buttons(opened: Opened) -> tuple[Button, ...]:
-    entry = opened.entry
-    actions = (
-        {"Back": Action("page", entry.channel.id, origin=opened.origin)} if opened.origin else {}
-    )
-    actions["Rename"] = opened.action("rename")
-    if entry.note.solved:
-        actions["Unmark solved"] = opened.action("reopen")
-    elif entry.summary.status != "solved":
-        actions["Mark solved"] = opened.action("solve")
-    actions["Make a thread"] = opened.action("thread")
-    actions["Share to channel"] = opened.action("post", argument=str(opened.offset))
-    return tuple(Button(label, str(action)) for label, action in actions.items())
-
-
-def thread_page(builder: PageBuilder, entry: Entry, size: int) -> Page:
-    """The summary and a link to each message, for the top of a native thread."""
-    messages = entry.conversation.messages
-    links = [
-        span
-        for at, each in enumerate(messages[:size], 1)
-        for span in (" ", builder.link(entry.channel, each, str(at)))
-    ]
-    rest = [f" and {count(len(messages) - size, 'more', 'more')}"] if len(messages) > size else []
-    sections = (
-        Section((builder.heading(entry), builder.facts(entry), *builder.gist(entry))),
-        Section((line(Text("Messages so far:"), *links, *rest),)),
-    )
-    button = Button("Open", str(Action("open", entry.channel.id, entry.anchor)))
-    return builder.page(View("", sections, buttons=(button,)), thread_name=builder.title(entry))
+def thread_page(
+    builder: PageBuilder, quoted: QuotedItem, messages: Sequence[Message], size: int
+) -> Page:
+    """An item's summary and a link to each of its messages, for the top of a native thread."""
+    builder.follow(quoted.listed)
+    links: list[Inline | str] = ["Messages so far:"]
+    for number, message in enumerate(messages[:size], 1):
+        links += [" ", builder.link(quoted.channel, message, str(number))]
+    if len(messages) > size:
+        links.append(f" and {len(messages) - size:,} more")
+    summary = Section((_heading(builder, quoted), *builder.outcome(quoted, _OUTCOME_LENGTH)))
+    open_button = Button("Open", str(Action("open", quoted.channel.id, quoted.listed.id)))
+    view = View("", (summary, Section((line(*links),))), buttons=(open_button,))
+    return builder.page(view, thread_name=builder.plain_title(quoted, _MAX_THREAD_NAME))
 
 
 def link_page(builder: PageBuilder, channel: Channel, reply: Message, parent: Message) -> Page:
     """One line that leads from a reply back to what it answers."""
     builder.cite(reply)
-    who = (
-        builder.name(reply.author, reply.name),
-        " is answering ",
-        builder.name(parent.author, parent.name),
-        ": ",
-    )
-    return builder.page(
-        notice(
-            "↩ ",
-            *who,
-            builder.quote(parent, 120, excerpt(parent, 120).text),
-            " ",
-            builder.link(channel, parent),
-        )
-    )
+    helper = builder.name(reply.author, reply.name)
+    said = builder.said(channel, parent, 120, excerpt(parent, 120).text)
+    return builder.page(notice("↩ ", helper, " is answering ", *said))

@@ -1,14 +1,14 @@
-"""Lists of conversations: a channel's, its open questions, a person's catch-up, a digest, and who talks to whom."""
+"""Pages of items, a line or two each: a channel's, its open questions, and a person's catch-up."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from unbraid.bot.contract.events import Channel
 from unbraid.bot.contract.query import Action, Query
 from unbraid.bot.contract.view import (
+    MAX_LABEL,
     Button,
     ChannelName,
-    Inline,
     Line,
     Menu,
     Section,
@@ -17,247 +17,135 @@ from unbraid.bot.contract.view import (
     When,
     line,
 )
-from unbraid.bot.views.parts import Entry, Page, PageBuilder, count, footnotes, menu
-from unbraid.core.network import Network
+from unbraid.bot.views.builder import Page, PageBuilder
+from unbraid.bot.views.items import QuotedItem
+from unbraid.bot.views.listings import PAGE_ITEMS, Totals
+from unbraid.bot.views.parts import count, footnotes, menu
 
-PAGE_ENTRIES = 6
-DIGEST_QUESTIONS = 5
-_PEOPLE_SHOWN = 8
-_QUESTION_LENGTH = 180
-
-_TITLES = {
-    "list": "Conversations",
-    "unanswered": "Unanswered questions",
-    "catchup": "Catch-up",
-    "recap": "Catch-up",
-}
-_NEEDS = {
-    "waiting": "⏳ Waiting on you",
-    "answer": "💡 An answer for you",
-    "mention": "👋 You were mentioned",
+_OUTCOME_LENGTH = 130
+_MAX_CAVEATS = 3
+_TITLES = {"list": "What happened", "unanswered": "Unanswered questions"}
+_NEED_HEADINGS = {
+    "owed": "You owe",
+    "answer": "Answers to your questions",
+    "mention": "You were mentioned",
+    None: "What else happened",
 }
 
 
 @dataclass(frozen=True, slots=True)
-class Listing:
-    """All that a list could show, best first.
-
-    Attributes:
-        channel: The channel that it is about; for a catch-up, the one where it was asked for.
-        query: What was asked.
-        entries: The conversations worth listing.
-        messages: How many messages the period has.
-        chatter: How many of them are in conversations that are not worth listing.
-        caveats: What the reader should know of gaps.
-    """
+class ListFrame:
+    """All of a list's page but its items."""
 
     channel: Channel
     query: Query
-    entries: Sequence[Entry]
-    messages: int
-    chatter: int
-    caveats: Sequence[Line] = ()
+    totals: Totals
+    caveats: Sequence[Line]
+    public: bool = False
+    extra_buttons: Sequence[Button] = ()
 
     @property
     def is_personal(self) -> bool:
         return self.query.kind in ("catchup", "recap")
 
 
-def list_page(
-    builder: PageBuilder, listing: Listing, shown: Sequence[Entry], *, public: bool
-) -> Page:
+def list_page(builder: PageBuilder, frame: ListFrame, shown: Sequence[QuotedItem]) -> Page:
     """One screen of a list, from its query's offset on."""
-    query, total = listing.query, len(listing.entries)
-    sections = [Section((_overview(listing),), minor=True)]
-    sections += [
-        _entry(builder, listing, entry, number)
-        for number, entry in enumerate(shown, query.offset + 1)
-    ]
-    following = query.offset + len(shown)
-    notes = (
-        [line(f"Showing {query.offset + 1}–{following} of {total:,}.")]
-        if len(shown) < total
-        else []
-    )
-    sections += footnotes([*notes, *_left_out(listing)])
-
-    def button(label: str, verb: str, offset: int) -> Button:
-        return Button(
-            label, str(Action(verb, listing.channel.id, origin=replace(query, offset=offset)))
-        )
-
-    buttons = (
-        [button("Previous", "page", max(0, query.offset - PAGE_ENTRIES))] if query.offset else []
-    )
-    buttons += [button("Next", "page", following)] if following < total else []
-    if not public and any(entry.channel == listing.channel for entry in listing.entries):
-        label = "Share this channel's part" if listing.is_personal else "Share to channel"
-        buttons.append(button(label, "share", query.offset))
-    menus = _opener(builder, shown, query, query.offset + 1)
-    return builder.page(View(_TITLES[query.kind], tuple(sections), menus, tuple(buttons)))
-
-
-def _overview(listing: Listing) -> Line:
-    query, total = listing.query, len(listing.entries)
-    if listing.is_personal:
-        start: list[Inline | str] = (
-            [When(query.since)] if query.kind == "recap" else ["you last spoke or caught up"]
-        )
-        if not total:
-            return line("Nothing new since ", *start, ".")
-        channels = count(len({entry.channel for entry in listing.entries}), "channel")
-        yours = sum(1 for entry in listing.entries if entry.need)
-        return line(
-            f"{count(total, 'conversation')} in {channels} since ",
-            *start,
-            f". For you: {yours or 'none'}.",
-        )
-    place = (" in ", ChannelName(listing.channel.id), " since ", When(query.since))
-    if not listing.messages:
-        return line("No messages", *place, ".")
-    if query.kind == "unanswered":
-        return line(
-            count(total, "open question") if total else "No open questions",
-            *place,
-            ", oldest first." if total > 1 else ".",
-        )
-    return line(count(total, "conversation"), *place, f" ({count(listing.messages, 'message')}).")
-
-
-def _entry(builder: PageBuilder, listing: Listing, entry: Entry, number: int) -> Section:
-    place = (ChannelName(entry.channel.id), Text(" ")) if entry.channel != listing.channel else ()
-    lines = [builder.heading(entry, f"{number}. ", *place), builder.facts(entry)]
-    if entry.need:
-        lines.append(
-            builder.excerpt(entry, entry.need.excerpt, 200, f"{_NEEDS[entry.need.kind]} · ")
-        )
-    else:
-        lines += builder.gist(entry)
-    return Section(tuple(lines))
-
-
-def _left_out(listing: Listing) -> list[Line]:
-    if not listing.chatter or listing.query.kind == "unanswered":
-        return list(listing.caveats)
-    return [
-        line(f"Not listed: {count(listing.chatter, 'message')} of greetings, chatter or bots."),
-        *listing.caveats,
-    ]
-
-
-def _opener(
-    builder: PageBuilder, shown: Sequence[Entry], origin: Query, first: int
-) -> tuple[Menu, ...]:
-    options = [
-        (
-            f"{number}. {builder.title(entry)}",
-            Action("open", entry.channel.id, entry.anchor, origin=origin),
-        )
-        for number, entry in enumerate(shown, first)
-    ]
-    return menu("Open a conversation", options)
-
-
-def digest_page(
-    builder: PageBuilder, listing: Listing, talks: Sequence[Entry], questions: Sequence[Entry]
-) -> Page:
-    """A period's main conversations, then its open questions."""
-    channel, query, total = listing.channel, listing.query, len(listing.entries)
-    size = f": {count(total, 'conversation')}, {count(listing.messages, 'message')}."
-    period = line(
-        ChannelName(channel.id), " from ", When(query.since), " to ", When(query.until), size
-    )
-    sections = [Section((period,), minor=True)]
-    sections += [_entry(builder, listing, entry, number) for number, entry in enumerate(talks, 1)]
-
-    open_questions = sum(1 for entry in listing.entries if entry.summary.status == "unanswered")
-    if questions:
-        lines = [line(Text("Still unanswered", bold=True))]
-        for number, entry in enumerate(questions, len(talks) + 1):
-            lines.append(_question(builder, entry, f"{number}. "))
+    first_number = frame.query.offset + 1
+    has_headings = any(quoted.listed.need for quoted in shown)
+    sections = [Section((_overview(frame),), minor=True)]
+    heading = None
+    for number, quoted in enumerate(shown, first_number):
+        lines = item_lines(builder, quoted, number, frame.channel)
+        if has_headings and heading != _NEED_HEADINGS[quoted.listed.need]:
+            heading = _NEED_HEADINGS[quoted.listed.need]
+            lines.insert(0, line(Text(heading, bold=True)))
         sections.append(Section(tuple(lines)))
+    sections += footnotes([*_position(frame, len(shown)), *left_out(frame)])
 
-    more = {
-        "conversation": total - open_questions - len(talks),
-        "unanswered question": open_questions - len(questions),
-    }
-    left_out = " and ".join(
-        count(number, f"more {noun}") for noun, number in more.items() if number
-    )
-    sections += footnotes(
-        [*([line(f"Not shown: {left_out}.")] if left_out else []), *_left_out(listing)]
-    )
+    buttons = _paging_buttons(frame, len(shown))
+    if not frame.public and any(quoted.channel == frame.channel for quoted in shown):
+        label = "Share this channel's part" if frame.is_personal else "Share to channel"
+        buttons.append(Button(label, str(Action("share", frame.channel.id, origin=frame.query))))
+    buttons += frame.extra_buttons
+    menus = opening_menu(builder, shown, frame.query, first_number)
+    title = _TITLES.get(frame.query.kind, "Catch-up")
+    return builder.page(View(title, tuple(sections), menus, tuple(buttons)))
 
-    everything, unanswered = replace(query, kind="list"), replace(query, kind="unanswered")
-    buttons = [Button("All conversations", str(Action("page", channel.id, origin=everything)))]
-    if open_questions:
+
+def item_lines(builder: PageBuilder, quoted: QuotedItem, number: int, here: Channel) -> list[Line]:
+    """An item's headline and the start of its outcome. Another channel's item names its channel."""
+    place = () if quoted.channel == here else (ChannelName(quoted.channel.id), Text(" "))
+    headline = builder.headline(quoted, f"{number}. ", *place)
+    return [headline, *builder.outcome(quoted, _OUTCOME_LENGTH)]
+
+
+def opening_menu(
+    builder: PageBuilder, shown: Sequence[QuotedItem], origin: Query, first_number: int
+) -> tuple[Menu, ...]:
+    """The menu that expands one of a page's items."""
+    options = []
+    for number, quoted in enumerate(shown, first_number):
+        prefix = f"{number}. "
+        label = prefix + builder.plain_title(quoted, MAX_LABEL - len(prefix))
+        options.append((label, Action("open", quoted.channel.id, quoted.listed.id, origin=origin)))
+    return menu("Open an item", options)
+
+
+def left_out(frame: ListFrame) -> list[Line]:
+    """The chatter that was only counted, and the gaps."""
+    caveats = list(dict.fromkeys(frame.caveats))
+    if len(caveats) > _MAX_CAVEATS + 1:
+        caveats[_MAX_CAVEATS:] = [line(f"There are {len(caveats) - _MAX_CAVEATS} more such gaps.")]
+    if not frame.totals.chatter or frame.query.kind == "unanswered":
+        return caveats
+    chatter = count(frame.totals.chatter, "message")
+    return [line(f"Not listed: {chatter} of greetings, chatter or bots."), *caveats]
+
+
+def _overview(frame: ListFrame) -> Line:
+    totals, since = frame.totals, When(frame.query.since)
+    size = f"{count(totals.messages, 'message')}"
+    if totals.open_questions:
+        size += f", {count(totals.open_questions, 'open question')}"
+    if frame.is_personal:
+        if not totals.items:
+            return line("Nothing new since ", since, ".")
+        return line(f"{count(totals.items, 'item')} since ", since, f" ({size}).")
+
+    place = (" in ", ChannelName(frame.channel.id), " since ", since)
+    if not totals.messages:
+        return line("No messages", *place, ".")
+    if frame.query.kind != "unanswered":
+        return line(count(totals.items, "item"), *place, f" ({size}).")
+    if not totals.items:
+        return line("No open questions", *place, ".")
+    order = ", oldest first." if totals.items > 1 else "."
+    return line(count(totals.items, "open question"), *place, order)
+
+
+def _position(frame: ListFrame, shown: int) -> list[Line]:
+    totals, offset = frame.totals, frame.query.offset
+    if not shown or shown == totals.items:
+        return []
+    minor = totals.items - totals.major
+    if minor and offset < totals.major:
+        folded = f"Folded away: {count(minor, 'minor item')}."
+        return [line(f"Showing {offset + 1}–{offset + shown} of {totals.major:,}. {folded}")]
+    return [line(f"Showing {offset + 1}–{offset + shown} of {totals.items:,}.")]
+
+
+def _paging_buttons(frame: ListFrame, shown: int) -> list[Button]:
+    def button(label: str, offset: int) -> Button:
+        origin = replace(frame.query, offset=offset)
+        return Button(label, str(Action.showing(origin, frame.channel.id)))
+
+    buttons = []
+    if frame.query.offset:
+        buttons.append(button("Previous", max(0, frame.query.offset - PAGE_ITEMS)))
+    following = frame.query.offset + shown
+    if shown and following < frame.totals.items:
         buttons.append(
-            Button("Unanswered questions", str(Action("page", channel.id, origin=unanswered)))
+            button("Minor items" if following == frame.totals.major else "Next", following)
         )
-    menus = _opener(builder, [*talks, *questions], everything, 1)
-    return builder.page(View("Digest", tuple(sections), menus, tuple(buttons)))
-
-
-def _question(builder: PageBuilder, entry: Entry, prefix: str) -> Line:
-    """A long opening, cut short, may end before it asks anything. The title is then the better part of it."""
-    opening = entry.summary.opening
-    if entry.note.title:
-        return builder.heading(entry, prefix)
-    if len(opening.text) > _QUESTION_LENGTH and entry.summary.title_message == opening.message:
-        opening = replace(opening, text=entry.summary.title)
-    return builder.excerpt(entry, opening, _QUESTION_LENGTH, prefix)
-
-
-def people_page(
-    builder: PageBuilder,
-    listing: Listing,
-    network: Network,
-    names: Mapping[str, str],
-    *,
-    public: bool,
-) -> Page:
-    """Who answers most, and the strongest ties."""
-    place = ("in ", ChannelName(listing.channel.id), " since ", When(listing.query.since), ".")
-    opening = line(
-        "Replies between people " if network.people else "Nobody has replied to anyone ", *place
-    )
-    sections, buttons = [Section((opening,), minor=True)], []
-    notes = list(listing.caveats)
-    if network.people:
-        people = [
-            line(
-                builder.name(each.author, each.name),
-                f": {count(each.replies, 'reply', 'replies')} to {count(each.people, 'person', 'people')}"
-                f" in {count(each.conversations, 'conversation')}",
-            )
-            for each in network.people[:_PEOPLE_SHOWN]
-        ]
-        ties = [
-            line(
-                builder.name(each.author, names[each.author]),
-                " → ",
-                builder.name(each.addressee, names[each.addressee]),
-                f": {count(each.replies, 'reply', 'replies')}",
-            )
-            for each in network.ties[:_PEOPLE_SHOWN]
-        ]
-        sections.append(Section((line(Text("Who answers most", bold=True)), *people)))
-        sections.append(Section((line(Text("Who answers whom", bold=True)), *ties)))
-        if len(network.ties) > len(ties):
-            others = count(len(network.people) - len(people), "more person", "more people")
-            notes.insert(
-                0,
-                line(
-                    f"Not shown: {others} and {count(len(network.ties) - len(ties), 'weaker tie')}."
-                ),
-            )
-        if not public:
-            buttons.append(
-                Button(
-                    "Share to channel",
-                    str(Action("share", listing.channel.id, origin=listing.query)),
-                )
-            )
-    return builder.page(
-        View("Who talks to whom", (*sections, *footnotes(notes)), buttons=tuple(buttons))
-    )
+    return buttons

@@ -1,39 +1,48 @@
-"""The worker: takes channels from the queue and keeps their conversations current."""
+"""The worker: takes channels from the queue, and keeps their conversations and items current."""
 
 import asyncio
 import secrets
 import time
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from typing import Literal, TypeVar
+from collections.abc import Collection, Sequence
+from functools import partial
+from typing import Literal
 
 from unbraid.bot.contract.events import Channel
 from unbraid.bot.contract.service_settings import ServiceSettings
 from unbraid.bot.contract.tasks import Tasks
 from unbraid.bot.contract.times import now
-from unbraid.bot.store import Store, queue, rankings
+from unbraid.bot.store import Store, queue, rankings, reading_jobs
 from unbraid.bot.store.leases import Lease, renewing
 from unbraid.bot.store.queue import Backlog, QueueEntry
-from unbraid.bot.store.rankings import Outcome, RankingJob
+from unbraid.bot.store.rankings import RankingJob, RankingResult
 from unbraid.bot.telemetry import metrics
-from unbraid.bot.worker.inference import Ranker, infer, reply_link
 from unbraid.bot.worker.isolation import CrashIsolator, LeaseLostError
+from unbraid.bot.worker.model_thread import EngineHungError, ModelThread
+from unbraid.bot.worker.ranking import Ranker, rank_jobs, reply_link
+from unbraid.bot.worker.reading import read_job
+from unbraid.bot.worker.reading_plan import ReadingPlan
 from unbraid.core.errors import UnbraidError
+from unbraid.core.items import Reader
 
 BATCH_CHANNELS = 16
+# A call into the engine that takes this many times the lease counts as hung.
+HUNG_AFTER_LEASES = 10
 
-_Result = TypeVar("_Result")
+_Claim = RankingJob | Literal["busy", "idle", "failed"]
 
 
 class Worker:
-    """One consumer of the queue. A channel gets a turn of bounded length, then goes to the back of the line."""
+    """One consumer of the queue. A channel gets a job of bounded size, then waits in line again."""
 
     def __init__(self, store: Store, engine: Ranker, settings: ServiceSettings) -> None:
-        self._store, self._engine = store, engine
+        self._store = store
+        self._engine = engine
+        self._reader = Reader.load(settings.model)
         self._lease_ms = int(settings.lease_seconds * 1000)
         self._name = secrets.token_hex(8)
-        self._thread = ThreadPoolExecutor(1, "inference")
-        self._trials = CrashIsolator(store, engine, self._off_loop)
+        self._thread = ModelThread(settings.lease_seconds * HUNG_AFTER_LEASES)
+        self._isolator = CrashIsolator(store, engine, self._thread)
+        self._reading_plan = ReadingPlan()
         self._next_reclaim = 0.0
 
     async def run(self) -> None:
@@ -45,93 +54,129 @@ class Worker:
                     await asyncio.shield(tasks.start(self.step()))
                 except UnbraidError:
                     raise
+                except EngineHungError:
+                    await self._thread.wait_until_free()
                 except Exception as error:
                     metrics.report("worker", error, "the work stays queued")
                     self._next_reclaim = 0
                     await asyncio.sleep(1)
         finally:
             await tasks.drain()
-            self._thread.shutdown(wait=False)
+            self._thread.close()
 
     async def step(self) -> int:
-        """Do one batch of jobs, and count them."""
-        jobs = []
-        if time.monotonic() >= self._next_reclaim:
-            jobs = await queue.reclaim(self._store, self._name, BATCH_CHANNELS, self._lease_ms)
-            self._next_reclaim = 0 if jobs else time.monotonic() + self._lease_ms / 6000
-        jobs = jobs or await queue.take(self._store, self._name, BATCH_CHANNELS)
-        if jobs:
-            await self._work(jobs)
-        return len(jobs)
+        """Do one batch of the queue's entries, and count them."""
+        due = self._reading_plan.newly_due()
+        await queue.announce(self._store, dict.fromkeys(due, Backlog(work=True)))
+        entries = await self._reclaim()
+        if not entries:
+            entries = await queue.take(self._store, self._name, BATCH_CHANNELS)
+        if entries:
+            await self._work(entries)
+        return len(entries)
 
-    async def _work(self, jobs: Sequence[QueueEntry]) -> None:
+    async def _reclaim(self) -> list[QueueEntry]:
+        """Take over from workers that fell silent. It looks six times in the span of a lease."""
+        if time.monotonic() < self._next_reclaim:
+            return []
+        entries = await queue.reclaim(self._store, self._name, BATCH_CHANNELS, self._lease_ms)
+        if not entries:
+            self._next_reclaim = time.monotonic() + self._lease_ms / 1000 / 6
+        return entries
+
+    async def _work(self, entries: Sequence[QueueEntry]) -> None:
         token = secrets.token_hex(8)
-        leases = [
-            Lease("lease", channel, token, self._lease_ms)
-            for channel in dict.fromkeys(job.channel for job in jobs)
-        ]
+        channels = list(dict.fromkeys(entry.channel for entry in entries))
+        leases = [Lease("lease", channel, token, self._lease_ms) for channel in channels]
+        awaited = {entry.channel for entry in entries if entry.stream == "urgent"}
+
         async with renewing(self._store, leases):
             claims = await asyncio.gather(*map(self._claim, leases))
-            claimed = [each for each in claims if isinstance(each, RankingJob)]
-            backlogs = await self._finish_together([turn for turn in claimed if not turn.retried])
-            for turn in claimed:
-                if turn.lease.channel not in backlogs:
-                    backlogs[turn.lease.channel] = await self._finish_alone(turn)
+            backlogs = await self._rank([job for job in claims if isinstance(job, RankingJob)])
+            for lease, claim in zip(leases, claims, strict=True):
+                if self._reads_now(lease.channel, claim, awaited):
+                    ranking_backlog = backlogs.get(lease.channel, Backlog())
+                    backlogs[lease.channel] = ranking_backlog | await self._read(lease)
 
-        claim_of = {lease.channel: claim for lease, claim in zip(leases, claims, strict=True)}
-        for channel, claim in claim_of.items():
-            if claim == "idle":  # Whoever did the work may have died before announcing its posts.
-                await queue.announce_backlog(self._store, channel)
         await queue.announce(self._store, backlogs)
-        # A lease's holder queues its channel again if need be. A reclaimed job is kept, as its holder may be dead.
-        finished = [
-            job
-            for job in jobs
-            if (claim := claim_of[job.channel]) and not (job.reclaimed and claim == "busy")
-        ]
+        claim_of = dict(zip(channels, claims, strict=True))
+        finished = [entry for entry in entries if _is_finished(entry, claim_of[entry.channel])]
         await queue.finish(self._store, finished)
-        for job in finished:
-            metrics.TURNAROUND.observe((now() - job.queued).total_seconds())
+        for entry in finished:
+            metrics.TURNAROUND.observe((now() - entry.queued).total_seconds())
 
-    async def _claim(self, lease: Lease) -> RankingJob | Literal["busy", "idle"] | None:
-        """A channel that cannot be read, as when its node of a cluster is down, does not hold up the others."""
+    async def _claim(self, lease: Lease) -> _Claim:
+        """A channel that cannot be loaded, as when its node is down, holds up no other."""
         try:
             return await rankings.claim(self._store, lease, self._engine.fingerprint)
         except Exception as error:
             metrics.report("worker", error, f"the work of {lease.channel} stays queued")
-            return None
+            return "failed"
 
-    async def _finish_together(self, batch: Sequence[RankingJob]) -> dict[Channel, Backlog]:
-        if not batch:
+    async def _rank(self, jobs: Sequence[RankingJob]) -> dict[Channel, Backlog]:
+        backlogs = await self._rank_together([job for job in jobs if not job.retried])
+        for job in jobs:
+            if job.channel not in backlogs:
+                backlogs[job.channel] = await self._rank_alone(job)
+        return backlogs
+
+    async def _rank_together(self, jobs: Sequence[RankingJob]) -> dict[Channel, Backlog]:
+        if not jobs:
             return {}
         try:
             with metrics.INFERENCE.time():
-                outcomes = await self._off_loop(lambda: infer(self._engine, batch))
+                results = await self._thread.run(partial(rank_jobs, self._engine, jobs))
+        except EngineHungError:
+            raise
         except Exception as error:
             metrics.report("engine", error, "trying each channel alone")
             return {}
-        backlogs = await asyncio.gather(*map(self._commit, batch, outcomes))
-        return {turn.lease.channel: backlog for turn, backlog in zip(batch, backlogs, strict=True)}
+        backlogs = await asyncio.gather(*map(self._commit, jobs, results))
+        return {job.channel: backlog for job, backlog in zip(jobs, backlogs, strict=True)}
 
-    async def _finish_alone(self, turn: RankingJob) -> Backlog:
+    async def _rank_alone(self, job: RankingJob) -> Backlog:
         try:
-            return await self._commit(*await self._trials.run(turn))
+            job, result = await self._isolator.run(job)
         except LeaseLostError:
-            return _dropped(turn)
+            return _dropped(job.channel)
+        return await self._commit(job, result)
 
-    async def _commit(self, turn: RankingJob, outcome: Outcome) -> Backlog:
-        metrics.ENCODED.inc(len(outcome.encodings))
-        return await rankings.commit(
-            self._store, turn, outcome, reply_link(turn, outcome, now())
-        ) or _dropped(turn)
+    async def _commit(self, job: RankingJob, result: RankingResult) -> Backlog:
+        metrics.ENCODED.inc(len(result.encodings))
+        link = reply_link(job, result, now())
+        backlog = await rankings.commit(self._store, job, result, link)
+        self._reading_plan.add(job.channel)
+        return backlog or _dropped(job.channel)
 
-    async def _off_loop(self, work: Callable[[], _Result]) -> _Result:
-        return await asyncio.get_running_loop().run_in_executor(self._thread, work)
+    def _reads_now(self, channel: Channel, claim: _Claim, awaited: Collection[Channel]) -> bool:
+        """After ranking, the reading waits for the rest of the burst, unless somebody waits."""
+        if isinstance(claim, RankingJob):
+            return channel in awaited or self._reading_plan.is_due(channel)
+        return claim == "idle"
+
+    async def _read(self, lease: Lease) -> Backlog:
+        job = await reading_jobs.claim(self._store, lease, self._reader.fingerprint)
+        if job == "busy":
+            return Backlog()
+        if job == "idle":
+            self._reading_plan.remove(lease.channel)
+            # Whoever did the work may have died before announcing its posts.
+            await queue.announce_backlog(self._store, lease.channel)
+            return Backlog()
+        result = await self._thread.run(partial(read_job, self._reader, job))
+        backlog = await reading_jobs.commit(self._store, job, result)
+        self._reading_plan.remove(lease.channel)
+        return backlog or _dropped(lease.channel)
 
 
-def _dropped(turn: RankingJob) -> Backlog:
+def _is_finished(entry: QueueEntry, claim: _Claim) -> bool:
+    """A lease's holder queues its channel again if need be, but a reclaimed one may be dead."""
+    if claim == "busy":
+        return not entry.reclaimed
+    return claim != "failed"
+
+
+def _dropped(channel: Channel) -> Backlog:
     """A lost lease leaves the work undone, so the channel is queued again."""
-    metrics.log.warning(
-        "the lease on %s ended during its turn, whose results are dropped", turn.lease.channel
-    )
+    metrics.log.warning("the lease on %s ended during its job, whose results are dropped", channel)
     return Backlog(work=True)

@@ -15,7 +15,7 @@ from unbraid.bot.contract.query import Query
 from unbraid.bot.contract.schedule import EVERY_DAY, WORKING_DAYS, Recurrence, Schedule
 from unbraid.bot.contract.times import now
 from unbraid.bot.contract.view import ChannelName, Code, Line, Section, View, When, line, notice
-from unbraid.bot.publishing.outbox import AUDIENCE_REFUSAL
+from unbraid.bot.publishing.delivery import AUDIENCE_REFUSAL
 from unbraid.bot.store import schedules
 from unbraid.bot.store.state import read_state, set_state
 from unbraid.bot.views.parts import count
@@ -171,11 +171,10 @@ async def preview_digest(context: RequestContext) -> View:
     since = planned[0].since if planned else present - timedelta(days=1)
     await context.bring_up_to_date([(channel, since)])
     listing = await context.presenter.listing(channel, Query("digest", since, present))
-    if not listing.entries:
+    if not listing.items:
         empty = line("Nothing to tell since ", When(since), ", so a digest would be skipped.")
-        return View("", (Section((empty, *context.caveats)),))
-    listing = replace(listing, caveats=[*context.caveats, *listing.caveats])
-    page = await context.presenter.page(listing, public=False)
+        return View("", (Section((empty, *context.caveats, *listing.gaps[0].lines())),))
+    page, _ = await context.presenter.page(listing, context.caveats)
     return replace(page.view, title="Digest (a preview, for you alone)")
 
 

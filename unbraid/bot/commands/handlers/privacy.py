@@ -1,6 +1,6 @@
 """What a channel's managers, and each person, may keep out of Unbraid."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from unbraid.bot.commands.arguments import NUMBER_WITH_UNIT
 from unbraid.bot.commands.context import RequestContext
@@ -8,9 +8,17 @@ from unbraid.bot.commands.declarations import Access, Argument, HelpSection, com
 from unbraid.bot.commands.periods import parse_amount
 from unbraid.bot.contract.times import EPOCH, NEVER, now
 from unbraid.bot.contract.view import Code, View, notice
-from unbraid.bot.store import ingest
+from unbraid.bot.store import ingest, removal
 from unbraid.bot.store.state import read_state, set_state
+from unbraid.bot.store.timetables import UPKEEP
 from unbraid.bot.views.parts import count
+
+# This machine's clock is believed if it is no further ahead of the platform's than this.
+_CLOCKS_AGREE = timedelta(seconds=5)
+_PENDING = (
+    "Your choice is recorded, but the erasure is still pending: Unbraid cannot reach all of its "
+    "storage just now. It keeps trying. Repeat the command later to see that it is done."
+)
 
 _DAYS = Argument(
     "days",
@@ -29,8 +37,11 @@ _DAYS = Argument(
 )
 async def set_retention(context: RequestContext, days: int) -> View:
     """A channel may shorten the operator's period, never lengthen it."""
-    await set_state(context.store, context.channel, retention=days)
-    await ingest.expire(context.store, context.channel, now() - timedelta(days=days))
+    store, channel = context.store, context.channel
+    await set_state(store, channel, retention=days)
+    await UPKEEP.advance(store, channel, now() + ingest.FINISH_AFTER)
+    await ingest.expire(store, channel, now(), context.settings.retention_days)
+    store.note_erasure()
     return notice(
         f"This channel's messages are now kept for {count(days, 'day')}. Older ones are erased."
     )
@@ -44,7 +55,7 @@ async def set_retention(context: RequestContext, days: int) -> View:
 )
 async def turn_off(context: RequestContext) -> View:
     """Erase the channel, and take no more of it."""
-    await ingest.turn_off(context.store, context.channel)
+    await removal.turn_off(context.store, context.channel)
     return notice(
         "Unbraid is off here. It erased this channel's messages, corrections and digest schedules."
     )
@@ -56,7 +67,7 @@ async def turn_on(context: RequestContext) -> View:
     state = await read_state(context.store, context.channel)
     if not state.off:
         return notice("Unbraid is already on here.")
-    await set_state(context.store, context.channel, off=None, floor=now())
+    await set_state(context.store, context.channel, off=None, floor=await _platform_time(context))
     return notice("Unbraid is on here, for messages from now on.")
 
 
@@ -68,7 +79,8 @@ async def turn_on(context: RequestContext) -> View:
 )
 async def opt_out(context: RequestContext) -> View:
     """Erase the person in the whole space, and keep them out."""
-    await ingest.opt_out(context.store, context.channel.space, context.person, NEVER)
+    if not await ingest.opt_out(context.store, context.channel.space, context.person, NEVER):
+        return notice(_PENDING)
     return notice(
         "You have opted out. Your messages in every channel here are erased from Unbraid, are "
         "being taken out of its posts, and will be ignored until ",
@@ -88,7 +100,7 @@ async def opt_in(context: RequestContext) -> View:
     space = context.channel.space
     if await ingest.cutoff_of(context.store, space, context.person) != NEVER:
         return notice("You had not opted out.")
-    await ingest.opt_out(context.store, space, context.person, now())
+    await ingest.opt_out(context.store, space, context.person, await _platform_time(context))
     return notice("Unbraid will read your messages from now on. Earlier ones stay erased.")
 
 
@@ -101,9 +113,19 @@ async def opt_in(context: RequestContext) -> View:
 async def forget(context: RequestContext) -> View:
     """An opt-out is left standing."""
     space = context.channel.space
-    cutoff = max(now(), await ingest.cutoff_of(context.store, space, context.person) or EPOCH)
-    await ingest.opt_out(context.store, space, context.person, cutoff)
+    earlier_cutoff = await ingest.cutoff_of(context.store, space, context.person)
+    cutoff = max(await _platform_time(context), earlier_cutoff or EPOCH)
+    if not await ingest.opt_out(context.store, space, context.person, cutoff):
+        return notice(_PENDING)
     erased = "Your messages so far are erased from Unbraid, and are being taken out of its posts."
     if cutoff == NEVER:
         return notice(erased)
     return notice(erased, " To keep new ones out too: ", Code("/untangle optout"), ".")
+
+
+async def _platform_time(context: RequestContext) -> datetime:
+    """The present by the clock that dates messages, which this machine's may be far from."""
+    present = now()
+    if asked := context.request.time:
+        present = min(max(present, asked), asked + _CLOCKS_AGREE)
+    return max(present, await ingest.newest_time(context.store, context.channel.space))

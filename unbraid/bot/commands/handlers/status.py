@@ -5,7 +5,7 @@ from unbraid.bot.commands.declarations import Access, HelpSection, command
 from unbraid.bot.commands.handlers.digests import describe_schedules
 from unbraid.bot.contract.times import EPOCH, NEVER, now
 from unbraid.bot.contract.view import Code, Line, Section, View, When, line
-from unbraid.bot.store import ingest, reading
+from unbraid.bot.store import ingest, items, reading
 from unbraid.bot.store.state import ChannelState, read_state
 from unbraid.bot.views.parts import count
 
@@ -22,7 +22,13 @@ async def show_status(context: RequestContext) -> View:
     else:
         lines = await _describe_messages(context, state)
         lines.append(line(f"Reply links are {'on' if state.links else 'off'}."))
+        if state.links and state.link_problem:
+            lines.append(line(f"The last reply link was not posted. {state.link_problem}"))
+        if state.managers_correct:
+            lines.append(line("Corrections are kept to those who manage the channel."))
         lines += await describe_schedules(context)
+    if state.correction_problem:
+        lines.append(line(f"A post could not be corrected. {state.correction_problem}"))
     if context.settings.llm_url:
         lines.append(line("Summaries are written by a language model that the operator set up."))
     if await ingest.cutoff_of(context.store, context.channel.space, context.person) == NEVER:
@@ -43,11 +49,18 @@ async def _describe_messages(context: RequestContext, state: ChannelState) -> li
     else:
         remedy = (Code("/untangle list"), " reads it, or says why not.")
         lines.append(line("History is not fully read yet. ", *remedy))
+    if state.events_missing_since:
+        cause = ". Unbraid reads history instead. Whoever runs it should try "
+        since = When(state.events_missing_since)
+        lines.append(line("No events have come since ", since, cause, Code("unbraid doctor"), "."))
 
-    period = await reading.read_period(store, channel, EPOCH, NEVER)
-    if period.unplaced:
-        lines.append(line(f"Waiting to be untangled: {count(period.unplaced, 'message')}."))
+    progress = await items.read_progress(store, channel, EPOCH, NEVER)
+    if progress.waiting:
+        lines.append(line(f"Waiting to be untangled: {count(progress.waiting, 'message')}."))
     if set_aside := await reading.count_set_aside(store, channel):
         unread = count(set_aside, "message")
         lines.append(line(f"Set aside because the engine could not read them: {unread}."))
+    if progress.failed > set_aside:
+        failed = count(progress.failed - set_aside, "message")
+        lines.append(line(f"Unbraid failed on {failed}, and will try again."))
     return lines

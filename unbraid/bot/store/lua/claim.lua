@@ -1,43 +1,67 @@
--- Take a channel's lease and read its earliest stale messages with their context.
--- ARGV: token, lease in ms, the engine's fingerprint, context before, context after, the most to rank.
-local token, before, after, limit = ARGV[1], tonumber(ARGV[4]), tonumber(ARGV[5]), tonumber(ARGV[6])
+-- Take a channel's lease, and read its earliest stale messages with their context.
+-- ARGV: token, lease in ms, the engine's fingerprint, context before, context after, the most to
+-- rank.
+local token, fingerprint = ARGV[1], ARGV[3]
+local before, after, limit = tonumber(ARGV[4]), tonumber(ARGV[5]), tonumber(ARGV[6])
+
+-- A change makes stale every message whose context holds it, and every native reply to it.
+local function take_in_changes()
+  local changes, marked_to = call('ZPOPMIN', K.changed, 2000), 0
+  for at = 1, #changes, 2 do
+    local id, time = changes[at], changes[at + 1]
+    local first = math.max(marked_to, call('ZCOUNT', K.order, '-inf', '(' .. time) - after)
+    marked_to = call('ZCOUNT', K.order, '-inf', time) + before
+    if first < marked_to then
+      local run = call('ZRANGE', K.order, first, marked_to - 1, 'WITHSCORES')
+      for place = 1, #run, 2 do call('ZADD', K.stale, run[place + 1], run[place]) end
+    end
+    for _, reply in ipairs(lookup(K.replies, id)) do mark_stale(reply) end
+    call('ZADD', K.unread, time, id)
+  end
+  if call('EXISTS', K.changed) == 0 then
+    call('HSET', K.state, 'pass_version', number(K.state, 'version'))
+  end
+end
+
+local function retry_unfinished()
+  call('ZUNIONSTORE', K.stale, 2, K.stale, K.unfinished, 'AGGREGATE', 'MAX')
+  call('ZUNIONSTORE', K.unread, 2, K.unread, K.unfinished, 'AGGREGATE', 'MAX')
+  call('DEL', K.trials)
+end
+
+-- The positions from the first stale message to just past the last that lies within the limit.
+local function earliest_stale_range()
+  local stale = call('ZRANGE', K.stale, 0, limit - 1)
+  if #stale == 0 then return 0, 0 end
+  local start = call('ZRANK', K.order, stale[1])
+  for at = #stale, 1, -1 do
+    local stop = call('ZRANK', K.order, stale[at]) + 1
+    if stop - start <= limit then return start, stop end
+  end
+end
+
 local holder = call('GET', K.lease)
 if holder and holder ~= token then return 'busy' end
-if call('EXISTS', K.changed, K.stale) == 0 then return 'idle' end
+local must_retry = is_retry_due()
+if call('EXISTS', K.changed, K.stale) == 0 and not must_retry then return 'idle' end
 call('SET', K.lease, token, 'PX', ARGV[2])
 call('DEL', K.spoiled)
 
-if call('HGET', K.state, 'engine') ~= ARGV[3] then
+-- A pass ranks all that is stale, oldest first, before it takes in later changes. So an old
+-- message that is edited again and again cannot keep the new ones waiting.
+if call('EXISTS', K.stale) == 0 then
+  take_in_changes()
+  if must_retry then retry_unfinished() end
+end
+if call('HGET', K.state, 'engine') ~= fingerprint then
   call('UNLINK', K.encodings, K.aside, K.trials)
   call('ZUNIONSTORE', K.stale, 1, K.order)
-  call('HSET', K.state, 'engine', ARGV[3])
+  call('HSET', K.state, 'engine', fingerprint)
 end
 
--- A change makes stale every message whose context holds it, and every native reply to it.
-local changes, marked = call('ZPOPMIN', K.changed, 2000), 0
-for at = 1, #changes, 2 do
-  local time = changes[at + 1]
-  local first = math.max(marked, call('ZCOUNT', K.order, '-inf', '(' .. time) - after)
-  marked = call('ZCOUNT', K.order, '-inf', time) + before
-  if first < marked then
-    local run = call('ZRANGE', K.order, first, marked - 1, 'WITHSCORES')
-    for each = 1, #run, 2 do call('ZADD', K.stale, run[each + 1], run[each]) end
-  end
-  for _, reply in ipairs(lookup(K.replies, changes[at])) do mark_stale(reply) end
-end
-local version = call('EXISTS', K.changed) == 0 and number(K.state, 'version') or 0
-
-local stale = call('ZRANGE', K.stale, 0, limit - 1)
-local start, stop = 0, 0
-if #stale > 0 then
-  start = call('ZRANK', K.order, stale[1])
-  for at = #stale, 1, -1 do
-    stop = call('ZRANK', K.order, stale[at]) + 1
-    if stop - start <= limit then break end
-  end
-end
+local start, stop = earliest_stale_range()
 local first = math.max(0, start - before)
-local ids = #stale > 0 and call('ZRANGE', K.order, first, stop + after - 1) or {}
+local ids = stop > 0 and call('ZRANGE', K.order, first, stop + after - 1) or {}
 local records, encodings = values(K.messages, ids), values(K.encodings, ids)
 
 local sizes, distant, ranked = {}, {}, {}
@@ -45,17 +69,20 @@ for at, encoding in ipairs(encodings) do sizes[at] = #encoding end
 for at = start - first + 1, stop - first do
   ranked[#ranked + 1] = ids[at]
   for _, target in ipairs(decode(records[at]).targets) do
-    if (call('ZRANK', K.order, target) or first) < first then distant[target] = conversation_of(target) or nil end
+    local position = call('ZRANK', K.order, target)
+    if position and position < first then distant[target] = conversation_of(target) or nil end
   end
 end
 
-return {
-  cjson.encode({
-    start = start - first, stop = stop - first, version = version, sizes = sizes, distant = distant,
-    placements = values(K.placements, ids), pins = values(K.pins, ranked),
-    aside = call('SMEMBERS', K.aside), fresh = call('ZRANGE', K.fresh, 0, limit),
-    retried = call('HINCRBY', K.state, 'attempts', 1) > 1,
-  }),
-  '[' .. table.concat(records, ',') .. ']',
-  table.concat(encodings),
+local header = {
+  start = start - first,
+  stop = stop - first,
+  sizes = sizes,
+  distant = distant,
+  placements = values(K.placements, ids),
+  pins = values(K.pins, ranked),
+  aside = call('SMEMBERS', K.aside),
+  fresh = call('ZRANGE', K.fresh, 0, limit),
+  retried = call('HINCRBY', K.state, 'attempts', 1) > 1,
 }
+return {cjson.encode(header), '[' .. table.concat(records, ',') .. ']', table.concat(encodings)}

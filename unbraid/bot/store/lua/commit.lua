@@ -1,55 +1,68 @@
--- Write a turn's results, if its lease still holds, and give the lease up. Returns the backlog, or nothing.
+-- Write a ranking job's results, if its lease still holds, and give the lease up.
 -- ARGV: token, context before, JSON of the results, then pairs of id and encoding.
+-- Returns whether more is to be ranked and whether posts are due, or nothing.
 if call('GET', K.lease) ~= ARGV[1] then return false end
 proceed_when_full()
 local results = cjson.decode(ARGV[3])
 
-for at = 4, #ARGV, 2 do
-  if call('SISMEMBER', K.spoiled, ARGV[at]) == 0 then call('HSET', K.encodings, ARGV[at], ARGV[at + 1]) end
-end
-
 local ranked = {}
 for _, id in ipairs(results.ranked) do ranked[id] = true end
-if #results.ranked > 0 then
-  call('ZREM', K.stale, unpack(results.ranked))
-  call('ZREM', K.fresh, unpack(results.ranked))
-end
-local function mark_later(ids)
+
+local function rank_again(ids)
   for _, id in ipairs(ids) do
     if not ranked[id] then mark_stale(id) end
   end
 end
 
--- When a message changes conversation, all that may have followed it there are placed again.
-local last_moved
-for _, pair in ipairs(results.placements) do
-  local id, placement = pair[1], pair[2]
-  if call('HEXISTS', K.messages, id) == 1 then
-    local old, new = conversation_of(id), placement:match('^%S+')
-    call('HSET', K.placements, id, placement)
-    if old ~= new then call('ZADD', K.members, 0, new .. ' ' .. id) end
-    if old and old ~= new then
-      call('ZREM', K.members, old .. ' ' .. id)
-      if #lookup(K.members, old, 1) == 0 then call('HDEL', K.notes, old) end
-      mark_later(lookup(K.replies, id))
-      last_moved = id
-    end
-  end
-end
-if last_moved then
-  local position = call('ZRANK', K.order, last_moved)
-  mark_later(call('ZRANGE', K.order, position + 1, position + tonumber(ARGV[2])))
+-- Returns whether the message came from another conversation.
+local function write_placement(id, placement)
+  local old, new = conversation_of(id), placement:match('^%S+')
+  call('HSET', K.placements, id, placement)
+  call('ZADD', K.unread, call('ZSCORE', K.order, id), id)
+  if old == new then return false end
+  call('ZADD', K.members, 0, new .. ' ' .. id)
+  if old then leave_conversation(old, id) end
+  return old
 end
 
-local link = results.link
-if link ~= cjson.null and call('HEXISTS', K.state, 'links') == 1 and call('HEXISTS', K.posts, link.key) == 0 then
+local function queue_reply_link(link)
+  if call('HEXISTS', K.state, 'links') == 0 or call('HEXISTS', K.posts, link.key) == 1 then return end
   if call('SET', K.linked, 1, 'NX', 'PX', link.pause) then
     call('HSET', K.posts, link.key, link.record)
     call('HINCRBY', K.due, link.key, 1)
   end
 end
 
-if results.version > 0 and call('EXISTS', K.stale) == 0 then call('HSET', K.state, 'settled', results.version) end
+for at = 4, #ARGV, 2 do
+  local id, encoding = ARGV[at], ARGV[at + 1]
+  if call('SISMEMBER', K.spoiled, id) == 0 then call('HSET', K.encodings, id, encoding) end
+end
+
+if #results.ranked > 0 then
+  for _, set in ipairs({K.stale, K.fresh, K.unfinished}) do
+    call('ZREM', set, unpack(results.ranked))
+  end
+  if results.failed then mark_unfinished(results.ranked) end
+end
+
+-- When a message changes conversation, all that may have followed it there are placed again.
+local last_moved
+for _, pair in ipairs(results.placements) do
+  local id, placement = pair[1], pair[2]
+  if call('HEXISTS', K.messages, id) == 1 and write_placement(id, placement) then
+    rank_again(lookup(K.replies, id))
+    last_moved = id
+  end
+end
+if last_moved then
+  local position = call('ZRANK', K.order, last_moved)
+  rank_again(call('ZRANGE', K.order, position + 1, position + tonumber(ARGV[2])))
+end
+
+if results.link ~= cjson.null then queue_reply_link(results.link) end
+if call('EXISTS', K.stale) == 0 then
+  call('HSET', K.state, 'ranked', number(K.state, 'pass_version'))
+end
 call('HDEL', K.state, 'attempts')
 call('DEL', K.lease, K.spoiled, K.trials)
-return backlog()
+return {call('EXISTS', K.changed, K.stale), call('EXISTS', K.due)}

@@ -16,6 +16,15 @@ local function number(key, field)
   return tonumber(call('HGET', key, field)) or 0
 end
 
+-- The keyed hash that stands for a person after a removal, as in ingest.py.
+local function alias_of(person, secret)
+  return '#' .. redis.sha1hex(secret .. person)
+end
+
+local function is_alias(person)
+  return person:sub(1, 1) == '#'
+end
+
 -- An index is a sorted set of "left right" pairs. This gives every right of one left.
 local function lookup(index, left, limit)
   local found = call('ZRANGEBYLEX', index, '[' .. left .. ' ', '(' .. left .. '!', 'LIMIT', 0, limit or -1)
@@ -71,24 +80,73 @@ local function drop_derived(message)
   if call('EXISTS', K.lease) == 1 then call('SADD', K.spoiled, message.id) end
 end
 
--- Returns the conversation that held it.
+local function drop_item(id)
+  local record = call('HGET', K.items, id)
+  if not record then return end
+  local item = cjson.decode(record)
+  call('HDEL', K.items, id)
+  call('ZREM', K.item_order, id)
+  call('ZREM', K.conversation_items, item.conversation .. ' ' .. id)
+  for _, person in ipairs(item.addressees) do call('ZREM', K.owed, person .. ' ' .. id) end
+end
+
+local function leave_conversation(conversation, id)
+  call('ZREM', K.members, conversation .. ' ' .. id)
+  call('HINCRBY', K.unread_conversations, conversation, 1)
+  if #lookup(K.members, conversation, 1) == 0 then call('HDEL', K.regroupings, conversation) end
+end
+
+-- A note is about a whole item, so it passes to the next of that item's messages.
+local function pass_on_note(id)
+  local record = call('HGET', K.notes, id)
+  if not record then return end
+  call('HDEL', K.notes, id)
+  for _, heir in ipairs(cjson.decode(record).messages or {}) do
+    if call('HEXISTS', K.messages, heir) == 1 and call('HSETNX', K.notes, heir, record) == 1 then
+      return
+    end
+  end
+end
+
 local function remove(id)
   local record = call('HGET', K.messages, id)
-  if not record then return nil end
+  if not record then return end
   local message, conversation = decode(record), conversation_of(id)
   for _, hash in ipairs({K.messages, K.placements, K.pins}) do call('HDEL', hash, id) end
-  for _, set in ipairs({K.order, K.stale, K.fresh}) do call('ZREM', set, id) end
+  for _, set in ipairs({K.order, K.stale, K.fresh, K.unfinished}) do call('ZREM', set, id) end
   drop_derived(message)
-  if conversation then
-    call('ZREM', K.members, conversation .. ' ' .. id)
-    if #lookup(K.members, conversation, 1) == 0 then call('HDEL', K.notes, conversation) end
-  end
+  drop_item(id)
+  pass_on_note(id)
+  if conversation then leave_conversation(conversation, id) end
   mark_changed(id, message.time)
-  return conversation
+end
+
+-- Note messages that a job failed on. Each retry in a row waits four times as long as the last.
+local function mark_unfinished(ids)
+  for _, id in ipairs(ids) do
+    local time = call('ZSCORE', K.order, id)
+    if time then call('ZADD', K.unfinished, time, id) end
+  end
+  if call('EXISTS', K.resting) == 0 then
+    local retries = call('HINCRBY', K.state, 'retries', 1) - 1
+    call('SET', K.resting, 1, 'EX', math.min(5 * 4 ^ retries, 3600))
+  end
+end
+
+local function is_retry_due()
+  return call('EXISTS', K.unfinished) == 1 and call('EXISTS', K.resting) == 0
+end
+
+-- If all that was ranked is also read, say so to those who wait, and return true.
+local function settle_if_read()
+  if call('EXISTS', K.unread, K.unread_conversations) > 0 then return false end
+  local settled = math.max(number(K.state, 'settled'), number(K.state, 'ranked'))
+  call('HSET', K.state, 'settled', settled, 'was_read', 1)
+  return true
 end
 
 -- Whether the channel has work for a worker, and posts to send.
 local function backlog()
-  return {call('EXISTS', K.changed, K.stale), call('EXISTS', K.due)}
+  local waiting = call('EXISTS', K.changed, K.stale, K.unread, K.unread_conversations)
+  return {(waiting > 0 or is_retry_due()) and 1 or 0, call('EXISTS', K.due)}
 end
-

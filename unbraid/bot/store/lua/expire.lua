@@ -1,14 +1,32 @@
--- Remove up to 500 messages, and all else, from before ARGV[1]. Returns whether there may be more, and the backlog.
+-- Remove up to 500 messages, and all else, up to a time. ARGV: that time, the retention in days.
+-- Returns whether there may be more, and the backlog.
+local cutoff, days = ARGV[1], ARGV[2]
 proceed_when_full()
-local ids = call('ZRANGEBYSCORE', K.order, '-inf', ARGV[1], 'LIMIT', 0, 500)
+
+-- What expired under a shorter period stays out under this one.
+if tonumber(days) > number(K.state, 'expired_days')
+    and number(K.state, 'expired') > number(K.state, 'floor') then
+  call('HSET', K.state, 'floor', call('HGET', K.state, 'expired'))
+end
+
+local ids = call('ZRANGEBYSCORE', K.order, '-inf', cutoff, 'LIMIT', 0, 500)
+if #ids > 0 then
+  call('HSET', K.state, 'expired', call('ZSCORE', K.order, ids[#ids]), 'expired_days', days)
+end
 for _, id in ipairs(ids) do remove(id) end
-local tombstones = call('ZRANGEBYSCORE', K.deleted, '-inf', ARGV[1], 'LIMIT', 0, 500)
+
+local tombstones = call('ZRANGEBYSCORE', K.deleted, '-inf', cutoff, 'LIMIT', 0, 500)
 for _, id in ipairs(tombstones) do
   call('ZREM', K.deleted, id)
   call('HDEL', K.heirs, (id:gsub('^?', '')))
 end
-call('ZREMRANGEBYSCORE', K.spoke, '-inf', ARGV[1])
-if call('HEXISTS', K.state, 'read_from') == 1 and number(K.state, 'read_from') < tonumber(ARGV[1]) then
-  call('HSET', K.state, 'read_from', ARGV[1])
+call('ZREMRANGEBYSCORE', K.spoke, '-inf', cutoff)
+call('ZREMRANGEBYSCORE', K.awaited, '-inf', cutoff)
+local read_from = tonumber(call('HGET', K.state, 'read_from'))
+if read_from and read_from < tonumber(cutoff) then call('HSET', K.state, 'read_from', cutoff) end
+
+-- These last for minutes, unless they were set while the clock was ahead.
+for _, short_lived in ipairs({K.lease, K.sending, K.linked, K.resting}) do
+  if call('TTL', short_lived) > 6 * 3600 then call('DEL', short_lived) end
 end
 return {math.max(#ids, #tombstones) == 500 and 1 or 0, unpack(backlog())}

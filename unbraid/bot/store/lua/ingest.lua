@@ -1,18 +1,31 @@
--- Store messages. ARGV: 'live' or 'history', the present, the default retention in days, records.
+-- Store messages. ARGV: 'live' or 'history', the present, the default retention in days, then
+-- records, oldest first.
 -- Returns how many were new and the backlog, or nothing when the channel must be registered first.
-local from_history, present = ARGV[1] == 'history', tonumber(ARGV[2])
-local state = call('HMGET', K.state, 'registered', 'off', 'floor', 'retention', 'links', 'removed')
-if not state[1] then
-  local removed = tonumber(state[6])
-  if removed and (from_history or decode(ARGV[#ARGV]).time <= removed) then return {0, 0, 0} end
+local from_history = ARGV[1] == 'history'
+local present, default_days = tonumber(ARGV[2]), tonumber(ARGV[3])
+local registered, removed, off, links, retention, secret = unpack(
+  call('HMGET', K.state, 'registered', 'removed', 'off', 'links', 'retention', 'secret'))
+local newest = decode(ARGV[#ARGV]).time
+if not registered then
+  if removed and (from_history or newest <= tonumber(removed)) then return {0, 0, 0} end
   return false
 end
-local days = math.min(tonumber(state[4] or ARGV[3]), tonumber(ARGV[3]))
-local floor = math.max(tonumber(state[3]) or 0, present - days * 86400e6)
 
+-- The rule of ChannelState.oldest_kept.
+local days = math.min(tonumber(retention) or default_days, default_days)
+local expired = days > number(K.state, 'expired_days') and number(K.state, 'expired') or 0
+local floor = math.max(number(K.state, 'floor'), expired, present - days * 86400e6)
+
+local function cutoff_of(person)
+  local cutoff = call('HGET', K.cutoffs, person)
+  if not cutoff and secret then cutoff = call('HGET', K.cutoffs, alias_of(person, secret)) end
+  return tonumber(cutoff) or 0
+end
+
+-- A message that history once lacked may come back from history, but not from a repeated event.
 local function is_deleted(id)
-  -- A message that history once lacked may come back from history, but not from a repeated event.
-  return call('ZSCORE', K.deleted, id) or (not from_history and call('ZSCORE', K.deleted, '?' .. id))
+  if call('ZSCORE', K.deleted, id) then return true end
+  return not from_history and call('ZSCORE', K.deleted, '?' .. id)
 end
 
 local function supersedes(message, old)
@@ -29,30 +42,48 @@ local function put(message, record)
   call('HSET', K.messages, message.id, record)
   call('ZADD', K.order, message.time, message.id)
   call('ZADD', K.spoke, 'GT', message.time, message.author)
-  for _, target in ipairs(message.targets) do call('ZADD', K.replies, 0, target .. ' ' .. message.id) end
+  for _, target in ipairs(message.targets) do
+    call('ZADD', K.replies, 0, target .. ' ' .. message.id)
+  end
   mark_changed(message.id, message.time)
+end
+
+local function add(message, record)
+  put(message, record)
+  if links and not from_history then call('ZADD', K.fresh, message.time, message.id) end
+  -- A post from before a removal of the bot may quote its old words.
+  if message.edited > 0 then correct_posts(message.id) end
+end
+
+local function edit(message, record, stored)
+  if content(record) == content(stored) then
+    call('HSET', K.messages, message.id, record)
+  else
+    drop_derived(decode(stored))
+    put(message, record)
+    correct_posts(message.id)
+  end
 end
 
 local added = 0
 for at = 4, #ARGV do
-  local message = decode(ARGV[at])
-  if state[2] or message.time <= floor then
+  local record = ARGV[at]
+  local message = decode(record)
+  if off or message.time <= floor then
     if message.edited > 0 and not from_history then correct_posts(message.id) end
-  elseif message.time > number(K.cutoffs, message.author) and not is_deleted(message.id) then
+  elseif message.time > cutoff_of(message.author) and not is_deleted(message.id) then
     local stored = call('HGET', K.messages, message.id)
     if not stored then
-      put(message, ARGV[at])
+      add(message, record)
       added = added + 1
-      if state[5] and not from_history then call('ZADD', K.fresh, message.time, message.id) end
     elseif supersedes(message, decode(stored)) then
-      if content(ARGV[at]) == content(stored) then
-        call('HSET', K.messages, message.id, ARGV[at])
-      else
-        drop_derived(decode(stored))
-        put(message, ARGV[at])
-        correct_posts(message.id)
-      end
+      edit(message, record, stored)
     end
   end
+end
+
+if not from_history and not off then
+  if newest > number(K.state, 'last_event') then call('HSET', K.state, 'last_event', newest) end
+  call('HDEL', K.state, 'events_missing_since')
 end
 return {added, unpack(backlog())}

@@ -1,24 +1,36 @@
--- Erase a channel. ARGV: 'off', 'channel' or 'space' (which of them the bot left), the present,
--- the channel's id, then the names of the keys that go whole.
+-- Erase a channel that the bot is no longer in. ARGV: the cause ('channel', 'space' or 'moved'),
+-- the channel's id, the present, the names of the keys that go now, the names of those that go
+-- later, and after how many seconds.
+local cause, channel, present, erased, kept, seconds = unpack(ARGV)
 proceed_when_full()
-for at = 4, #ARGV do call('UNLINK', K[ARGV[at]]) end
-if ARGV[1] == 'off' then
-  call('HSET', K.state, 'off', 1, 'settled', number(K.state, 'version'))
-  call('HDEL', K.state, 'links', 'read_from', 'read_until', 'problem')
-  return
+
+-- If the bot comes back, history will tell which of the quoted messages were deleted meanwhile.
+for _, pair in ipairs(call('ZRANGE', K.quotes, 0, -1)) do
+  local id = pair:match('^%S+')
+  local time = call('ZSCORE', K.order, id)
+  if time then call('ZADD', K.awaited, time, id) end
 end
 
-local was_off = call('HEXISTS', K.state, 'off') == 1
-local posts = call('HGETALL', K.posts)
-call('UNLINK', K.state, K.posts, K.due, K.quotes)
-for at = 1, ARGV[1] == 'channel' and #posts or 0, 2 do
-  -- A post in another channel is kept for the outbox, which finds nothing left to show and takes it down.
-  local target = cjson.decode(posts[at + 1]).target
-  if target ~= ARGV[3] then
-    call('HSET', K.posts, posts[at], posts[at + 1])
-    call('HSET', K.due, posts[at], 1)
+-- The outbox finds nothing left to show in a post elsewhere, and takes it down.
+if cause == 'channel' then
+  for _, record in ipairs(call('HVALS', K.posts)) do
+    local post = cjson.decode(record)
+    if post.target ~= channel then call('HINCRBY', K.due, post.key, 1) end
   end
 end
--- For a day, the mark keeps late events from bringing messages back. A channel that was off stays off.
-call('HSET', K.state, 'removed', ARGV[2])
-if was_off and ARGV[1] == 'channel' then call('HSET', K.state, 'off', 1) else call('EXPIRE', K.state, 86400) end
+
+for name in erased:gmatch('%S+') do call('UNLINK', K[name]) end
+for name in kept:gmatch('%S+') do call('EXPIRE', K[name], seconds) end
+
+-- The managers' choices stay for good. The mark keeps late events from bringing messages back.
+local fields = {'off', 'floor', 'retention', 'managers_correct', 'expired', 'expired_days'}
+local found = call('HMGET', K.state, unpack(fields))
+call('DEL', K.state)
+call('HSET', K.state, 'removed', present)
+if cause ~= 'moved' and (found[1] or found[2] or found[3] or found[4]) then
+  for at, field in ipairs(fields) do
+    if found[at] then call('HSET', K.state, field, found[at]) end
+  end
+else
+  call('EXPIRE', K.state, 86400)
+end

@@ -18,4 +18,11 @@ if due == 'due' then
 elseif new == '' or call('HGET', K.due, post) == due then
   call('HDEL', K.due, post)
 end
+
+-- After a removal the records have a time to live, which their indexes share.
+local time_to_live = call('PTTL', K.posts)
+if time_to_live > 0 then
+  call('PEXPIRE', K.quotes, time_to_live)
+  call('PEXPIRE', K.due, time_to_live)
+end
 return 1

@@ -1,0 +1,254 @@
+"""After any sequence of events, no erased word is left anywhere.
+
+Every text carries a marker word of its own. To cover a new feature, add a method with `@step` that
+uses it, and add any new place where words are kept to `Story.check`. New keys are covered as soon
+as they are in the table of keys.
+"""
+
+import random
+import re
+from contextlib import AsyncExitStack
+from dataclasses import dataclass
+from datetime import timedelta
+
+import pytest
+
+from tests.bot.memory import (
+    GENERAL,
+    OTHER,
+    SPACE,
+    MemoryPlatform,
+    controls,
+    running_bot,
+    text_of,
+    values_in,
+)
+from unbraid.bot.contract.events import (
+    Channel,
+    ChannelRemoved,
+    Posted,
+    Revision,
+    SpaceConnected,
+    SpaceRemoved,
+)
+from unbraid.bot.contract.times import now
+from unbraid.bot.store import reading
+from unbraid.bot.store.keys import FORMAT_KEY, Erased, declared_for
+from unbraid.core.message import Message
+
+CHANNELS = (GENERAL, OTHER)
+PEOPLE = ("ann", "bob", "cat", "dan", "eve")
+MARKER = re.compile(r"marker\d{4}")
+STEPS = []
+
+
+def step(weight):
+    def register(method):
+        STEPS.extend([method] * weight)
+        return method
+
+    return register
+
+
+@dataclass
+class Said:
+    channel: Channel
+    message: Message
+    marker: str
+
+
+def declaration_of(name):
+    """It fails for a key that is not in the table."""
+    owner, key_name = re.fullmatch(r"unbraid:\{(.+)\}:(\w+)(?::.+)?", name).groups()
+    kind = {2: "channel", 1: "space"}.get(owner.count(":"), owner)
+    return declared_for(kind)[key_name]
+
+
+class Story:
+    """Random events, and what must be gone after them.
+
+    `unheld` markers must be out of Redis and of answers. `withdrawn` ones must be out of public
+    posts too, which stay when their messages only expire or their channel is turned off.
+    """
+
+    def __init__(self, seed, start_bot):
+        self.chance, self._start_bot = random.Random(seed), start_bot
+        self.running, self.platform = AsyncExitStack(), MemoryPlatform()
+        self.said, self.titles, self.markers = [], {}, 0
+        self.unheld, self.withdrawn, self.unheld_ids = set(), set(), set()
+        self.opted_out, self.off = set(), set()
+
+    async def start(self):
+        self.bot = await self.running.enter_async_context(self._start_bot(self.platform))
+        await self.bot.gateway.receive(SpaceConnected(SPACE))
+
+    def new_marker(self):
+        self.markers += 1
+        return f"marker{self.markers:04}"
+
+    def erase(self, saids, *, from_posts=True):
+        for said in saids:
+            self.unheld.add(said.marker)
+            self.unheld_ids.add(said.message.id)
+            if from_posts:
+                self.withdrawn.add(said.marker)
+
+    async def pick_held(self):
+        for said in self.chance.sample(self.said, len(self.said)):
+            if await reading.read_messages(self.bot.store, said.channel, [said.message.id]):
+                return said
+        return None
+
+    @step(6)
+    async def say(self):
+        channel, author = self.chance.choice(CHANNELS), self.chance.choice(PEOPLE)
+        marker = self.new_marker()
+        ago = self.chance.choice([0, self.chance.uniform(0, 6 * 24 * 60)])
+        text = f"How do I configure {marker} on the staging server?"
+        said = Said(channel, await self.bot.say(author, text, channel=channel, ago=ago), marker)
+        self.said.append(said)
+        if author in self.opted_out or channel in self.off:
+            self.erase([said])
+
+    @step(4)
+    async def post_in_public(self):
+        if said := await self.pick_held():
+            listed = await self.bot.ask("7d", channel=said.channel)
+            opened = await self.bot.show(said.message, channel=said.channel)
+            view, label = self.chance.choice(
+                [(listed, "Share"), (opened, "Share"), (opened, "Make a thread")]
+            )
+            answer = await self.press(view, label, said.channel)
+            if answer:
+                await self.press(answer, "Post it", said.channel)
+
+    @step(1)
+    async def rename(self):
+        person = self.chance.choice(PEOPLE)
+        if said := await self.pick_held():
+            marker = self.new_marker()
+            self.titles[marker] = person
+            opened = await self.bot.show(said.message, channel=said.channel, user=person)
+            await self.press(opened, "Rename", said.channel, marker, user=person)
+
+    async def press(self, view, label, channel, text="", **who):
+        for control in controls(view):
+            if control.label.startswith(label):
+                return await self.bot.click(control.action, text, channel=channel, **who)
+        return None
+
+    @step(3)
+    async def change(self):
+        if self.said:
+            said = self.chance.choice(self.said)
+            await self.edit_or_delete(said, live=True)
+            await self.bot.gateway.receive(Posted(said.channel, Revision(said.message)))  # A repeat
+
+    async def edit_or_delete(self, said, *, live):
+        if self.chance.random() < 0.5:
+            self.erase([said])
+            self.said.remove(said)
+            await self.bot.delete(said.message, channel=said.channel, live=live)
+            return
+        old, said.marker = said.marker, self.new_marker()
+        if old in self.unheld:
+            self.unheld.add(said.marker)
+        self.unheld.add(old)
+        self.withdrawn.add(old)
+        text = f"Why does {said.marker} fail on the staging server?"
+        await self.bot.edit(said.message, text, channel=said.channel, live=live)
+
+    @step(1)
+    async def opt_out_or_in(self):
+        person = self.chance.choice(PEOPLE)
+        command = self.chance.choice(["forget", "optout"])
+        await self.bot.ask("optin" if person in self.opted_out else command, user=person)
+        if person in self.opted_out or command == "optout":
+            self.opted_out ^= {person}
+        self.erase(said for said in self.said if said.message.author == person)
+        titles = {marker for marker, author in self.titles.items() if author == person}
+        self.unheld |= titles
+        self.withdrawn |= titles
+
+    @step(1)
+    async def expire(self):
+        channel, days = self.chance.choice(CHANNELS), self.chance.randint(2, 5)
+        await self.bot.ask("7d", channel=channel)
+        cutoff = now() - timedelta(days=days)
+        await self.bot.ask(f"retention {days}", channel=channel)
+        await self.bot.ask("retention 30", channel=channel)
+        old = [said for said in self.said if said.channel == channel and said.message.time < cutoff]
+        self.erase(old, from_posts=False)
+
+    @step(1)
+    async def turn_off_or_on(self):
+        await self.bot.ask("on" if OTHER in self.off else "off", channel=OTHER)
+        self.off ^= {OTHER}
+        self.erase([said for said in self.said if said.channel == OTHER], from_posts=False)
+
+    @step(1)
+    async def restart(self):
+        said = await self.pick_held()
+        await self.running.aclose()
+        if said:
+            await self.edit_or_delete(said, live=False)
+        await self.start()
+        await self.read_answers()
+
+    @step(1)
+    async def remove_and_add_again(self):
+        await self.read_answers()
+        said = await self.pick_held()
+        event = self.chance.choice([ChannelRemoved(GENERAL), SpaceRemoved(SPACE)])
+        async with self.bot.removed(event) as messages:
+            for name, value in (await values_in(self.bot.store)).items():
+                if any(f"{{{channel}}}" in name for channel in messages):
+                    assert not declaration_of(name).words, name
+                    assert not any(f"@{person}" in value for person in PEOPLE), name
+            if said and said.channel in messages:
+                self.erase([said])
+                self.said.remove(said)
+                del messages[said.channel][said.message.id]
+        await self.read_answers()
+
+    async def read_answers(self):
+        for channel in CHANNELS:
+            answer = text_of(await self.bot.ask("30d", channel=channel))
+            assert not self.unheld.intersection(MARKER.findall(answer))
+
+    async def check(self):
+        for name, value in (await values_in(self.bot.store)).items():
+            if name == FORMAT_KEY:
+                continue
+            declared, markers = declaration_of(name), set(MARKER.findall(value))
+            assert not markers & self.unheld, name
+            assert declared.words or not markers, f"{name} holds words, and does not declare it"
+            if declared.erased is Erased.WITH_MESSAGE:
+                assert not self.unheld_ids & entries_of(value), name
+            if declared.erased is Erased.WITH_MESSAGE or declared.words:
+                assert not any(f"{{{channel}}}" in name for channel in self.off), name
+        for channel in CHANNELS:
+            await self.bot.flushed(channel)
+        assert not self.withdrawn.intersection(MARKER.findall(self.bot.public_text()))
+
+
+def entries_of(value):
+    """The ids that are a key's fields or members, or end one, and not those it points at."""
+    return set(re.findall(r"(\d{19})'[:,\]}]", value))
+
+
+@pytest.mark.parametrize("seed", range(3))
+async def test_no_erased_word_is_left_anywhere(store, engine, settings, seed):
+    story = Story(seed, lambda platform: running_bot(store, engine, settings, platform))
+    await story.start()
+    async with story.running:
+        for _ in range(10):
+            await story.say()
+        for take_step in story.chance.sample(STEPS * 2, 2 * len(STEPS)):
+            await take_step(story)
+            await story.check()
+
+        await story.bot.say("fay", "How do I check that messages are still stored?")
+        assert story.platform.made
+        assert "still stored" in await story.bot.read("")
+        assert story.withdrawn

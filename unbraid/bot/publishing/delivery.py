@@ -1,0 +1,217 @@
+"""One try at one post: send it once, or bring what it shows in line with the store."""
+
+import hashlib
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import timedelta
+
+from unbraid.bot.contract.events import Channel
+from unbraid.bot.contract.platform import GoneError, Platform, PlatformError, RefusedError
+from unbraid.bot.contract.times import now
+from unbraid.bot.ingest.backfill import Backfill
+from unbraid.bot.store import Store, posts, reading
+from unbraid.bot.store.leases import Lease
+from unbraid.bot.store.posts import DuePost, Post
+from unbraid.bot.store.state import read_state
+from unbraid.bot.telemetry import metrics
+from unbraid.bot.views.builder import Page
+from unbraid.bot.views.posts import PostWriter
+
+AUDIENCE_REFUSAL = (
+    "Unbraid cannot be sure that everyone in that channel can read this one, "
+    "so it posts nothing there."
+)
+
+_CLOCK_SKEW = timedelta(minutes=15)
+# Tries become hourly, so a deletion waits for about a month for the bot to be let in again.
+_TRIES_WHILE_OUT = 30 * 24
+_UNTIL_READ = timedelta(seconds=5)
+_PLAIN_THREAD_NAME = "Conversation"
+
+
+class OvertakenError(Exception):
+    """The post, what it quotes or the lease changed meanwhile. It stays due for another try."""
+
+
+@dataclass(frozen=True, slots=True)
+class DeliveryParts:
+    """The parts of the service that a delivery uses."""
+
+    store: Store
+    platform: Platform
+    writer: PostWriter
+    backfill: Backfill
+
+
+class Delivery:
+    """`post` is the record as this try last read or wrote it."""
+
+    def __init__(self, parts: DeliveryParts, lease: Lease, due: DuePost) -> None:
+        self._store = parts.store
+        self._platform = parts.platform
+        self._writer = parts.writer
+        self._backfill = parts.backfill
+        self._lease = lease
+        self.source = lease.channel
+        self.target = Channel(lease.channel.space, due.post.target)
+        self.post = due.post
+        self.changes = due.changes
+
+    async def save(self, post: Post | None, *, done: bool = False) -> None:
+        """Replace or drop the record. Once `done`, it is due only if it has changed again."""
+        changes = self.changes if done else None
+        if not await posts.swap(self._store, self.source, self.post, post, done=changes):
+            raise OvertakenError
+        self.post = post or self.post
+
+    async def recover(self) -> None:
+        """Look for a post that the platform accepted without the id being recorded."""
+        post = self.post
+        # A digest is looked for even at its first try, in case Redis lost its last writes.
+        if post.id is not None or not (post.attempted or post.query.kind == "digest"):
+            return
+        after = min(post.created, now()) - _CLOCK_SKEW
+        found = await self._platform.find_post(
+            self.target, key=post.key, after=after, thread=post.thread
+        )
+        if found:
+            await self.save(replace(post, id=found))
+
+    async def deliver(self) -> None:
+        """Send the post, correct it, or take it down if it has nothing left to show."""
+        erasures = (await read_state(self._store, self.source)).erasures
+        page = await self._make_page()
+        if page is None or not await self._may_reach_target():
+            await self.take_down()
+            return
+        await self._check_with_platform(page)
+
+        # The sources are recorded before the store is checked. So an erasure is seen by the check,
+        # or else it finds the record and makes the post due again.
+        all_sources = tuple(sorted({*self.post.sources, *page.sources}))
+        await self.save(replace(self.post, sources=all_sources, record=page.record))
+        await self._check_with_store(page, erasures)
+
+        if self.post.id is None:
+            await self._send(page)
+        else:
+            try:
+                await self._edit(self.post.id, page)
+            except RefusedError:  # As in a locked thread, where deleting is still allowed.
+                await self.take_down()
+                return
+            await self._rename_thread(page.thread_name)
+        finished = replace(self.post, sources=page.sources, failures=0, retry_at=None)
+        if page.provisional:
+            finished = replace(finished, retry_at=now() + _UNTIL_READ, retry_of=self.changes)
+        await self.save(finished, done=not page.provisional)
+
+    async def take_down(self) -> None:
+        """Delete the post and its record. The thread's name comes last, as it may have to wait."""
+        if self.post.id is not None:
+            await self._delete(self.post.id)
+        await self._rename_thread(_PLAIN_THREAD_NAME)
+        metrics.POSTS.labels("removed" if self.post.id else "skipped").inc()
+        await self.save(None)
+
+    async def give_up(self, refusal: RefusedError) -> None:
+        """End a post that was never made, and keep the reason for whoever asked for it."""
+        with suppress(PlatformError):
+            await self._rename_thread(_PLAIN_THREAD_NAME)
+        if isinstance(refusal, GoneError) and self.target != self.source:
+            await self.save(None)
+        else:
+            await self.save(replace(self.post, problem=str(refusal), sources=()), done=True)
+
+    async def _make_page(self) -> Page | None:
+        record = self.post.record if self.post.attempted or self.post.id else None
+        return await self._writer.page(self.source, self.post.query, record)
+
+    async def _may_reach_target(self) -> bool:
+        """Even a correction could bring new words to people who may no longer read them."""
+        if self.target == self.source:
+            return True
+        if await self._platform.audience_within(self.target, self.source):
+            return True
+        if self.post.id is None:
+            raise RefusedError(AUDIENCE_REFUSAL)
+        return False
+
+    async def _check_with_platform(self, page: Page) -> None:
+        """No event tells of an edit or deletion that was made while the bot was away."""
+        is_current = True
+        if self.post.id is None:
+            is_current = await self._backfill.confirm(self.source, page.quoted, every=True)
+        else:
+            with suppress(PlatformError):  # An erasure does not wait for history.
+                is_current = await self._backfill.confirm(self.source, page.quoted)
+        if not is_current:
+            raise OvertakenError
+
+    async def _check_with_store(self, page: Page, erasures: int) -> None:
+        quoted = {message.id: message for message in page.quoted}
+        stored = await reading.read_messages(self._store, self.source, list(quoted))
+        state = await read_state(self._store, self.source)
+        if stored != quoted or state.erasures != erasures:
+            raise OvertakenError
+
+    async def _send(self, page: Page) -> None:
+        query, thread = self.post.query, self.post.thread
+        if query.kind == "thread" and thread is None:
+            thread = await self._platform.start_thread(self.target, query.message, page.thread_name)
+        await self.save(replace(self.post, attempted=True, thread=thread, shown=_hash_of(page)))
+        if not await self._lease.renew(self._store):
+            raise OvertakenError
+        reply_to = query.message if query.kind == "link" else None
+        sent = await self._platform.post(
+            self.target, page.view, key=self.post.key, thread=thread, reply_to=reply_to
+        )
+        metrics.POSTS.labels("posted").inc()
+        await self._record_id(sent)
+
+    async def _record_id(self, sent: str) -> None:
+        """If this process stalled past its lease, another may have posted too. The first stays."""
+        while current := await posts.read_post(self._store, self.source, self.post.key):
+            if current.id not in (None, sent):
+                await self._platform.delete(self.target, sent, thread=self.post.thread)
+                break
+            if await posts.swap(self._store, self.source, current, replace(current, id=sent)):
+                self.post = replace(self.post, id=sent)
+                return
+        raise OvertakenError
+
+    async def _edit(self, post_id: str, page: Page) -> None:
+        if _hash_of(page) == self.post.shown:
+            return
+        # If the edit gets no answer, nobody knows what the post shows.
+        await self.save(replace(self.post, shown=""))
+        await self._platform.edit(
+            self.target, post_id, page.view, key=self.post.key, thread=self.post.thread
+        )
+        metrics.POSTS.labels("corrected").inc()
+        await self.save(replace(self.post, shown=_hash_of(page)))
+
+    async def _delete(self, post_id: str) -> None:
+        try:
+            await self._platform.delete(self.target, post_id, thread=self.post.thread)
+        except GoneError:
+            # Either the post is gone, or the bot is out of its channel and may be added again.
+            if self.post.failures < _TRIES_WHILE_OUT:
+                joined = await self._platform.channels(self.target.space)
+                if self.target not in joined:
+                    raise
+        await self.save(replace(self.post, shown=""))
+
+    async def _rename_thread(self, name: str) -> None:
+        if self.post.query.kind != "thread" or not self.post.thread:
+            return
+        try:
+            await self._platform.rename_thread(self.target, self.post.thread, name)
+        except GoneError:
+            return
+        except RefusedError as error:
+            metrics.report("outbox", error, f"a thread of {self.target} keeps its name")
+
+
+def _hash_of(page: Page) -> str:
+    return hashlib.sha256(repr(page.view).encode()).hexdigest()[:16]

@@ -1,0 +1,64 @@
+"""People's corrections: the pins that regroup messages, and the notes on items."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from unbraid.bot.contract.events import Channel
+from unbraid.bot.store import scripts
+from unbraid.bot.store.connection import Store
+from unbraid.bot.store.ingest import chunks
+from unbraid.bot.store.item_records import Note
+from unbraid.bot.store.keys import key
+from unbraid.bot.store.queue import Backlog, announce
+from unbraid.bot.store.records import pack
+
+# A corrected conversation's id starts with this. No message's does, so the engine never makes one.
+PINNED = "~"
+_HEIRS_OF_A_NOTE = 50
+
+
+async def read_notes(store: Store, channel: Channel) -> dict[str, Note]:
+    """A channel's notes, by the message that each is kept under."""
+    found = await store.call("HGETALL", key(channel, "notes"))
+    notes = {}
+    for message_id, record in found.items():
+        notes[message_id.decode()] = Note.from_json(json.loads(record))
+    return notes
+
+
+async def write_note(store: Store, channel: Channel, messages: Sequence[str], note: Note) -> None:
+    """Put a note in place of all that lie on an item's messages. An empty one clears them."""
+    note = replace(note, messages=tuple(messages[:_HEIRS_OF_A_NOTE]))
+    record = b"" if note.is_empty else pack(note.to_json())
+    flags = await scripts.run(store, "write_note", channel, record, *messages)
+    await announce(store, {channel: Backlog(*flags)})
+
+
+async def read_pins(store: Store, channel: Channel, ids: Sequence[str]) -> dict[str, str]:
+    """The conversation that people put each of these messages in, where they did."""
+    pins = {}
+    for chunk in chunks(ids):
+        found = await store.call("HMGET", key(channel, "pins"), *chunk)
+        for message_id, conversation in zip(chunk, found, strict=True):
+            if conversation:
+                pins[message_id] = conversation.decode()
+    return pins
+
+
+async def regroup(store: Store, channel: Channel, pins: Mapping[str, str]) -> None:
+    """Fix messages in conversations, whatever the engine says from now on."""
+    await scripts.run(store, "regroup", channel, pack(dict(pins)))
+
+
+async def undo_regrouping(store: Store, channel: Channel, conversation: str) -> list[str]:
+    """Undo the last regrouping that touched a conversation, and give the messages that changed."""
+    changed = await scripts.run(store, "undo_regrouping", channel, conversation)
+    return [message_id.decode() for message_id in changed]
+
+
+async def correct_posts(store: Store, channel: Channel, ids: Sequence[str]) -> None:
+    """Have the outbox look again at the posts that derive from these messages."""
+    for chunk in chunks(ids):
+        flags = await scripts.run(store, "correct_posts", channel, *chunk)
+        await announce(store, {channel: Backlog(*flags)})

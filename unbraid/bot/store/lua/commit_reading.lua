@@ -1,0 +1,41 @@
+-- Replace some conversations' items, if the lease still holds, and give the lease up.
+-- ARGV: token, JSON of `conversations` (each with the count of changes that was read) and of the
+-- `failed` ones, then the items' records. Returns the backlog, or nothing.
+if call('GET', K.lease) ~= ARGV[1] then return false end
+proceed_when_full()
+local job = cjson.decode(ARGV[2])
+
+local function put_item(item, record)
+  call('HSET', K.items, item.id, record)
+  call('ZADD', K.item_order, item.ended, item.id)
+  call('ZADD', K.conversation_items, 0, item.conversation .. ' ' .. item.id)
+  for _, person in ipairs(item.addressees) do call('ZADD', K.owed, 0, person .. ' ' .. item.id) end
+end
+
+local before = {}
+for conversation, changes in pairs(job.conversations) do
+  for _, id in ipairs(lookup(K.conversation_items, conversation)) do
+    before[id] = call('HGET', K.items, id)
+    drop_item(id)
+  end
+  if call('HGET', K.unread_conversations, conversation) == changes then
+    call('HDEL', K.unread_conversations, conversation)
+  end
+end
+
+for at = 3, #ARGV do
+  local item = cjson.decode(ARGV[at])
+  if call('HEXISTS', K.messages, item.id) == 1 then
+    drop_item(item.id)  -- It may have been an item of another conversation.
+    put_item(item, ARGV[at])
+    if before[item.id] ~= ARGV[at] then correct_posts('#' .. item.id) end
+    before[item.id] = nil
+  end
+end
+for id in pairs(before) do correct_posts('#' .. id) end
+
+for _, conversation in ipairs(job.failed) do mark_unfinished(lookup(K.members, conversation, 1000)) end
+if settle_if_read() and call('EXISTS', K.unfinished) == 0 then call('HDEL', K.state, 'retries') end
+call('HDEL', K.state, 'reading_attempts')
+call('DEL', K.lease, K.spoiled)
+return backlog()

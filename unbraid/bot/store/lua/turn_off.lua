@@ -1,0 +1,6 @@
+-- Erase a channel and take no more of it. ARGV: the names of the keys that go.
+proceed_when_full()
+for _, name in ipairs(ARGV) do call('UNLINK', K[name]) end
+call('HSET', K.state, 'off', 1, 'settled', number(K.state, 'version'))
+call('HDEL', K.state, 'links', 'read_from', 'read_until', 'unchecked_until')
+call('HDEL', K.state, 'events_missing_since', 'problem', 'link_problem')

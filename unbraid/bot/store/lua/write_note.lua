@@ -1,0 +1,18 @@
+-- Put one note in place of an item's notes. ARGV: the note (or empty), then the item's messages.
+-- The note is kept under the first of them that is still stored.
+local note = ARGV[1]
+for at = 2, #ARGV do
+  local id = ARGV[at]
+  local time = call('ZSCORE', K.order, id)
+  local changed = call('HDEL', K.notes, id) == 1
+  if time and note ~= '' then
+    call('HSET', K.notes, id, note)
+    note, changed = '', true
+  end
+  if time and changed then
+    call('ZADD', K.unread, time, id)
+    call('HINCRBY', K.state, 'version', 1)
+  end
+  correct_posts(id)
+end
+return backlog()

@@ -1,0 +1,98 @@
+"""Following a channel to its new id.
+
+The two ids lie in different slots of a cluster, so no script can move them at once. Instead every
+step can be repeated, none overwrites what has arrived under the new id, and the old one goes last.
+"""
+
+import json
+from dataclasses import replace
+
+from unbraid.bot.contract.events import Channel
+from unbraid.bot.contract.times import now
+from unbraid.bot.store import ingest, posts, queue, reading, removal, schedules
+from unbraid.bot.store.connection import Store
+from unbraid.bot.store.keys import declared_for, key
+from unbraid.bot.store.records import unpack_revision
+from unbraid.bot.store.state import read_state, set_state
+
+
+async def move_channel(store: Store, old: Channel, new: Channel, retention_days: int) -> None:
+    """Carry over a channel's settings, messages, corrections, posts and digests."""
+    await ingest.register(store, new)
+    await _move_settings(store, old, new)
+    await _move_posts(store, old, new)
+    if not (await read_state(store, new)).off:
+        await _move_messages(store, old, new, retention_days)
+    await ingest.expire(store, new, now(), retention_days)
+    await removal.purge_channel(store, old, "moved")
+    for channel in await ingest.channels_of(store, new.space):
+        await _retarget(store, channel, old, new)
+    await queue.announce_backlog(store, new)
+
+
+async def _move_settings(store: Store, old: Channel, new: Channel) -> None:
+    before, after = await read_state(store, old), await read_state(store, new)
+    expiry = max(before, after, key=lambda state: state.expired)
+    await set_state(
+        store,
+        new,
+        links=int(before.links or after.links),
+        managers_correct=int(before.managers_correct or after.managers_correct),
+        retention=after.retention or before.retention,
+        floor=max(before.floor, after.floor),
+        expired=expiry.expired,
+        expired_days=expiry.expired_days,
+    )
+    if before.off:
+        await removal.turn_off(store, new)
+    taken = {schedule.target for schedule in await schedules.read_schedules(store, new)}
+    for schedule in await schedules.read_schedules(store, old):
+        if schedule.target not in taken:
+            await schedules.save_schedule(store, new, schedule)
+
+
+async def _move_posts(store: Store, old: Channel, new: Channel) -> None:
+    due_keys = {due.post.key for due in await posts.due_posts(store, old)}
+    for post in await posts.all_posts(store, old):
+        # A post may be on its way under the old id, so the outbox is to look for it first.
+        target = new.id if post.target == old.id else post.target
+        carried = replace(post, target=target, attempted=True)
+        await posts.add(store, new, carried, due=post.key in due_keys)
+
+
+async def _move_messages(store: Store, old: Channel, new: Channel, retention_days: int) -> None:
+    for name, declared in declared_for("channel").items():
+        if declared.carried:
+            await _merge(store, key(old, name), key(new, name))
+    records = [record async for record in store.scan(key(old, "messages"))]
+    for chunk in ingest.chunks(records):
+        revisions = [unpack_revision(json.loads(record)) for record in chunk]
+        await ingest.put(store, new, revisions, retention_days, from_history=True)
+        # Those that were deleted under the new id before their posts had arrived.
+        ids = [revision.message.id for revision in revisions]
+        held = await reading.read_messages(store, new, ids)
+        await ingest.delete(store, new, sorted({*ids} - held.keys()), missing=True)
+
+
+async def _merge(store: Store, source: str, target: str) -> None:
+    """Add what a hash or a sorted set has and another lacks."""
+    if await store.call("TYPE", source) == b"zset":
+        entries = await store.call("ZRANGE", source, 0, -1, "WITHSCORES")
+        for member, score in zip(entries[::2], entries[1::2], strict=True):
+            await store.call("ZADD", target, "NX", score, member)
+    else:
+        for field, value in (await store.call("HGETALL", source)).items():
+            await store.call("HSETNX", target, field, value)
+
+
+async def _retarget(store: Store, channel: Channel, old: Channel, new: Channel) -> None:
+    """Point a channel's digests and posts that go to the old id at the new one."""
+    for schedule in await schedules.read_schedules(store, channel):
+        if schedule.target == old.id:
+            await schedules.save_schedule(store, channel, replace(schedule, target=new.id))
+            await schedules.drop_schedule(store, channel, old.id)
+    for listed in await posts.all_posts(store, channel):
+        post: posts.Post | None = listed
+        while post and post.target == old.id:
+            await posts.swap(store, channel, post, replace(post, target=new.id))
+            post = await posts.read_post(store, channel, post.key)

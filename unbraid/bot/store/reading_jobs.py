@@ -1,0 +1,78 @@
+"""A reading job: load conversations under the channel's lease, then store their items."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from unbraid.bot.store import scripts
+from unbraid.bot.store.connection import Store
+from unbraid.bot.store.item_records import Note, StoredItem
+from unbraid.bot.store.leases import Lease
+from unbraid.bot.store.queue import Backlog
+from unbraid.bot.store.records import pack, unpack_message, unpack_placement
+from unbraid.core.items import NEIGHBOURS
+from unbraid.core.message import Message, Placement
+
+JOB_MESSAGES = 4000
+
+
+@dataclass(frozen=True, slots=True)
+class ReadingJob:
+    """Conversations whose items are out of date.
+
+    Attributes:
+        lease: The lease under which they were loaded.
+        conversations: Their ids, each with its count of changes so far.
+        messages: Their messages and the neighbours of those, oldest first.
+        placements: One for each message.
+        notes: People's notes on their messages.
+        attempts: How many reading jobs in a row have begun here, this one included.
+    """
+
+    lease: Lease
+    conversations: Mapping[str, str]
+    messages: Sequence[Message]
+    placements: Sequence[Placement]
+    notes: Mapping[str, Note]
+    attempts: int
+
+
+@dataclass(frozen=True, slots=True)
+class ReadingResult:
+    """A job's items, and the conversations that the reader failed on."""
+
+    items: Sequence[StoredItem]
+    failed: Sequence[str] = ()
+
+
+async def claim(
+    store: Store, lease: Lease, fingerprint: str
+) -> ReadingJob | Literal["busy", "idle"]:
+    """Begin a job, unless another worker has the lease, or nothing is ready to be read."""
+    arguments = (lease.token, lease.milliseconds, fingerprint, NEIGHBOURS, JOB_MESSAGES)
+    found = await scripts.run(store, "claim_reading", lease.channel, *arguments)
+    if isinstance(found, bytes):
+        return "busy" if found == b"busy" else "idle"
+    header = json.loads(found[0])
+    messages, placements = [], []
+    for record, placement in zip(json.loads(found[1]), header["placements"], strict=True):
+        # One that has just arrived has no placement. It will make its neighbours unread again.
+        if placement:
+            message = unpack_message(record)
+            messages.append(message)
+            placements.append(unpack_placement(message.id, placement))
+    notes = {}
+    for message_id, note in dict(header["notes"]).items():
+        notes[message_id] = Note.from_json(json.loads(note))
+    conversations = dict(header["conversations"])
+    return ReadingJob(lease, conversations, messages, placements, notes, header["attempts"])
+
+
+async def commit(store: Store, job: ReadingJob, result: ReadingResult) -> Backlog | None:
+    """End a job. None means that the lease was lost and nothing was written."""
+    header = pack({"conversations": job.conversations, "failed": result.failed})
+    records = [pack(item.to_json()) for item in result.items]
+    lease = job.lease
+    flags = await scripts.run(store, "commit_reading", lease.channel, lease.token, header, *records)
+    return None if flags is None else Backlog(*flags)

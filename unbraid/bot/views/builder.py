@@ -1,0 +1,162 @@
+"""Writing people's words and names into a page, and keeping count of whose they are."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from unbraid.bot.contract.events import Channel
+from unbraid.bot.contract.view import Inline, Line, Link, Quote, View, line
+from unbraid.bot.views.items import ListedItem, QuotedItem
+from unbraid.bot.views.parts import count, one_line
+from unbraid.core.items import excerpt
+from unbraid.core.masking import mask_secrets
+from unbraid.core.message import Message
+
+Permalink = Callable[[Channel, Message], str]
+
+_MAX_NAME = 40
+_MAX_TITLE = 110
+_LABELS = {
+    "unanswered": ("❓", "Unanswered"),
+    "answered": ("💡", "Answered"),
+    "solved": ("✅", "Solved"),
+    "news": ("📣", "News"),
+    "talk": ("💬", "Discussion"),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    """A view and what it derives from, so that a post of it can be corrected.
+
+    Attributes:
+        view: What people see.
+        quoted: The messages that it derives from, as they were then.
+        sources: Their ids; after `@`, the people whom it derives from; and after `#`, the items
+            whose every change it follows.
+        thread_name: The name for the thread that it starts, if it does.
+        record: What a post of it is to remember, so that a correction changes nothing else.
+        provisional: Whether the worker has yet to read what it should show.
+    """
+
+    view: View
+    quoted: tuple[Message, ...]
+    sources: tuple[str, ...]
+    thread_name: str = ""
+    record: str = ""
+    provisional: bool = False
+
+
+class PageBuilder:
+    """All of people's words in a page go through one of these."""
+
+    def __init__(self, permalink: Permalink) -> None:
+        self._permalink = permalink
+        self._quoted: dict[str, Message] = {}
+        self._other_sources: set[str] = set()
+
+    def page(self, view: View, thread_name: str = "") -> Page:
+        """The finished view, with all that went into it."""
+        sources = sorted({*self._quoted, *self._other_sources})
+        return Page(view, tuple(self._quoted.values()), tuple(sources), thread_name)
+
+    def cite(self, message: Message) -> None:
+        """Note that the page derives from a message, and so from its author."""
+        self._quoted[message.id] = message
+        self._other_sources.add(f"@{message.author}")
+
+    def follow(self, listed: ListedItem) -> None:
+        """Note that a post of the page is to be made again whenever the item changes."""
+        self._other_sources.add(f"#{listed.id}")
+
+    def name(self, author: str, name: str, *, bold: bool = False) -> Quote:
+        """A person's name."""
+        self._other_sources.add(f"@{author}")
+        return Quote(one_line(name, _MAX_NAME) or "someone", bold)
+
+    def text(self, message: Message, limit: int, part: str | None = None) -> str:
+        """A message's text, or a part of it in which secrets are masked already."""
+        self.cite(message)
+        return one_line(mask_secrets(message.text) if part is None else part, limit) or "(no text)"
+
+    def link(self, channel: Channel, message: Message, label: str = "view") -> Link:
+        """A link to a message."""
+        self.cite(message)
+        return Link(label, self._permalink(channel, message))
+
+    def said(
+        self, channel: Channel, message: Message, limit: int, part: str | None = None
+    ) -> tuple[Inline, ...]:
+        """Someone's own words, attributed and linked: `part`, or else the message's main point."""
+        words = self.text(message, limit, excerpt(message).text if part is None else part)
+        name = self.name(message.author, message.name)
+        return line(name, ": ", Quote(words), " ", self.link(channel, message))
+
+    def own_title(self, quoted: QuotedItem) -> str:
+        """The title in the words of the item's own messages."""
+        self.cite(quoted.opening)
+        message = quoted.messages[quoted.item.title_message or quoted.opening.id]
+        return self.text(message, _MAX_TITLE, quoted.item.title)
+
+    def title(self, quoted: QuotedItem) -> tuple[Inline, ...]:
+        """The title in bold, and whose it is, unless it is the opener's own words."""
+        words, credit = self._title_and_credit(quoted)
+        title = Quote(words, bold=True)
+        return line(title, " ", Quote(credit)) if credit else line(title)
+
+    def plain_title(self, quoted: QuotedItem, limit: int) -> str:
+        """The title for a menu or a thread's name. Whose it is survives the cut."""
+        words, credit = self._title_and_credit(quoted)
+        return f"{one_line(words, limit - len(credit) - 1)} {credit}".strip()
+
+    def _title_and_credit(self, quoted: QuotedItem) -> tuple[str, str]:
+        note = quoted.listed.note
+        if note.title:
+            self.cite(quoted.opening)
+            giver = self.name(note.author or "", note.author_name or "a member")
+            return one_line(mask_secrets(note.title), _MAX_TITLE), f"(title by {giver.text})"
+        if quoted.prose:
+            for message in quoted.prose.shown:
+                self.cite(message)
+            return one_line(quoted.prose.title, _MAX_TITLE), ""
+        return self.own_title(quoted), ""
+
+    def headline(self, quoted: QuotedItem, *before: Inline | str) -> Line:
+        """One line: the item's status, title, link and size."""
+        listed = quoted.listed
+        size = f" · {count(len(listed.record.messages), 'message')}"
+        return line(
+            *before,
+            f"{status_label(listed)} · ",
+            *self.title(quoted),
+            " ",
+            self.link(quoted.channel, quoted.opening),
+            f"{size}, continued" if listed.continues else size,
+        )
+
+    def outcome(self, quoted: QuotedItem, limit: int) -> list[Line]:
+        """At most one line on what came of an item."""
+        update = quoted.messages.get(quoted.listed.update or "")
+        if quoted.prose and not quoted.listed.need:
+            for message in quoted.prose.shown:
+                self.cite(message)
+            cited = self.link(quoted.channel, quoted.prose.cited)
+            prose = Quote(one_line(quoted.prose.text, 500))
+            return [line("↳ ", prose, " ", cited, " (written by a language model)")]
+        if update:
+            lead = "↳ " if quoted.listed.need else "↳ New: "
+            return [line(lead, *self.said(quoted.channel, update, limit))]
+        if outcome := quoted.item.outcome:
+            message = quoted.messages[outcome.message]
+            return [line("↳ ", *self.said(quoted.channel, message, limit, outcome.text))]
+        return []
+
+
+def status_label(listed: ListedItem) -> str:
+    """Where an item stands. What the reader doubts is not stated as a fact."""
+    is_ask = listed.status != "discussion"
+    symbol, words = _LABELS[listed.status if is_ask else listed.record.kind]
+    if listed.is_doubted and is_ask:
+        return f"{symbol} Maybe {words.lower()}"
+    if listed.is_open and listed.record.waiting_on == "asker":
+        return f"{symbol} {words}, waiting on the asker"
+    return f"{symbol} {words}"

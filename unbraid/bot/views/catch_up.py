@@ -1,0 +1,102 @@
+"""One person's listing over several channels: what they owe, what is for them, then the rest."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from unbraid.bot.contract.events import Channel
+from unbraid.bot.contract.query import Query
+from unbraid.bot.store import Store, corrections, items, reading
+from unbraid.bot.store.item_records import StoredItem, plain_record
+from unbraid.bot.store.reading import Involvement
+from unbraid.bot.views.items import ListedItem
+from unbraid.bot.views.listings import Listing, by_importance
+from unbraid.core.items import asks_something
+from unbraid.core.message import Message
+
+_NEEDS_IN_ORDER = ("owed", "answer", "mention", None)
+# Someone who is named all day must still see the news on their first screen.
+_MENTIONS_SHOWN = 3
+_SHORTEST_LOOSE_MENTION = 30
+
+
+async def for_person(store: Store, listing: Listing, person: str) -> Listing:
+    """A channel's listing, with each item marked if it concerns the person."""
+    channel, query = listing.channel, listing.query
+    involvement = await reading.read_involvement(store, channel, person, query.since, query.until)
+    addressed = {message.id: message for message in involvement.addressed}
+
+    marked = {}
+    for listed in listing.items:
+        to_them = [addressed.pop(each) for each in listed.record.messages if each in addressed]
+        is_only_theirs = listed.stored.author == person and len(listed.record.messages) == 1
+        if listed.record.outcome or not is_only_theirs:
+            marked[listed.id] = _marked(listed, person, query, to_them)
+    for listed in await _owed(store, channel, person, query):
+        marked[listed.id] = listed
+    quoted = {listed.record.outcome.message for listed in marked.values() if listed.record.outcome}
+    for message in addressed.values():
+        if (
+            message.id not in marked
+            and message.id not in quoted
+            and _is_worth_a_line(message, involvement)
+        ):
+            marked[message.id] = _loose_mention(channel, message)
+    return replace(listing, items=list(marked.values()))
+
+
+def _marked(
+    listed: ListedItem, person: str, query: Query, to_them: Sequence[Message]
+) -> ListedItem:
+    stored, record = listed.stored, listed.record
+    is_newly_answered = stored.answered is not None and stored.answered > query.since
+    if record.kind == "ask" and stored.author == person and is_newly_answered:
+        return replace(listed, need="answer", update=None)
+    if not to_them:
+        return listed
+    fullest = max(to_them, key=lambda message: len(message.text))
+    update = None if fullest.id == record.opening.message else fullest.id
+    return replace(listed, need="mention", update=update)
+
+
+async def _owed(store: Store, channel: Channel, person: str, query: Query) -> list[ListedItem]:
+    """An ask that was put to the person stays, whatever the period, until it is answered."""
+    notes = await corrections.read_notes(store, channel)
+    owed = []
+    for stored in await items.items_owed_by(store, channel, person):
+        listed = ListedItem.of(channel, stored, notes)
+        if listed.is_open and stored.started <= query.until:
+            owed.append(replace(listed, need="owed"))
+    return owed
+
+
+def _is_worth_a_line(message: Message, involvement: Involvement) -> bool:
+    """Not a bare "thanks", nor one that the person has surely seen, as they spoke just after."""
+    for spoke in involvement.spoke:
+        if 0 < (spoke - message.time).total_seconds() < 600:
+            return False
+    return asks_something(message) or len(message.text) >= _SHORTEST_LOOSE_MENTION
+
+
+def _loose_mention(channel: Channel, message: Message) -> ListedItem:
+    record = replace(plain_record(message.id, [message]), importance=float("-inf"))
+    return ListedItem(channel, StoredItem.of(record, {message.id: message}), need="mention")
+
+
+def joined(here: Channel, query: Query, parts: Sequence[Listing]) -> Listing:
+    """The channels' listings as one, the most pressing first."""
+    found = sorted((listed for part in parts for listed in part.items), key=by_importance)
+    ordered, mentions = [], 0
+    for listed in found:
+        mentions += listed.need == "mention"
+        if listed.need == "mention" and mentions > _MENTIONS_SHOWN:
+            listed = replace(listed, need=None)
+        ordered.append(listed)
+    ordered.sort(key=lambda listed: (_NEEDS_IN_ORDER.index(listed.need), by_importance(listed)))
+    return Listing(
+        channel=here,
+        query=query,
+        items=ordered,
+        messages=sum(part.messages for part in parts),
+        chatter=sum(part.chatter for part in parts),
+        gaps=[gaps for part in parts for gaps in part.gaps],
+    )

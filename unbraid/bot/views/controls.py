@@ -1,0 +1,114 @@
+"""The buttons and menus under an open item."""
+
+from unbraid.bot.contract.query import Action
+from unbraid.bot.contract.view import MAX_LABEL, Button, Menu
+from unbraid.bot.store.corrections import PINNED
+from unbraid.bot.views.builder import PageBuilder
+from unbraid.bot.views.opening import OpenedItem
+from unbraid.bot.views.parts import menu, one_line
+
+_Options = list[tuple[str, Action]]
+
+_PAGES_EACH_SIDE = 6
+_SIBLINGS_SHOWN = 6
+
+
+def item_buttons(opened: OpenedItem, offset: int) -> tuple[Button, ...]:
+    """What is done most often."""
+    actions = {}
+    if opened.origin:
+        actions["Back"] = Action.showing(opened.origin, opened.quoted.channel.id)
+    actions["Rename"] = opened.action("rename")
+    if opened.listed.note.solved:
+        actions["Unmark solved"] = opened.action("reopen")
+    elif opened.listed.status != "solved":
+        actions["Mark solved"] = opened.action("solve")
+    actions["Make a thread"] = opened.action("thread")
+    actions["Share to channel"] = opened.action("post", argument=str(offset))
+    return tuple(Button(label, str(action)) for label, action in actions.items())
+
+
+def item_menus(
+    builder: PageBuilder, opened: OpenedItem, shown: range, page_size: int
+) -> tuple[Menu, ...]:
+    """The rest. `shown` holds the positions of the messages on the page."""
+    more = [*_undoing(opened), *_other_pages(opened, shown, page_size), *_siblings(builder, opened)]
+    merging = _towards_neighbours(builder, opened, "merge", opened.listed.id)
+    return (
+        *menu("More…", more),
+        *_moving_menu(builder, opened, shown),
+        *menu("Split off from message…", _splitting(builder, opened, shown)),
+        *menu("Merge into…", merging),
+    )
+
+
+def _undoing(opened: OpenedItem) -> _Options:
+    options = []
+    if opened.listed.note.title:
+        options.append(("Undo the renaming", opened.action("untitle")))
+    if opened.conversation.id.startswith(PINNED):
+        options.append(("Undo the last move, split or merge", opened.action("regroup")))
+    return options
+
+
+def _other_pages(opened: OpenedItem, shown: range, page_size: int) -> _Options:
+    earlier = [max(0, start) for start in range(shown.start - page_size, -page_size, -page_size)]
+    later = range(shown.stop, len(opened.conversation.messages), page_size)
+    starts = sorted([*earlier[:_PAGES_EACH_SIDE], *later[:_PAGES_EACH_SIDE]])
+    return [
+        (f"From message {start + 1}", opened.action("open", argument=str(start)))
+        for start in starts
+    ]
+
+
+def _siblings(builder: PageBuilder, opened: OpenedItem) -> _Options:
+    lead = "Also here: "
+    options = []
+    for sibling in opened.siblings[:_SIBLINGS_SHOWN]:
+        label = lead + builder.plain_title(sibling, MAX_LABEL - len(lead))
+        options.append((label, opened.action("open", sibling.listed.id)))
+    return options
+
+
+def _moving_menu(builder: PageBuilder, opened: OpenedItem, shown: range) -> tuple[Menu, ...]:
+    """Moving takes two steps: pick the message, then its new place."""
+    messages = opened.conversation.messages
+    if opened.focus is None:
+        choices = []
+        for position in shown:
+            action = opened.action("show", messages[position].id)
+            choices.append((_message_label(builder, opened, position), action))
+        return menu("Move a message…", choices)
+    places = _towards_neighbours(builder, opened, "move", opened.focus.id)
+    if len(messages) > 1:
+        places.insert(0, ("A conversation of its own", opened.action("alone", opened.focus.id)))
+    return menu(f"Move message {messages.index(opened.focus) + 1} to…", places)
+
+
+def _splitting(builder: PageBuilder, opened: OpenedItem, shown: range) -> _Options:
+    """From the item's opening, the whole item is split off, unless it is the whole conversation."""
+    messages = opened.conversation.messages
+    own = set(opened.listed.record.messages)
+    is_whole = all(message.id in own for message in messages)
+    options = []
+    for position in shown:
+        message = messages[position]
+        if message.id in own and (position > 0 or not is_whole):
+            label = _message_label(builder, opened, position)
+            options.append((label, opened.action("split", message.id)))
+    return options
+
+
+def _towards_neighbours(
+    builder: PageBuilder, opened: OpenedItem, verb: str, message_id: str
+) -> _Options:
+    options = []
+    for neighbour in opened.neighbours:
+        action = opened.action(verb, message_id, neighbour.listed.id)
+        options.append((builder.plain_title(neighbour, MAX_LABEL), action))
+    return options
+
+
+def _message_label(builder: PageBuilder, opened: OpenedItem, position: int) -> str:
+    message = opened.conversation.messages[position]
+    return f"{position + 1}. {one_line(message.name, 20)}: {builder.text(message, MAX_LABEL)}"

@@ -1,0 +1,133 @@
+"""An item on its way to a page: first chosen by its record, then quoted from its messages."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from unbraid.bot.contract.events import Channel
+from unbraid.bot.store import Store, reading
+from unbraid.bot.store.item_records import Note, StoredItem, checksum
+from unbraid.bot.views.prose import Prose
+from unbraid.core.items import (
+    MINOR_BELOW,
+    Item,
+    ItemRecord,
+    Status,
+    TextRange,
+    as_range,
+    quote_item,
+)
+from unbraid.core.message import Message
+
+# Why an item concerns the person who catches up, the most pressing first.
+Need = Literal["owed", "answer", "mention"]
+
+
+@dataclass(frozen=True, slots=True)
+class ListedItem:
+    """A stored item, with people's corrections applied. None of its messages is loaded.
+
+    Attributes:
+        note: What people said of it.
+        continues: Whether it began before the period that is shown.
+        update: A message to show in place of its outcome: what is new, or what names the reader.
+        need: Why it concerns the reader, in a catch-up.
+    """
+
+    channel: Channel
+    stored: StoredItem
+    note: Note = field(default_factory=Note)
+    continues: bool = False
+    update: str | None = None
+    need: Need | None = None
+
+    @classmethod
+    def of(cls, channel: Channel, stored: StoredItem, notes: Mapping[str, Note]) -> "ListedItem":
+        """Apply those of a channel's notes that lie on the item's messages."""
+        note = Note()
+        for message_id in stored.record.messages:
+            if message_id in notes:
+                note = note.filled_from(notes[message_id])
+        return cls(channel, stored, note)
+
+    @property
+    def id(self) -> str:
+        return self.stored.record.id
+
+    @property
+    def record(self) -> ItemRecord:
+        return self.stored.record
+
+    @property
+    def status(self) -> Status:
+        return "solved" if self.note.solved else self.record.status
+
+    @property
+    def is_open(self) -> bool:
+        return self.status == "unanswered"
+
+    @property
+    def is_doubted(self) -> bool:
+        """Whether its status is too unsure to be stated as a fact."""
+        return self.record.doubtful and not self.note.solved
+
+    @property
+    def is_minor(self) -> bool:
+        """Whether a long list may fold it into a count."""
+        return self.record.importance < MINOR_BELOW and self.note.is_empty and not self.need
+
+
+@dataclass(frozen=True, slots=True)
+class QuotedItem:
+    """A listed item with its text, and the messages that the text is from."""
+
+    listed: ListedItem
+    item: Item
+    messages: Mapping[str, Message]
+    prose: Prose | None = None
+
+    @property
+    def channel(self) -> Channel:
+        return self.listed.channel
+
+    @property
+    def opening(self) -> Message:
+        return self.messages[self.item.opening.message]
+
+
+async def quote_items(store: Store, items: Sequence[ListedItem]) -> list[QuotedItem]:
+    """Load what the items quote. One whose opening is erased is left out."""
+    wanted: dict[Channel, set[str]] = {}
+    for listed in items:
+        ids = wanted.setdefault(listed.channel, set())
+        ids.update(listed.record.quoted)
+        if listed.update:
+            ids.add(listed.update)
+    loaded = {}
+    for channel, ids in wanted.items():
+        loaded[channel] = await reading.read_messages(store, channel, ids)
+
+    quoted = []
+    for listed in items:
+        messages = loaded[listed.channel]
+        if listed.record.opening.message in messages:
+            item = quote_item(_repaired(listed.stored, messages), messages)
+            quoted.append(QuotedItem(listed, item, messages))
+    return quoted
+
+
+def _repaired(stored: StoredItem, messages: Mapping[str, Message]) -> ItemRecord:
+    """Offsets mean nothing in a text that was edited since, so such a text is quoted afresh."""
+
+    def is_intact(part: TextRange) -> bool:
+        message = messages.get(part.message)
+        return message is not None and checksum(message) == stored.checksums[part.message]
+
+    record = stored.record
+    opening, outcome = record.opening, record.outcome
+    if not is_intact(opening):
+        opening = as_range(messages[opening.message])
+    if outcome and not is_intact(outcome):
+        outcome = as_range(messages[outcome.message]) if outcome.message in messages else None
+    title = record.title if is_intact(record.title[0]) else (opening,)
+    return replace(record, title=title, opening=opening, outcome=outcome)

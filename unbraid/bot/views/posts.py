@@ -1,0 +1,182 @@
+"""What a public post shows: a record of its time, changed only by erasures and corrections."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from unbraid.bot.contract.events import Channel
+from unbraid.bot.contract.query import Query
+from unbraid.bot.contract.times import EPOCH, NEVER
+from unbraid.bot.store import Store, corrections, items, reading
+from unbraid.bot.store.item_records import StoredItem
+from unbraid.bot.store.records import pack_fields, unpack_fields
+from unbraid.bot.views.builder import Page
+from unbraid.bot.views.conversation import first_position, link_page
+from unbraid.bot.views.items import ListedItem, quote_items
+from unbraid.bot.views.listings import Gaps, Totals
+from unbraid.bot.views.lists import ListFrame
+from unbraid.bot.views.opening import OpenedItem
+from unbraid.bot.views.presenter import Presenter
+from unbraid.core.message import Conversation, Placement
+
+
+@dataclass(frozen=True, slots=True)
+class ShownItem:
+    """An item as a post showed it, and the pins that its quoted messages had then."""
+
+    item: dict[str, Any]
+    pins: dict[str, str]
+    continues: bool = False
+    update: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class PostRecord:
+    """Ids, offsets, statuses and counts, and no text.
+
+    `messages` are those of a shared conversation, each with its parent.
+    """
+
+    items: tuple[ShownItem, ...]
+    totals: Totals | None = None
+    gaps: tuple[Gaps, ...] = ()
+    messages: tuple[tuple[str, str | None], ...] = ()
+
+
+class PostWriter:
+    """Makes a post's page: the first time from the present, and after that from its record."""
+
+    def __init__(self, store: Store, presenter: Presenter) -> None:
+        self._store = store
+        self._presenter = presenter
+
+    async def page(self, channel: Channel, query: Query, record: str | None) -> Page | None:
+        """None if there is nothing to show.
+
+        `record` is None before the first sending, and empty for a post that never had one.
+        """
+        if query.kind == "link":
+            return await self._link(channel, query)
+        if query.kind == "thread":
+            opened = await self._presenter.open(channel, query.message)
+            return self._presenter.thread(opened) if opened else None
+        if record:
+            recorded = unpack_fields(PostRecord, record.encode())
+            if query.kind == "conversation":
+                return await self._recorded_conversation(channel, query, recorded)
+            return await self._recorded_list(channel, query, recorded)
+
+        if query.kind == "conversation":
+            page = await self._conversation(channel, query)
+        else:
+            page = await self._list(channel, query, is_correction=record is not None)
+        progress = await items.read_progress(self._store, channel, EPOCH, NEVER)
+        if page and progress.messages and not progress.was_read:
+            return replace(page, record="", provisional=True)
+        return page
+
+    async def _link(self, channel: Channel, query: Query) -> Page | None:
+        found = await reading.read_messages(self._store, channel, [query.message, query.parent])
+        if query.message not in found or query.parent not in found:
+            return None
+        builder = self._presenter.builder()
+        return link_page(builder, channel, found[query.message], found[query.parent])
+
+    async def _list(self, channel: Channel, query: Query, *, is_correction: bool) -> Page | None:
+        listing = await self._presenter.listing(channel, query)
+        if not listing.items and not any(gaps.is_unread for gaps in listing.gaps):
+            return None
+        page, shown = await self._presenter.page(listing, public=True, with_prose=not is_correction)
+        if query.kind == "people":
+            return page
+        record = PostRecord(await self._remember(shown), listing.totals, tuple(listing.gaps))
+        return _with_record(page, record)
+
+    async def _recorded_list(
+        self, channel: Channel, query: Query, record: PostRecord
+    ) -> Page | None:
+        listed_items = await self._recall(channel, record.items)
+        quoted = await quote_items(self._store, listed_items)
+        if not quoted or record.totals is None:
+            return None
+        caveats = [caveat for gaps in record.gaps for caveat in gaps.lines()]
+        erased = len(record.items) - len(quoted)
+        totals = record.totals
+        totals = replace(totals, items=totals.items - erased, major=totals.major - erased)
+        frame = ListFrame(channel, query, totals, caveats, public=True)
+        page, _ = self._presenter.items_page(frame, quoted)
+        shown = await self._remember([each.listed for each in quoted])
+        return _with_record(page, replace(record, items=shown, totals=totals))
+
+    async def _conversation(self, channel: Channel, query: Query) -> Page | None:
+        opened = await self._presenter.open(channel, query.message, query.until)
+        if opened is None:
+            return None
+        opened = replace(opened, offset=query.offset)
+        page, size = self._presenter.conversation(opened, public=True)
+        start = first_position(opened)
+        placements = opened.conversation.placements[start : start + size]
+        messages = tuple((placement.id, placement.parent) for placement in placements)
+        record = PostRecord(await self._remember([opened.listed]), messages=messages)
+        return _with_record(page, record)
+
+    async def _recorded_conversation(
+        self, channel: Channel, query: Query, record: PostRecord
+    ) -> Page | None:
+        parents = dict(record.messages)
+        stored = await reading.read_messages(self._store, channel, parents)
+        messages = tuple(stored[message_id] for message_id in parents if message_id in stored)
+        if not messages:
+            return None
+        quoted = await quote_items(self._store, await self._recall(channel, record.items))
+        if not quoted:  # Its opening was erased, so what remains needs another heading.
+            opened = await self._presenter.open(channel, messages[0].id, query.until)
+            if opened is None:
+                return None
+            quoted = [opened.quoted]
+        conversation_id = quoted[0].item.conversation
+        placements = tuple(
+            Placement(each.id, conversation_id, parents[each.id], 1) for each in messages
+        )
+        opened = OpenedItem(
+            quoted[0], Conversation(conversation_id, messages, placements), offset=0
+        )
+        page, _ = self._presenter.conversation(opened, public=True)
+        return _with_record(page, replace(record, items=await self._remember([opened.listed])))
+
+    async def _remember(self, listed_items: Sequence[ListedItem]) -> tuple[ShownItem, ...]:
+        shown = []
+        for listed in listed_items:
+            pins = await self._pins(listed.channel, listed.stored)
+            item: dict[str, Any] = listed.stored.to_json() | {"addressees": []}
+            shown.append(ShownItem(item, pins, listed.continues, listed.update))
+        return tuple(shown)
+
+    async def _recall(self, channel: Channel, shown_items: Sequence[ShownItem]) -> list[ListedItem]:
+        """The items as they were, with today's notes. One that people regrouped is taken afresh."""
+        notes = await corrections.read_notes(self._store, channel)
+        recalled = {}
+        for shown in shown_items:
+            stored = StoredItem.from_json(shown.item)
+            listed = ListedItem.of(channel, stored, notes)
+            listed = replace(listed, continues=shown.continues, update=shown.update)
+            if await self._was_regrouped(channel, stored, shown.pins):
+                opened = await self._presenter.open(channel, stored.record.id)
+                listed = opened.listed if opened else listed
+            recalled[listed.id] = listed
+        return list(recalled.values())
+
+    async def _was_regrouped(
+        self, channel: Channel, stored: StoredItem, old_pins: Mapping[str, str]
+    ) -> bool:
+        """Whether people have moved any message that the item quotes."""
+        held = await reading.read_messages(self._store, channel, stored.record.quoted)
+        surviving_pins = {each: pin for each, pin in old_pins.items() if each in held}
+        return await self._pins(channel, stored) != surviving_pins
+
+    async def _pins(self, channel: Channel, stored: StoredItem) -> dict[str, str]:
+        return await corrections.read_pins(self._store, channel, sorted(stored.record.quoted))
+
+
+def _with_record(page: Page, record: PostRecord) -> Page:
+    return replace(page, record=pack_fields(record).decode())

@@ -1,0 +1,119 @@
+"""From ranking jobs to their results. All of it runs off the event loop."""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime, timedelta
+from typing import Protocol
+
+from unbraid.bot.contract.query import Query
+from unbraid.bot.store.posts import Post, post_key
+from unbraid.bot.store.rankings import RankingJob, RankingResult
+from unbraid.bot.store.records import unpack_placement
+from unbraid.core.engine.grouping import place
+from unbraid.core.engine.ranking import Ranking, Span
+from unbraid.core.items import deserves_reply_link
+from unbraid.core.message import Message, Placement
+
+LINK_FRESHNESS = timedelta(minutes=5)
+
+
+class Ranker(Protocol):
+    """What the service needs of the engine. Naming it keeps torch out of the other processes."""
+
+    @property
+    def fingerprint(self) -> str: ...
+
+    def encode(self, messages: Sequence[Message]) -> list[bytes]: ...
+
+    def rank(self, spans: Sequence[Span]) -> list[list[Ranking]]: ...
+
+
+def rank_jobs(engine: Ranker, jobs: Sequence[RankingJob]) -> list[RankingResult]:
+    """Encode what is new in all the jobs at once, rank them in one pass, and place the messages."""
+    new_encodings = _encode_new(engine, jobs)
+    spans = []
+    for job, encodings in zip(jobs, new_encodings, strict=True):
+        if job.start < job.stop:
+            spans.append(_span(job, encodings))
+    ranked_spans = iter(engine.rank(spans) if spans else ())
+
+    results = []
+    for job, encodings in zip(jobs, new_encodings, strict=True):
+        rankings = next(ranked_spans) if job.start < job.stop else []
+        results.append(RankingResult(_place_job(job, rankings), encodings))
+    return results
+
+
+def _encode_new(engine: Ranker, jobs: Sequence[RankingJob]) -> list[dict[str, bytes]]:
+    """For each job, the encodings that it lacks, by message id."""
+    job_numbers, messages = [], []
+    for number, job in enumerate(jobs):
+        for message, encoding in zip(_readable(job), job.encodings, strict=True):
+            if not encoding:
+                job_numbers.append(number)
+                messages.append(message)
+    encodings = engine.encode(messages) if messages else []
+    by_job: list[dict[str, bytes]] = [{} for _ in jobs]
+    for number, message, encoding in zip(job_numbers, messages, encodings, strict=True):
+        by_job[number][message.id] = encoding
+    return by_job
+
+
+def _span(job: RankingJob, new_encodings: Mapping[str, bytes]) -> Span:
+    encodings = []
+    for message, stored in zip(job.messages, job.encodings, strict=True):
+        encodings.append(stored or new_encodings[message.id])
+    return Span(_readable(job), encodings, job.start, job.stop)
+
+
+def _readable(job: RankingJob) -> Sequence[Message]:
+    """A message that was set aside keeps its place, and the engine sees nothing else of it."""
+    messages = []
+    for message in job.messages:
+        is_aside = message.id in job.aside
+        messages.append(Message(message.id, message.time, "", "") if is_aside else message)
+    return messages
+
+
+def _place_job(job: RankingJob, rankings: Sequence[Ranking | None]) -> list[Placement]:
+    conversation_of = dict(job.distant)
+    for message, stored in zip(job.messages[: job.start], job.placements, strict=False):
+        if stored:
+            conversation_of[message.id] = unpack_placement(message.id, stored).conversation
+
+    placements = []
+    for message, ranking in zip(job.messages[job.start : job.stop], rankings, strict=True):
+        usable = None if message.id in job.aside else ranking
+        placement = place(message, usable, conversation_of, pinned=job.pins.get(message.id))
+        conversation_of[message.id] = placement.conversation
+        placements.append(placement)
+    return placements
+
+
+def place_without_engine(job: RankingJob) -> RankingResult:
+    """Join a job's messages by native replies and corrections alone."""
+    no_rankings = [None] * (job.stop - job.start)
+    return RankingResult(_place_job(job, no_rankings), {}, failed=True)
+
+
+def rank_alone(engine: Ranker, message: Message) -> RankingResult:
+    """Put one message through the engine with no context, to see whether it raises."""
+    (encoding,) = engine.encode([message])
+    ((ranking,),) = engine.rank([Span([message], [encoding], 0, 1)])
+    return RankingResult([place(message, ranking, {})], {message.id: encoding})
+
+
+def reply_link(job: RankingJob, result: RankingResult, present: datetime) -> Post | None:
+    """The link to post for the latest live message that deserves one."""
+    if not job.fresh:
+        return None
+    position_of = {message.id: position for position, message in enumerate(job.messages)}
+    for placement in reversed(result.placements):
+        if placement.id not in job.fresh or placement.parent not in position_of:
+            continue
+        here, there = position_of[placement.id], position_of[placement.parent]
+        message, parent = job.messages[here], job.messages[there]
+        is_recent = present - message.time < LINK_FRESHNESS
+        if is_recent and deserves_reply_link(message, placement, parent, here - there):
+            query = Query("link", message=message.id, parent=parent.id)
+            return Post(post_key(job.channel, "link", message.id), query, job.channel.id, present)
+    return None
