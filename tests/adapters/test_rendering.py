@@ -1,4 +1,4 @@
-"""People's words stay inert and exact, and any view is within the limits, as the stand-ins judge it."""
+"""People's words stay inert and exact, and any view is within the platform's limits."""
 
 import re
 from datetime import UTC, datetime

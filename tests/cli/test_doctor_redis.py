@@ -9,6 +9,8 @@ from pydantic import SecretStr
 from tests.servers import servers
 from unbraid.bot.runtime.redis_server import private_redis
 from unbraid.bot.runtime.settings import Settings
+from unbraid.bot.store.formats import FORMAT
+from unbraid.bot.store.keys import FORMAT_KEY
 from unbraid.cli.doctor_redis import check_redis
 
 
@@ -31,6 +33,7 @@ async def test_a_command_that_the_user_may_not_run_is_named(tmp_path, rule, refu
         granted = ("~unbraid:*", "+@all", "-@dangerous", "+info")
         server.ask("ACL", "SETUSER", "bot", "on", ">word", *granted)
         assert not await failures(url)
+        server.ask("SET", FORMAT_KEY, FORMAT)
         server.ask("ACL", "SETUSER", "bot", rule)
         assert refused in await failures(url)
 

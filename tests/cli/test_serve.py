@@ -36,7 +36,8 @@ def test_the_demo_prints_the_made_up_chats_digest_and_never_touches_the_operator
 def test_the_demo_takes_any_ids_and_says_when_there_is_nothing_to_tell(tmp_path):
     chat = tmp_path / "chat.jsonl"
     chat.write_text(
-        '{"id": "a b|c", "time": "1999-01-01T00:00Z", "author": "ann", "text": "hi all", "reply_to": "x y"}\n'
+        '{"id": "a b|c", "time": "1999-01-01T00:00Z", "author": "ann", '
+        '"text": "hi all", "reply_to": "x y"}\n'
     )
     assert "No digest" in unbraid("demo", str(chat))
 

@@ -87,7 +87,7 @@ async def test_doctor_passes_a_sound_set_up(chat):
     assert {line.split()[0] for line in result.output.splitlines()} == {"ok"}
     assert all(
         word in result.output
-        for word in ("#help", "append-only file is on", "Model", "Device: cpu")
+        for word in ("#help", "`appendonly yes` is set", "Model", "Device: cpu")
     )
     assert chat.refusals == []
 
@@ -130,3 +130,35 @@ async def test_doctor_without_tokens_points_to_setup_and_leaves_a_running_bot_al
     assert result.exit_code == 1
     assert "unbraid setup slack" in result.output
     assert "ok    Redis: a running Unbraid" in result.output
+
+
+async def test_doctor_makes_a_round_trip_and_leaves_nothing_behind(chat):
+    room = chat.channel("help")
+    await set_up(chat)
+    result = await unbraid("doctor", "--channel", room.id)
+
+    assert result.exit_code == 0, result.output
+    for step in ("post", "see the event", "edit", "read history", "delete"):
+        assert f"ok    Round trip, {step}" in result.output
+    assert chat.posts(room) == []
+
+
+@on_slack
+async def test_the_round_trip_names_the_step_that_failed(chat, monkeypatch):
+    monkeypatch.setattr("unbraid.adapters.round_trip.EVENT_SECONDS", 0.2)
+    room, chat.events_are_on = chat.channel("help"), False
+    await set_up(chat)
+    result = await unbraid("doctor", "--channel", room.id)
+
+    assert result.exit_code == 1
+    assert "fail  Round trip, see the event" in result.output
+    assert chat.posts(room) == []
+
+
+@on_discord
+async def test_doctor_names_a_mistyped_setting_and_takes_a_token_with_its_quotes(chat, monkeypatch):
+    monkeypatch.setenv("DISCORD_TOKEN", f'"{chat.token}"')
+    write_env("\ufeffUNBRAID_RETENTION_DAY=3\n")
+    result = await unbraid("doctor")
+    assert "did you mean UNBRAID_RETENTION_DAYS?" in result.output
+    assert "ok    Discord token" in result.output

@@ -1,10 +1,12 @@
 import json
 import os
+import re
 import subprocess
 import sys
 
 import pytest
 
+import unbraid
 from unbraid.cli.main import main
 
 LOG = """[09:00] <zoë> How do I rotate the deploy key on staging?
@@ -16,7 +18,7 @@ a stray line
 
 @pytest.fixture
 def run(tmp_path, monkeypatch, capsys):
-    """Run `unbraid untangle` in a folder that holds a log, and give its exit status and both outputs."""
+    """Run `unbraid untangle` in a folder with a log, and give its exit status and both outputs."""
     monkeypatch.chdir(tmp_path)
     for name in ("NO_COLOR", "FORCE_COLOR", "TTY_COMPATIBLE", "UNBRAID_MODEL"):
         monkeypatch.delenv(name, raising=False)
@@ -38,7 +40,7 @@ def test_jsonl_is_one_line_for_each_message_and_skips_are_counted_apart(run, met
     assert (status, [row["id"] for row in rows], err) == (
         0,
         ["0", "1", "3"],
-        "unbraid: Skipped 1 record: 1 with no time.\n",
+        "unbraid: Left out, with no time: line 3.\nunbraid: Skipped 1 record: 1 with no time.\n",
     )
     assert rows[0] == {
         "id": "0",
@@ -48,6 +50,25 @@ def test_jsonl_is_one_line_for_each_message_and_skips_are_counted_apart(run, met
         "candidates": [],
     }
     assert rows[2]["candidates"] == ["0"]
+
+
+def test_items_are_those_of_find_items_whatever_the_output_files_name(run, tmp_path):
+    assert run("--format", "items", "-o", "items.jsonl")[0] == 0
+    rows = [json.loads(line) for line in (tmp_path / "items.jsonl").read_text().splitlines()]
+    items = unbraid.find_items(unbraid.untangle(unbraid.read_chat("2024-03-25.log").messages))
+    assert [(row["opening"], row["status"]) for row in rows] == [("0", items[0].status)]
+
+
+@pytest.mark.parametrize("form", ["text", "markdown", "items", "html"])
+def test_a_pasted_secret_is_in_no_output(run, tmp_path, form):
+    (tmp_path / "secret.log").write_text(
+        "[09:00] <ana> Why does the login fail with password=hunter2swordfish on staging?\n"
+        "[09:01] <bo> ana: it was changed, so try password=tr0ub4dor and restart the agent\n"
+    )
+    status, out, _ = run("--format", form, file="secret.log")
+    assert status == 0
+    assert "login fail" in out
+    assert not re.search("hunter2|swordfish|tr0ub4dor", out)
 
 
 @pytest.mark.parametrize(
@@ -67,10 +88,10 @@ def test_colour_is_only_for_a_terminal_that_allows_it(run, monkeypatch):
     assert "\x1b" not in run()[1]
 
 
-@pytest.mark.parametrize("form", ["text", "markdown", "jsonl", "html"])
+@pytest.mark.parametrize("form", ["text", "markdown", "jsonl", "items", "html"])
 def test_an_empty_period_is_said_and_is_no_error(run, form):
     status, out, err = run("--since", "2025-01-01", "--format", form)
-    assert (status, bool(out)) == (0, form != "jsonl")
+    assert (status, bool(out)) == (0, form not in ("jsonl", "items"))
     assert "no messages in that period" in err
 
 

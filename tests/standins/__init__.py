@@ -1,4 +1,7 @@
-"""Slack and Discord on loopback, for the real SDKs to connect to. `base.StandIn` describes the driver."""
+"""Slack and Discord on loopback, for the real SDKs to connect to.
+
+`base.StandIn` describes the driver.
+"""
 
 from tests.standins.base import StandIn, ago, until
 from tests.standins.discord.driver import DiscordStandIn
@@ -22,7 +25,10 @@ PLATFORMS = ("slack", "discord")
 
 
 def stand_in(platform: str, *, faults: Faults | None = None, rate_limits: bool = True) -> StandIn:
-    """A platform on which the bot was installed as `unbraid setup` says. Start it with `async with`."""
+    """A platform on which the bot was installed as `unbraid setup` says.
+
+    Start it with `async with`.
+    """
     if platform == "slack":
         return SlackStandIn(MANIFEST, faults=faults, rate_limits=rate_limits)
     return DiscordStandIn(PERMISSIONS.value, faults=faults, rate_limits=rate_limits)

@@ -62,11 +62,13 @@ class Outlet:
 
 
 class StandIn(ABC):
-    """A chat platform on loopback. Plain methods act as people do; the bot hears of it as it would for real.
+    """A chat platform on loopback.
+
+    Plain methods act as people do; the bot hears of it as it would for real.
 
     Attributes:
-        refusals: Each call that the platform refused, and each late acknowledgement. Faults and rate limits are
-            not among them.
+        refusals: Each call that the platform refused, and each late acknowledgement. Faults and
+            rate limits are not among them.
         shown: Everything that the bot ever showed to anybody.
         calls: How often each method or route was called.
         stalled: Methods or routes whose calls wait until they are taken out of this set.
@@ -122,7 +124,10 @@ class StandIn(ABC):
         creator: Person | None = None,
         space: str | None = None,
     ) -> Channel:
-        """Make a channel. With `bot=False` the bot cannot read it until `join(channel, chat.bot)`."""
+        """Make a channel.
+
+        With `bot=False` the bot cannot read it until `join(channel, chat.bot)`.
+        """
         ids = {person.id for person in members} | ({self.bot.id} if bot else set())
         channel = Channel(
             self._new_id("C"),
@@ -178,7 +183,10 @@ class StandIn(ABC):
 
     @contextmanager
     def held(self) -> Iterator[list[Callable[[], None]]]:
-        """Hold back the events of a block. Call each to deliver it, in any order, or none to lose them."""
+        """Hold back the events of a block.
+
+        Call each to deliver it, in any order, or none to lose them.
+        """
         self._held = held = []
         try:
             yield held
@@ -204,7 +212,7 @@ class StandIn(ABC):
         by: Person | None = None,
         typed: str | None = None,
     ) -> Answer:
-        """Press a button or pick an option, fill in the form that it opens with `typed`, and wait for the answer."""
+        """Press a button or pick an option, fill any form with `typed`, and await the answer."""
         answer = self.send_click(on, on.screen.control(label, menu), by or on.person)
         if typed is not None:
             await until(lambda: answer.form, "a form")

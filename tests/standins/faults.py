@@ -44,7 +44,8 @@ class Faults:
         return self._stream("delay").uniform(0.01, self.longest_delay)
 
     def _stream(self, name: str) -> random.Random:
-        # One stream for each fault, so that the timing of requests does not change which events are hit.
+        # One stream for each fault, so that the timing of requests does not change which events are
+        # hit.
         if name not in self._streams:
             self._streams[name] = random.Random(f"{self.seed}:{name}")
         return self._streams[name]

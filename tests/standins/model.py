@@ -51,7 +51,7 @@ class Screen:
     shown_at: float = field(default_factory=time.monotonic, repr=False)
 
     def control(self, label: str, menu: str = "") -> Control:
-        """The first control whose label holds `label`, within a menu whose placeholder holds `menu`."""
+        """The first control whose label holds `label`, in a menu that is named like `menu`."""
         for control in self.controls:
             if (
                 label.lower() in control.label.lower()

@@ -17,7 +17,8 @@ async def replay(
 ) -> tuple[Channel, list[Message]]:
     """Play a chat into a new channel, ending now and without its notices.
 
-    Returns the channel and the messages as they were typed into it: authors by name, with the platform's ids and times.
+    Returns the channel and the messages as they were typed into it: authors by name, with the
+    platform's ids and times.
     """
     spoken = [message for message in messages if not message.system]
     known = {person.name: person for person in chat.people.values()}

@@ -30,7 +30,10 @@ def platform_for(chat: StandIn, settings: AllSettings) -> Platform:
 
 @asynccontextmanager
 async def running(work: Coroutine, ready: Callable) -> AsyncIterator[asyncio.Task]:
-    """Run some work until the block ends, entering once it is ready. Its failure fails the block."""
+    """Run some work until the block ends, entering once it is ready.
+
+    Its failure fails the block.
+    """
     task = asyncio.create_task(work)
     try:
         await until(lambda: task.done() or ready(), "the bot to connect")

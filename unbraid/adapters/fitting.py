@@ -1,4 +1,4 @@
-"""What every chat adapter does to a view before its own markup: find the code in it, and make it fit."""
+"""What every adapter does to a view before its markup: find the code in it, and make it fit."""
 
 import re
 from collections.abc import Callable
@@ -60,9 +60,10 @@ def inert(
 ) -> str:
     """Mark up a text so that it shows as it was typed.
 
-    What its author set in backticks stays code. So does each `risky` word, one that the platform would otherwise
-    act on: code is the one form that is both inert and exact when copied. `plain` and `code` escape the two kinds.
-    The `bold` mark goes around the plain parts only, because a mark within code could close it.
+    What its author set in backticks stays code. So does each `risky` word, one that the platform
+    would otherwise act on: code is the one form that is both inert and exact when copied. `plain`
+    and `code` escape the two kinds. The `bold` mark goes around the plain parts only, because a
+    mark within code could close it.
     """
     pieces: list[tuple[bool, str]] = []
     parts = _CODE_SPAN.split(one_line(text))
@@ -81,7 +82,7 @@ def inert(
 
 
 def marked_line(line: Line, mark_up: Callable[[Inline], str]) -> str:
-    """Join a line's spans, keeping apart the marks of neighbours, which would merge into other marks."""
+    """Join a line's spans, keeping apart the marks of neighbours, which would merge."""
     joined = ""
     for part in map(mark_up, line):
         touching = joined and part and joined[-1] in "`*" and part[0] in "`*"
@@ -90,7 +91,10 @@ def marked_line(line: Line, mark_up: Callable[[Inline], str]) -> str:
 
 
 def shrink(view: View, fits: Callable[[View], bool]) -> View:
-    """The view itself if it fits. Otherwise, as a last resort, cut its long texts and then its last lines."""
+    """The view itself if it fits.
+
+    Otherwise, as a last resort, cut its long texts and then its last lines.
+    """
     if fits(view):
         return view
     menus = tuple(

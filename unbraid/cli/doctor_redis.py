@@ -93,7 +93,7 @@ async def _check_store(store: Store) -> list[Finding]:
     except STORE_ERRORS as error:
         return [Finding("fail", "Redis", explain(error))]
     if refused:
-        cure = "grant them on the keys `unbraid:*`, as docs/operations.md shows"
+        cure = "grant them on the keys `unbraid:*`, as docs/storage.md shows"
         return [Finding("fail", "Redis", f"it refuses {some(refused, 12)}: {cure}")]
 
     cluster = f", in a cluster of {len(nodes)}" if len(nodes) > 1 else ""

@@ -15,7 +15,7 @@ from unbraid.core.errors import UnbraidError
 if TYPE_CHECKING:
     from unbraid.bot.contract.platform import Platform
     from unbraid.bot.runtime.settings import Settings
-    from unbraid.bot.worker.inference import Ranker
+    from unbraid.bot.worker.ranking import Ranker
 
 _Result = TypeVar("_Result")
 

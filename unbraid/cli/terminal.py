@@ -8,7 +8,7 @@ from rich.text import Text as Styled
 
 from unbraid.bot.contract.view import ChannelName, Inline, Link, Quote, Text, View, When
 from unbraid.core.message import Message
-from unbraid.report.contents import one_line
+from unbraid.report.wording import one_line
 
 
 def print_chat(title: str, messages: Sequence[Message]) -> None:

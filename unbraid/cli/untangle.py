@@ -1,10 +1,10 @@
-"""`unbraid untangle`: a chat file in, its conversations out."""
+"""`unbraid untangle`: a chat file in, its conversations and items out."""
 
 import io
 import sys
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -15,7 +15,12 @@ from unbraid.core.engine.ranking import Device, EncoderName, Method
 from unbraid.core.errors import UnbraidError
 from unbraid.core.message import Placement
 
-Format = Literal["text", "markdown", "jsonl", "html"]
+if TYPE_CHECKING:
+    from unbraid.bot.runtime.settings import Settings
+    from unbraid.core.items import Item
+    from unbraid.report.contents import Report
+
+Format = Literal["text", "markdown", "jsonl", "items", "html"]
 
 _SUFFIXES: dict[str, Format] = {
     ".md": "markdown",
@@ -34,7 +39,10 @@ def untangle(
         typer.Argument(
             metavar="FILE",
             readable=False,
-            help="A Slack export (zip or folder), a DiscordChatExporter file, an IRC log, a table, or JSON Lines.",
+            help=(
+                "A Slack export (zip or folder), a DiscordChatExporter file, an IRC log, a table, "
+                "or JSON Lines."
+            ),
         ),
     ],
     channel: Annotated[
@@ -78,10 +86,23 @@ def untangle(
             metavar="TIME,AUTHOR,TEXT", help="A table's headers.", rich_help_panel=_UNCLEAR
         ),
     ] = None,
+    bridge: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME",
+            help="An account that relays other people's messages. May be repeated.",
+            rich_help_panel=_UNCLEAR,
+        ),
+    ] = None,
 ) -> None:
-    """Untangle a saved chat into its conversations."""
+    """Untangle a saved chat into its conversations, and list its news and questions."""
+    from unbraid.bot.runtime.settings import Settings
+    from unbraid.report.contents import build_report
+    from unbraid.report.jsonl import render_items, render_placements
+
     if output:
         _check_output(output, file)
+    settings = Settings.load()
     chat = read_chat(
         file,
         channel=channel,
@@ -91,12 +112,23 @@ def untangle(
         dates=dates,
         encoding=encoding,
         columns=columns.split(",") if columns else None,
+        bridges=bridge or settings.bridge_names,
     )
     for remark in _remarks(chat, has_period=bool(since or until)):
         typer.echo(f"unbraid: {remark}", err=True)
-    placements = _place(chat, method, encoder, device) if chat.messages else []
     form = form or _SUFFIXES.get(output.suffix.lower() if output else "", "text")
-    _write(_render(chat, placements, form, timezone, to_file=output is not None), output, form)
+    placements = _place(chat, settings, method, encoder, device) if chat.messages else []
+    if form == "jsonl":
+        _write(render_placements(placements), output, form)
+        return
+    items = _find_items(chat, placements, settings)
+    if form == "items":
+        _write(render_items(items), output, form)
+        return
+    report = build_report(
+        chat.name, chat.messages, placements, items, zone=zone_named(timezone), dated=chat.dated
+    )
+    _write(_render(report, form, to_file=output is not None), output, form)
 
 
 def _remarks(chat: Chat, *, has_period: bool) -> Iterable[str]:
@@ -109,16 +141,17 @@ def _remarks(chat: Chat, *, has_period: bool) -> Iterable[str]:
 
 
 def _place(
-    chat: Chat, method: Method, encoder: EncoderName | None, device: Device | None
+    chat: Chat,
+    settings: "Settings",
+    method: Method,
+    encoder: EncoderName | None,
+    device: Device | None,
 ) -> list[Placement]:
     from rich.console import Console
     from rich.progress import Progress
 
-    from unbraid.bot.runtime.settings import Settings
-
-    settings = Settings.load()
     console = Console(stderr=True)
-    hidden = len(chat.messages) < _LONG_CHAT or not sys.stderr.isatty()
+    hidden = _is_progress_hidden(chat)
     with Progress(console=console, transient=True, redirect_stdout=False, disable=hidden) as bar:
         task = bar.add_task(f"Untangling {len(chat.messages):,} messages", total=len(chat.messages))
         engine = load_engine(settings, encoder=encoder, device=device, method=method)
@@ -127,24 +160,29 @@ def _place(
         )
 
 
-def _render(
-    chat: Chat, placements: list[Placement], form: Format, timezone: str, *, to_file: bool
-) -> Iterable[str]:
-    if form == "jsonl":
-        from unbraid.report.jsonl import render_jsonl
-
-        return render_jsonl(placements)
-
+def _find_items(chat: Chat, placements: list[Placement], settings: "Settings") -> list["Item"]:
     from rich.console import Console
 
-    from unbraid.report.contents import build_report
+    from unbraid.core.items import Reader, quote_item
+
+    console = Console(stderr=True, quiet=_is_progress_hidden(chat))
+    with console.status("Looking for news and questions"):
+        records = Reader.load(settings.model).read(chat.messages, placements)
+    by_id = {message.id: message for message in chat.messages}
+    return [quote_item(record, by_id) for record in records]
+
+
+def _is_progress_hidden(chat: Chat) -> bool:
+    return len(chat.messages) < _LONG_CHAT or not sys.stderr.isatty()
+
+
+def _render(report: "Report", form: Format, *, to_file: bool) -> Iterable[str]:
+    from rich.console import Console
+
     from unbraid.report.html import render_html
     from unbraid.report.markdown import render_markdown
     from unbraid.report.text import render_text
 
-    report = build_report(
-        chat.name, chat.messages, placements, zone=zone_named(timezone), dated=chat.dated
-    )
     if form == "html":
         return [render_html(report)]
     if form == "markdown":
@@ -152,9 +190,8 @@ def _render(
     console = Console()
     if to_file or not console.is_terminal:
         return render_text(report)
-    return render_text(
-        report, coloured=bool(console.color_system) and not console.no_color, width=console.width
-    )
+    coloured = bool(console.color_system) and not console.no_color
+    return render_text(report, coloured=coloured, width=console.width)
 
 
 def _check_output(output: Path, source: Path) -> None:

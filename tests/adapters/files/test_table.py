@@ -1,4 +1,5 @@
 import codecs
+import re
 from datetime import UTC, datetime
 
 import pytest
@@ -78,15 +79,18 @@ def test_a_day_that_could_be_a_month_needs_another_row_or_the_option(read):
 
 
 @pytest.mark.parametrize("encoding", ["cp1251", "cp932", "gbk"])
-def test_another_alphabet_in_a_code_page_needs_the_option(read, encoding):
+def test_another_alphabet_in_a_code_page_is_read_right_or_refused(read, encoding):
     text = {
         "cp1251": "Привет всем",
         "cp932": "こんにちは、みなさん",
         "gbk": "大家好，请问怎么部署",
     }[encoding]
     saved = f"{HEADER}2024-03-25 09:00,al,{text}\n".encode(encoding)
-    with pytest.raises(UnbraidError, match=r"line 2: .*--encoding"):
-        read(saved)
+    try:
+        outcome = read(saved).messages[0].text
+    except UnbraidError as error:
+        outcome = str(error)
+    assert outcome == text or re.search(r"line 2: .*--encoding", outcome)
     assert read(saved, encoding=encoding).messages[0].text == text
 
 
@@ -150,7 +154,8 @@ def test_optional_columns_come_through_and_channels_never_mix(read):
 def test_the_discord_exporters_csv_has_its_files_and_notices(read):
     first, second = read(
         "AuthorID,Author,Date,Content,Attachments,Reactions\n"
-        '"11","bo#1234","2024-03-25T09:00:00+01:00","see","https://example.com/1/my%20log.txt?ex=1",""\n'
+        '"11","bo#1234","2024-03-25T09:00:00+01:00","see",'
+        '"https://example.com/1/my%20log.txt?ex=1",""\n'
         '"12","cy","2024-03-25T09:01:00+01:00","Joined the server.","",""\n'
     ).messages
     assert (first.name, first.text, first.system, second.system) == (

@@ -82,7 +82,7 @@ class DiscordStandIn(StandIn):
             self._new_id(""),
             self._new_id(""),
         )
-        everyone = guilds.VIEW | guilds.SEND | guilds.HISTORY
+        everyone = guilds.VIEW | guilds.SEND | guilds.HISTORY | guilds.SEND_IN_THREADS
         roles = {id_: everyone, managers: guilds.MANAGE_CHANNELS, bot_role: self._invited_with}
         guild = self.guilds[id_] = Guild(id_, name, roles, managers, bot_role)
         guild.granted[self.bot.id].add(bot_role)

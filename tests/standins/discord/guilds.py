@@ -1,4 +1,4 @@
-"""Servers, roles, overwrites and threads, with Discord's published way of working out permissions."""
+"""Servers, roles, overwrites and threads, with Discord's way of working out permissions."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field

@@ -176,7 +176,8 @@ class Api:
 
     def apps_connections_open(self, arguments: dict) -> dict:
         return {
-            "url": f"{self.slack.url.replace('http', 'ws')}/link?ticket={self.slack.sockets.ticket()}"
+            "url": self.slack.url.replace("http", "ws")
+            + f"/link?ticket={self.slack.sockets.ticket()}"
         }
 
     def auth_test(self, arguments: dict) -> dict:

@@ -6,6 +6,7 @@ from contextlib import suppress
 import discord
 from async_lru import alru_cache
 
+from unbraid.adapters.content.live import LiveBridges
 from unbraid.adapters.discord import requests, translate
 from unbraid.adapters.discord.api import translated_errors
 from unbraid.adapters.discord.settings import DiscordSettings
@@ -38,12 +39,14 @@ class Client(Shards):
         service: Service,
         background: Background,
         visible: dict[int, set[int]],
+        bridges: LiveBridges,
     ) -> None:
         super().__init__(settings)
         self._settings = settings
         self._service = service
         self._background = background
         self._visible = visible
+        self._bridges = bridges
         self._fetch_place = alru_cache(1000, ttl=600)(self.fetch_channel)
 
     async def setup_hook(self) -> None:
@@ -51,7 +54,7 @@ class Client(Shards):
             self._background.start(requests.register_commands(self))
 
     async def _deliver(self, event: Event) -> None:
-        await self._service.receive(event)
+        await self._bridges.deliver(event, self._service.receive)
 
     # Servers and channels
 

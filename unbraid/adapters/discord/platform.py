@@ -11,6 +11,7 @@ from functools import partial
 import discord
 
 from unbraid.adapters import fitting
+from unbraid.adapters.content.live import LiveBridges
 from unbraid.adapters.discord import api, application, audience, history, render, translate
 from unbraid.adapters.discord.api import translated_errors
 from unbraid.adapters.discord.client import Client, visible_channels
@@ -40,10 +41,12 @@ class DiscordPlatform:
     """The servers of some shards. The methods are those of `bot.contract.platform.Platform`."""
 
     name = application.PLATFORM
+    may_show_ties = False  # The Developer Policy forbids profiling people's relationships.
 
     def __init__(self, settings: DiscordSettings) -> None:
         self._settings = settings
         self._token = api.prepare(settings)
+        self._bridges = LiveBridges(settings.bridge_names)
         self._running: Shards | None = None
         self._visible: dict[int, set[int]] = {}
 
@@ -54,7 +57,9 @@ class DiscordPlatform:
             began = time.monotonic()
             try:
                 async with Background(self.name) as background:
-                    client = Client(self._settings, service, background, self._visible)
+                    client = Client(
+                        self._settings, service, background, self._visible, self._bridges
+                    )
                     await self.connect_with(client)
             except (PlatformError, api.UnreachableError) as error:
                 if isinstance(error, api.UnreachableError) and not has_connected:
@@ -102,7 +107,7 @@ class DiscordPlatform:
         with translated_errors():
             async with aclosing(history.revisions_after(found, after)) as pages:
                 async for page in pages:
-                    yield page
+                    yield self._bridges.revise(channel, page)
         self._channel(channel, "read_message_history")
 
     async def fetch(self, channel: Channel, messages: Sequence[Message]) -> list[Revision]:
@@ -110,14 +115,15 @@ class DiscordPlatform:
         with translated_errors():
             revisions = await history.current_revisions(found, messages)
         self._channel(channel, "read_message_history")
-        return revisions
+        return self._bridges.revise(channel, revisions)
 
     async def can_read(self, channel: Channel, user: str) -> bool:
         held = await self._permissions(channel, user)
         return held.view_channel and held.read_message_history
 
     async def can_post(self, channel: Channel, user: str, *, in_thread: bool = False) -> bool:
-        return (await self._permissions(channel, user)).send_messages
+        held = await self._permissions(channel, user)
+        return held.send_messages_in_threads if in_thread else held.send_messages
 
     async def can_manage(self, channel: Channel, user: str) -> bool:
         return (await self._permissions(channel, user)).manage_channels

@@ -49,7 +49,10 @@ def fits(view: View) -> bool:
 
 
 def message(view: View, mark: str | None = None) -> tuple[list[discord.Embed], discord.ui.View]:
-    """The embeds and components that show a view. `mark` is an address that the post keeps but does not show."""
+    """The embeds and components that show a view.
+
+    `mark` is an address that the post keeps but does not show.
+    """
     view = fitting.shrink(view, fits)
     embeds = [
         discord.Embed(description=description, colour=_COLOUR)
@@ -72,7 +75,8 @@ def message(view: View, mark: str | None = None) -> tuple[list[discord.Embed], d
     for button in view.buttons:
         label = fitting.label(button.label, 80)
         components.add_item(discord.ui.Button(label=label, custom_id=button.action, row=len(menus)))
-    # discord.py would keep a live view for ever. Clicks are read from the raw interaction, and so outlive a restart.
+    # discord.py would keep a live view for ever. Clicks are read from the raw interaction, and so
+    # outlive a restart.
     components.stop()
     return embeds, components
 

@@ -3,16 +3,18 @@
 import reprlib
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, tzinfo
-from itertools import pairwise
 from typing import Literal
 
+from unbraid.adapters.content.saved import Suspects
 from unbraid.core.errors import UnbraidError
 from unbraid.core.message import Message
 
 DateOrder = Literal["day-first", "month-first"]
+
+_PLACES_SHOWN = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,7 +25,7 @@ class Chat:
         name: The channel's name, or else the file's.
         messages: Oldest first, notices included. Messages of equal time keep the file's order.
         skipped: How many records were left out, by reason.
-        notes: What the reader had to assume, a sentence each.
+        notes: What the reader had to assume, and where it left records out, a sentence each.
         dated: False for a log that gives only times of day, whose dates mean nothing.
     """
 
@@ -35,8 +37,33 @@ class Chat:
 
 
 @dataclass(slots=True)
-class Reading:
-    """One pass over a file: the choices that settle what is ambiguous, and what the readers found on the way."""
+class Tally:
+    """How often each thing happened, and the first places where it did."""
+
+    counts: Counter[str] = field(default_factory=Counter)
+    places: dict[str, list[str]] = field(default_factory=dict)
+
+    def add(self, reason: str, place: str) -> None:
+        self.counts[reason] += 1
+        if self.counts[reason] <= _PLACES_SHOWN:
+            self.places.setdefault(reason, []).append(place)
+
+    def where(self, reason: str) -> str:
+        """Such as "line 2; line 5; line 9, and 40 more"."""
+        listed = "; ".join(self.places[reason])
+        more = self.counts[reason] - _PLACES_SHOWN
+        return f"{listed}, and {more:,} more" if more > 0 else listed
+
+
+@dataclass(slots=True)
+class ReadContext:
+    """The options of one `read_chat` call, and what the readers find on the way.
+
+    Attributes:
+        skipped: The records that were left out.
+        unclear: The records that were kept, but not understood.
+        suspects: Who may be a bridge. The format's reader sets it.
+    """
 
     name: str
     channel: str | None = None
@@ -44,52 +71,39 @@ class Reading:
     dates: DateOrder | None = None
     zone: tzinfo = UTC
     columns: tuple[str, ...] | None = None
-    skipped: Counter[str] = field(default_factory=Counter)
+    bridges: tuple[str, ...] = ()
+    skipped: Tally = field(default_factory=Tally)
+    unclear: Tally = field(default_factory=Tally)
     notes: list[str] = field(default_factory=list)
     dated: bool = True
+    suspects: Suspects = "nobody"
 
     def note(self, sentence: str) -> None:
         """Record an assumption, once."""
         if sentence not in self.notes:
             self.notes.append(sentence)
 
+    def matching(self, channels: Collection[str]) -> list[str]:
+        """The channels that fit `--channel`. Without it, all of them do."""
+        if self.channel is None:
+            return list(channels)
+        if self.channel in channels:
+            return [self.channel]
+        return [name for name in channels if _folded(name) == _folded(self.channel)]
+
     def choose(self, channels: Collection[str]) -> str:
         """The channel that was asked for, or the only one. It names the chat."""
-        if self.channel is None:
-            matches = list(channels)
-        elif self.channel in channels:
-            matches = [self.channel]
-        else:
-            matches = [name for name in channels if _folded(name) == _folded(self.channel)]
-        if len(matches) != 1:
-            cause = (
-                f"no channel {quoted(self.channel)}"
-                if self.channel
-                else f"{len(channels)} channels"
-            )
-            names = ", ".join(
-                name if name.isprintable() else quoted(name) for name in sorted(channels)
-            )
-            raise UnbraidError(f"it holds {cause}; give --channel with one of: {names}")
-        self.name = matches[0]
-        return self.name
+        matches = self.matching(channels)
+        if len(matches) == 1:
+            self.name = matches[0]
+            return self.name
+        held = f"no channel {quoted(self.channel)}" if self.channel else f"{len(channels)} channels"
+        names = [name if name.isprintable() else quoted(name) for name in sorted(channels)]
+        raise UnbraidError(f"it holds {held}; give --channel with one of: {', '.join(names)}")
 
 
 def _folded(name: str) -> str:
     return unicodedata.normalize("NFC", name).strip().removeprefix("#").casefold()
-
-
-def oldest_first(messages: Sequence[Message]) -> list[Message]:
-    """Sort by time. Equal times keep their order, which is reversed in a file that runs newest first throughout."""
-    steps = [
-        later.time > earlier.time
-        for earlier, later in pairwise(messages)
-        if later.time != earlier.time
-    ]
-    newest_first = len(steps) > 1 and not any(steps)
-    return sorted(
-        reversed(messages) if newest_first else messages, key=lambda message: message.time
-    )
 
 
 def quoted(value: object) -> str:

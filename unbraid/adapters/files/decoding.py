@@ -1,87 +1,154 @@
-"""From bytes to text, however the file was saved."""
+"""From bytes to text, however the file was saved. A file is never held whole."""
 
 import codecs
+import io
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+from typing import IO
 
-from unbraid.adapters.files.chat import Reading, quoted
+import chardet
+
+from unbraid.adapters.files.archive import InputFile
+from unbraid.adapters.files.chat import ReadContext, quoted
 from unbraid.core.errors import UnbraidError
 
-# UTF-32 first: its little-endian mark begins with UTF-16's.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8"),
-)
-_STRAY_BYTES = re.compile("[\udc80-\udcff]+")
-_HIGH_BYTES = re.compile(rb"[\x80-\xff]+")
-_WINDOWS_1252 = {
-    0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(0x80, 0x100)
-}
-_SAMPLE = 1 << 20
+# What Windows, spreadsheets and IRC clients save. Rarer code pages only make the guess worse.
+_WINDOWS_PAGES = [f"cp{number}" for number in (874, 932, 949, *range(1250, 1258))]
+_CODE_PAGES = [*_WINDOWS_PAGES, "big5", "gb18030", "euc-jp", "koi8-r"]
+_WESTERN = "Windows-1252"
+# A few accents fit many code pages about as well, and the Western one is by far the commonest.
+_WESTERN_ODDS = 2.5
+_MIN_CONFIDENCE = 0.005
+_BLOCK = 1 << 20
+_HEAD = 4096
+_FILLED_LINE = re.compile(r"\S.*")
+_STRAY_BYTES = "unbraid-stray-bytes"
 
 
-def decode(data: bytes, reading: Reading) -> str:
-    """The file's text, with its byte-order mark removed and every line ended by a line feed."""
-    encoding = (
-        next((name for mark, name in _MARKS if data.startswith(mark)), None) or reading.encoding
-    )
-    encoding = encoding or _unmarked_utf16(data[:4096])
-    text = _strictly(data, encoding) if encoding else _utf8_or_western(data, reading)
-    text = text.lstrip("\ufeff").rstrip("\x00\x1a")
-    if "\r" not in text:
-        return text
-    # A lone carriage return ends a line only in a file with no other line ends, bar those inside its cells.
-    text = re.sub("\r\r?\n", "\n", text)
-    return (
-        text.replace("\r", "\n")
-        if text.count("\r") >= text.count("\n") or "\r" in text.partition("\n")[0]
-        else text
-    )
+def _as_western(error: UnicodeError) -> tuple[str, int]:
+    """IRC logs mix UTF-8 with older clients' Latin bytes."""
+    assert isinstance(error, UnicodeDecodeError)
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
 
 
-def _strictly(data: bytes, encoding: str) -> str:
+codecs.register_error(_STRAY_BYTES, _as_western)
+
+
+class TextFile:
+    """A file whose encoding is known, and which can be read many times."""
+
+    def __init__(self, file: InputFile, context: ReadContext) -> None:
+        self.size = file.size
+        self._file = file
+        self._encoding, self._errors = _encoding_of(file, context)
+
+    @contextmanager
+    def open(self, newline: str | None = "") -> Iterator[IO[str]]:
+        """The text, with its line ends as they are unless `newline` says otherwise."""
+        with self._file.open() as raw:
+            try:
+                yield io.TextIOWrapper(raw, self._encoding, self._errors, newline)
+            except UnicodeError:
+                raise UnbraidError(
+                    f"the text is not {self._encoding}; "
+                    "save it as UTF-8, or name its code page with --encoding"
+                ) from None
+
+    def head(self) -> str:
+        """The start of the text, enough to tell its format."""
+        with self.open() as stream:
+            text = stream.read(_BLOCK).lstrip("\ufeff").rstrip("\x00\x1a")
+        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n")
+        return text.replace("\r", "\n" if _ends_lines_with_return(text) else " ")
+
+    def first_lines(self) -> list[str]:
+        """The starts of the first lines that are not blank."""
+        return [line[0][:1000] for line in islice(_FILLED_LINE.finditer(self.head()), 50)]
+
+    def lines(self) -> Iterator[str]:
+        """Each line, without its end."""
+        with self.open() as stream:
+            start = stream.read(_BLOCK).replace("\r\r\n", "\n").replace("\r\n", "\n")
+        with self.open(None if _ends_lines_with_return(start) else "\n") as stream:
+            for line in stream:
+                yield line.lstrip("\ufeff").rstrip("\r\n\x00\x1a")
+
+
+def check_encoding(name: str) -> None:
+    """Refuse a name that is not a text encoding's."""
     try:
-        return data.decode(encoding)
-    except UnicodeDecodeError as error:
-        raise UnbraidError(
-            f"byte {error.start}: the text is not {encoding}; save it as UTF-8, or name its code page with --encoding"
-        ) from None
+        "".encode(name)
     except (LookupError, ValueError):
         raise UnbraidError(
-            f"--encoding {quoted(encoding)} is unknown; try cp1252, cp1251, cp932 or gbk"
+            f"--encoding {quoted(name)} is unknown; try cp1252, cp1251, cp932 or gbk"
         ) from None
 
 
-def _unmarked_utf16(head: bytes) -> str | None:
-    even, odd = head[::2].count(0), head[1::2].count(0)
-    if max(even, odd) < max(2, len(head) // 16) or min(even, odd) * 4 > max(even, odd):
-        return None
-    return "utf-16-le" if odd > even else "utf-16-be"
+def _ends_lines_with_return(text: str) -> bool:
+    """Old Mac programs do, though their cells may hold line feeds."""
+    return text.count("\r") >= max(1, text.count("\n")) or "\r" in text.partition("\n")[0]
 
 
-def _utf8_or_western(data: bytes, reading: Reading) -> str:
-    """IRC logs mix UTF-8 with older clients' Latin bytes, so only the bytes that are not UTF-8 are read as Latin."""
-    if data[:4096].rstrip(b"\x00").count(0) > 2:
+def _encoding_of(file: InputFile, context: ReadContext) -> tuple[str, str]:
+    """The codec and its error handler."""
+    with file.open() as raw:
+        head = raw.read(_HEAD)
+    has_zeros = head.rstrip(b"\0").count(0) > 2
+    if has_zeros or head.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        unicode = chardet.detect(head)["encoding"] or ""
+        if unicode.lower().startswith(("utf-16", "utf-32", "utf-8-sig")):
+            return unicode, "strict"
+    if context.encoding:
+        return context.encoding, "strict"
+    if has_zeros:
         raise UnbraidError(
             "this is a binary file; give a Slack export, or a chat saved as JSON, CSV or a text log"
         )
-    try:
-        return data.decode()
-    except UnicodeDecodeError as error:
-        first = error.start
-    sample = data[max(0, first - _SAMPLE) : first + _SAMPLE]
-    runs = [len(run) for run in _HIGH_BYTES.findall(sample)]
-    stray = sum(len(run) for run in _STRAY_BYTES.findall(sample.decode(errors="surrogateescape")))
-    # Western text has its accents among plain letters. Other alphabets write whole words in high bytes.
-    if stray * 4 > sum(runs) and sum(run for run in runs if run >= 4) * 3 > sum(runs):
-        line = data.count(b"\n", 0, first) + 1
-        raise UnbraidError(
-            f"line {line}: the text is neither UTF-8 nor Western European; name its code page with --encoding, "
-            "such as cp1251 (Cyrillic), cp932 (Japanese) or gbk (Chinese)"
-        )
-    reading.note(
-        "Bytes that are not UTF-8 were read as Windows-1252; if letters look wrong, give --encoding."
+    sample = _first_block_that_is_not_utf8(file)
+    if sample is None:
+        return "utf-8", "strict"
+    code_page = _code_page(*sample)
+    context.note(
+        f"Bytes that are not UTF-8 were read as {code_page}; "
+        "if letters look wrong, give --encoding."
     )
-    return data.decode(errors="surrogateescape").translate(_WINDOWS_1252)
+    return ("utf-8", _STRAY_BYTES) if code_page == _WESTERN else (code_page, "strict")
+
+
+def _first_block_that_is_not_utf8(file: InputFile) -> tuple[bytes, int] | None:
+    """The block, and the number of the line where it starts."""
+    decoder, line = codecs.getincrementaldecoder("utf-8")(), 1
+    with file.open() as raw:
+        while block := raw.read(_BLOCK):
+            try:
+                decoder.decode(block, final=len(block) < _BLOCK)
+            except UnicodeDecodeError:
+                return block, line
+            line += block.count(b"\n")
+    return None
+
+
+def _code_page(block: bytes, first_line: int) -> str:
+    foreign: dict[int, bytes] = {}
+    unicode_lines = 0
+    for number, line in enumerate(block.split(b"\n"), first_line):
+        if line.decode(errors="ignore").encode() != line:
+            foreign[number] = line
+        elif not line.isascii():
+            unicode_lines += 1
+    if unicode_lines >= len(foreign):
+        return _WESTERN
+    sample = b"\n".join(foreign.values())
+    guesses = chardet.detect_all(sample, ignore_threshold=True, include_encodings=_CODE_PAGES)
+    confidence = {guess["encoding"]: guess["confidence"] for guess in guesses}
+    best = guesses[0]["encoding"]
+    if best is None or confidence.get(_WESTERN, -1) * _WESTERN_ODDS >= confidence[best]:
+        return _WESTERN
+    if confidence[best] < _MIN_CONFIDENCE:
+        raise UnbraidError(
+            f"line {min(foreign)}: the text is not UTF-8, and its code page is unclear; name it "
+            "with --encoding, such as cp1251 (Cyrillic), cp932 (Japanese) or gbk (Chinese)"
+        )
+    return best

@@ -1,135 +1,105 @@
-"""DiscordChatExporter's JSON: a file for each channel, thread or part of one."""
+"""Discord's messages, saved as its API returns them."""
 
-import re
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from datetime import datetime
+from functools import partial
 
-from unbraid.adapters.files import limits
-from unbraid.adapters.files.archive import Entry, load_json
-from unbraid.adapters.files.chat import Reading
-from unbraid.adapters.files.jsontext import Record, record, records, string, values
+from unbraid.adapters.content import discord as content
+from unbraid.adapters.content.fields import Record, first_string, record, records, string
+from unbraid.adapters.files.chat import ReadContext
+from unbraid.adapters.files.jsontext import JsonRecord
 from unbraid.adapters.files.times import read_times
-from unbraid.core.errors import UnbraidError
 from unbraid.core.message import Message
 
-# The exporter writes a type that it has no name for as its number. 0 and 19 are people's; 20 and 23 answer a command.
-_NOTICE_TYPE = re.compile(
-    r"call|(?:recipient|channel|guild|thread|poll)\w+|(?!(?:0|19|20|23)$)\d+", re.IGNORECASE
-)
-_RAW_MARKUP = re.compile(r"<@!?(\d+)>|<a?(:\w+:)\d+>")
-_MESSAGES_KEY = re.compile(r',\s*"messages"\s*:')
-_HEAD_BYTES = 1 << 16
+# A plain message, a reply, and the answers to the two kinds of command.
+SPOKEN_TYPES = ("0", "19", "20", "23")
+_FORWARD = "1"
 
 
-def channel_files(entries: Sequence[Entry]) -> dict[str, list[Entry]]:
-    """The exporter's files by channel name, each thread's with its channel's. Only their first lines are read."""
-    heads = [
-        (entry, head)
-        for entry in entries
-        if entry.path.suffix == ".json" and (head := _head(entry))
-    ]
-    names = {string(head.get("id")): string(head.get("name")) for _, head in heads}
-    files: defaultdict[str, list[Entry]] = defaultdict(list)
-    for entry, head in heads:
-        parent = string(head.get("categoryId"))
-        files[parent if _is_thread(head) and parent in names else string(head.get("id"))].append(
-            entry
-        )
-    taken = [names[key] for key in files]
-    return {
-        names[key] if taken.count(names[key]) == 1 else f"{names[key]}-{key}": each
-        for key, each in files.items()
-    }
+def is_record(value: object) -> bool:
+    """Whether a JSON value is a message of Discord's API."""
+    return "username" in record(record(value).get("author")) and "time" not in record(value)
 
 
-def read_files(entries: Sequence[Entry], reading: Reading) -> list[Message]:
-    """Read a channel with its parts and threads. A thread has the id of the message that it hangs from."""
-    exports = [record(each) for each in load_json(entries, reading)]
-    has_channel = not all(_is_thread(record(export.get("channel"))) for export in exports)
-    messages: list[Message] = []
-    for export in exports:
-        channel = record(export.get("channel"))
-        thread = string(channel.get("id")) if has_channel and _is_thread(channel) else None
-        messages += (replace(message, thread=thread) for message in read_export(export, reading))
-        limits.check_count(len(messages))
-    return messages
-
-
-def read_export(export: Record, reading: Reading) -> list[Message]:
-    """Read one file's messages."""
-    found = export.get("messages")
-    if not isinstance(found, list):
-        raise UnbraidError("'messages' is not a list; export the channel again")
-    limits.check_count(len(found))
-    channel = string(record(export.get("channel")).get("id"))
-    rows = []
-    for number, row in enumerate(map(record, found), 1):
-        if lacking := next((key for key in ("timestamp", "id") if not string(row.get(key))), None):
-            reading.skipped["with no id" if lacking == "id" else "with no time"] += 1
-        else:
-            rows.append((f"message {number}", row))
-    times = read_times([(place, row["timestamp"]) for place, row in rows], reading)
+def read_saved(found: Sequence[JsonRecord], context: ReadContext) -> list[Message]:
+    """Read one channel with its threads. A thread has the id of the message that it hangs from."""
+    rows = [record(each.value) for each in found]
+    parents = {string(row.get("id")): string(row.get("channel_id")) for row in rows}
+    places = [string(row.get("channel_id")) for row in rows]
+    channels = [parents.get(place) or place for place in places]
+    if len(set(channels) - {""}) > 1:
+        chosen = context.choose(set(channels) - {""})
+        found = [each for each, at in zip(found, channels, strict=True) if at in (chosen, "")]
     messages = []
-    for (_, row), time in zip(rows, times, strict=True):
-        author = record(row.get("author"))
-        mentioned = {string(each.get("id")): _name(each) for each in records(row.get("mentions"))}
-        spoken = not _NOTICE_TYPE.fullmatch(string(row.get("type")).strip())
-        messages.append(
-            Message(
-                id=string(row["id"]),
-                time=time,
-                author=string(author.get("id")) or _name(author) or "unknown",
-                text=_plain("\n".join(filter(None, _parts(row))), mentioned),
-                mentions=tuple(filter(None, mentioned)),
-                reply_to=_replied_to(row, channel) if spoken else None,
-                bot=author.get("isBot") is True,
-                system=not spoken,
-                author_name=_name(author) or None,
-            )
-        )
+    for message, row in read_records(found, context):
+        place = string(row.get("channel_id"))
+        in_thread = parents.get(place, place) != place
+        messages.append(replace(message, thread=place) if in_thread else message)
     return messages
 
 
-def _parts(row: Record) -> Iterator[str]:
-    """A message's words, what it forwards, and its files. An embed beside words is a link's preview."""
-    for part in (row, record(row.get("forwardedMessage"))):
-        yield (content := string(part.get("content")))
-        for embed in [] if content else records(part.get("embeds")):
-            yield from (string(embed.get("title")), string(embed.get("description")))
-        for each in (*records(part.get("attachments")), *records(part.get("stickers"))):
-            yield f"[{string(each.get('fileName')) or string(each.get('name')) or 'file'}]"
+def read_records(found: Sequence[JsonRecord], context: ReadContext) -> list[tuple[Message, Record]]:
+    """Each message that has an id and a time, with its record."""
+    context.suspects = "bots"
+    rows = []
+    for place, value, _ in found:
+        row = record(value)
+        if not string(row.get("timestamp")):
+            context.skipped.add("with no time", place)
+        elif not string(row.get("id")):
+            context.skipped.add("with no id", place)
+        else:
+            rows.append((place, row))
+    times = read_times([(place, row["timestamp"]) for place, row in rows], context)
+    return [(_message(row, time), row) for (_, row), time in zip(rows, times, strict=True)]
 
 
-def _plain(text: str, names: Mapping[str, str]) -> str:
-    """An export made with `--markdown false` keeps Discord's own tokens."""
-    return _RAW_MARKUP.sub(lambda token: token[2] or f"@{names.get(token[1]) or token[1]}", text)
+def _message(row: Record, time: datetime) -> Message:
+    poster = {"member": row.get("member"), **record(row.get("author"))}
+    name = _name(poster)
+    author = string(poster.get("id")) or name or "unknown"
+    bot = poster.get("bot") is True or bool(row.get("webhook_id"))
+    spoken = (string(row.get("type")).strip() or "0") in SPOKEN_TYPES
+    markup = content.markup_of(row, from_program=bot)
+    names = {string(user.get("id")): _name(user) for user in records(row.get("mentions"))}
+    # The list also holds whoever a reply pinged. An export has names in place of the tokens.
+    mentions = (
+        tuple(filter(None, names)) if row.get("rendered") else content.mentioned_users(markup)
+    )
+    reply_to = _replied_to(row)
+    if row.get("webhook_id") and not row.get("interaction_metadata"):
+        author = content.webhook_author(row, author, name)
+        reply_to = reply_to or content.quoted_parent(row)
+    return Message(
+        id=string(row["id"]),
+        time=time,
+        author=author,
+        text=content.plain_text(markup, partial(_name_of, names)),
+        mentions=mentions,
+        reply_to=reply_to if spoken else None,
+        bot=bot,
+        system=not spoken,
+        author_name=name or None,
+    )
 
 
-def _replied_to(row: Record, channel: str) -> str | None:
+def _replied_to(row: Record) -> str | None:
     """Forwards and posts from a followed channel carry a reference too, and answer nothing."""
-    reference = record(row.get("reference"))
-    elsewhere = channel and string(reference.get("channelId")) not in ("", channel)
-    if elsewhere or reference.get("type") == "Forward" or row.get("forwardedMessage"):
+    reference = record(row.get("message_reference"))
+    channel = string(row.get("channel_id"))
+    elsewhere = channel and string(reference.get("channel_id")) not in ("", channel)
+    if elsewhere or reference.get("type") == _FORWARD or row.get("message_snapshots"):
         return None
-    return string(reference.get("messageId")) or None
+    parent = string(record(row.get("referenced_message")).get("id"))
+    return string(reference.get("message_id")) or parent or None
 
 
-def _head(entry: Entry) -> Record:
-    """The `channel` object, which the exporter writes ahead of the messages."""
-    try:
-        text = entry.read(_HEAD_BYTES).decode("utf-8-sig", "replace")
-        end = _MESSAGES_KEY.search(text)
-        return (
-            record(record(next(values(text[: end.start()] + "}"))[1]).get("channel")) if end else {}
-        )
-    except UnbraidError:
-        return {}
+def _name(user: Record) -> str:
+    nickname = string(record(user.get("member")).get("nick"))
+    return nickname or first_string(user, "global_name", "username")
 
 
-def _is_thread(channel: Record) -> bool:
-    return string(channel.get("type")).endswith("Thread")
-
-
-def _name(person: Record) -> str:
-    return string(person.get("nickname")) or string(person.get("name"))
+def _name_of(users: Record, kind: str, id_: str) -> str | None:
+    """A saved message does not name roles and channels."""
+    return (users.get(id_) or id_) if kind == "@" else None

@@ -1,10 +1,10 @@
-"""Unbraid's own chat format: one JSON object for each message."""
+"""Unbraid's own chat format: one JSON object for each message. Tables are read through it too."""
 
 from collections.abc import Sequence
 from typing import Any
 
-from unbraid.adapters.files.chat import Reading, quoted
-from unbraid.adapters.files.jsontext import Record, string
+from unbraid.adapters.content.fields import Record, string
+from unbraid.adapters.files.chat import ReadContext, quoted
 from unbraid.adapters.files.times import read_times
 from unbraid.core.errors import UnbraidError
 from unbraid.core.message import Message
@@ -13,10 +13,10 @@ _REQUIRED = ("id", "time", "author", "text")
 _FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False, "": False}
 
 
-def read_records(found: Sequence[tuple[str, Any]], reading: Reading) -> list[Message]:
-    """Read each (place, value) as a message. The format is ours, so what breaks it is refused, not skipped."""
+def read_records(found: Sequence[tuple[str, Any]], context: ReadContext) -> list[Message]:
+    """Read each (place, value). The format is ours, so what breaks it is refused, not skipped."""
     rows = [(place, _checked(place, value)) for place, value in found]
-    times = read_times([(place, _text(place, row, "time")) for place, row in rows], reading)
+    times = read_times([(place, _text(place, row, "time")) for place, row in rows], context)
     messages: dict[str, Message] = {}
     for (place, row), time in zip(rows, times, strict=True):
         message = Message(
@@ -39,7 +39,7 @@ def read_records(found: Sequence[tuple[str, Any]], reading: Reading) -> list[Mes
                 f"{place}: an earlier message has the id {quoted(message.id)}; give each its own"
             )
         if earlier is not message:
-            reading.skipped["repeated"] += 1
+            context.skipped.add("repeated", place)
     return list(messages.values())
 
 

@@ -1,144 +1,150 @@
-"""Slack exports: a folder for each channel, a JSON file for each day, and the people in `users.json`."""
+"""Slack's records, and its export: a folder for each channel, with a JSON file for each day."""
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path, PurePosixPath
 
-from unbraid.adapters import slack_markup
-from unbraid.adapters.content.slack_text import markup_of
-from unbraid.adapters.files import limits
-from unbraid.adapters.files.archive import Entry, file_entry, load_json
-from unbraid.adapters.files.chat import Reading
-from unbraid.adapters.files.jsontext import Record, record, records, string
+from unbraid.adapters.content.fields import Record, first_string, record, string
+from unbraid.adapters.content.slack import slack_message
+from unbraid.adapters.files import jsontext, limits, slackdump
+from unbraid.adapters.files.archive import InputFile, checked_size, disk_file
+from unbraid.adapters.files.chat import ReadContext, quoted
+from unbraid.adapters.files.jsontext import JsonRecord
 from unbraid.adapters.files.times import unix_time
+from unbraid.core.errors import UnbraidError
 from unbraid.core.message import Message
 
 _DAY_FILE = re.compile(r"\d{4}-\d\d-\d\d.*\.json", re.IGNORECASE)
 _LABELLED = re.compile(r"<@(\w+)\|([^<>]+)>")
 _PEOPLE = ("org_users.json", "users.json")
 _CHANNELS = ("channels.json", "groups.json", "mpims.json")
+_OTHER_LISTS = re.compile(
+    r"(?:dms|canvases|lists|file_conversations|huddle_transcripts|integration_logs|\w+_flags)\.json"
+)
 
 
-def is_export(entries: Iterable[Entry]) -> bool:
+def is_export(files: Sequence[InputFile]) -> bool:
     """Whether a zip or a folder is a workspace, or one channel of it."""
-    return any(
-        _DAY_FILE.fullmatch(entry.path.name) or entry.path.name == _CHANNELS[0] for entry in entries
-    )
+    for file in files:
+        if _DAY_FILE.fullmatch(file.path.name) or file.path.name == _CHANNELS[0]:
+            return True
+    return bool(slackdump.channel_files(files))
 
 
-def lists_beside(channel_folder: Path) -> list[Entry]:
-    """The lists of people and channels in the workspace folder that a channel's folder still lies in."""
-    files = (channel_folder.parent / name for name in (*_PEOPLE, *_CHANNELS))
-    return [file_entry(file, file.name) for file in files if file.is_file()]
+def is_record(value: object) -> bool:
+    """Whether a JSON value is a Slack message, and not one of the chat format."""
+    return isinstance(value, dict) and "ts" in value and "time" not in value
+
+
+def lists_beside(channel_folder: Path) -> list[InputFile]:
+    """The lists of people and channels that lie in or above the folder of a channel's files."""
+    lists = []
+    for folder in (channel_folder.parent, channel_folder):
+        paths = [folder / name for name in (*_PEOPLE, *_CHANNELS)]
+        lists += [disk_file(path, path.name) for path in paths if path.is_file()]
+    return lists
 
 
 def read_export(
-    entries: Sequence[Entry], reading: Reading, beside: Sequence[Entry] = ()
+    files: Sequence[InputFile], context: ReadContext, beside: Sequence[InputFile] = ()
 ) -> list[Message]:
     """Read one channel, and none of the others."""
-    days: defaultdict[PurePosixPath, list[Entry]] = defaultdict(list)
-    for entry in entries:
-        if _DAY_FILE.fullmatch(entry.path.name):
-            days[entry.path.parent].append(entry)
-    # An export of several workspaces can hold one name twice.
-    uses = Counter(folder.name for folder in days)
-    folders = {
-        folder.name if uses[folder.name] == 1 else "/".join(folder.parts[1:]): folder
-        for folder in days
-    }
-    channels = {name: days[folder] for name, folder in folders.items()}
-    if reading.channel not in channels and (reading.channel or len(channels) != 1):
-        # A channel that was silent in the exported period is listed, but has no folder.
-        silent = (string(each.get("name")) for each in _listed(entries, _CHANNELS, reading))
-        channels = {name: [] for name in silent if name and name not in uses} | channels
+    channels = _channel_folders(files) or slackdump.channel_files(files)
+    if not channels:
+        _refuse_unknown_files(files)
+    if context.channel not in channels and (context.channel or len(channels) != 1):
+        # A channel that was silent in the exported period is listed, but has no files.
+        present = {name.rpartition("/")[2] for name in channels}
+        for listed in _listed(files, _CHANNELS, context):
+            name = string(listed.get("name"))
+            if name and name not in present:
+                channels[name] = []
     if not channels:
         return []
-    found: list[object] = []
-    for day in load_json(channels[reading.choose(channels)], reading):
-        found += day if isinstance(day, list) else [day]
-        limits.check_count(len(found))
-    has_lists = any(entry.path.name in _PEOPLE for entry in entries)
-    return read_records(found, reading, entries if has_lists else [*beside, *entries])
+    chosen = channels[context.choose(channels)]
+    found = limits.counted(
+        lambda: slackdump.with_replies(jsontext.read_files(chosen, context)), checked_size(chosen)
+    )
+    has_lists = any(file.path.name in _PEOPLE for file in files)
+    return read_records(list(found), context, files if has_lists else [*beside, *files])
 
 
 def read_records(
-    found: Sequence[object], reading: Reading, lists: Sequence[Entry] = ()
+    found: Sequence[JsonRecord], context: ReadContext, lists: Sequence[InputFile] = ()
 ) -> list[Message]:
-    """Read Slack's message records, taking names from the export's lists and then from the records themselves."""
-    rows = [_modernised(record(each)) for each in found]
-    people = {string(each.get("id")): each for each in _listed(lists, _PEOPLE, reading)}
-    names = {key: name for row in rows for key, name in _LABELLED.findall(string(row.get("text")))}
-    names |= {
-        string(row.get("user")): name
-        for row in rows
-        if (name := _name(record(row.get("user_profile"))))
-    }
-    names |= {
-        string(each.get("id")): string(each.get("name"))
-        for each in _listed(lists, _CHANNELS, reading)
-    }
-    for key, person in people.items():
-        names[key] = _name(record(person.get("profile"))) or _name(person) or names.get(key, "")
-    bots = {key for key, person in people.items() if person.get("is_bot") is True} | {"USLACKBOT"}
+    """Read message records. Names come from the export's lists, or else from the records."""
+    context.suspects = "bots"
+    rows = [_modernised(record(each.value)) for each in found]
+    names = _names_in(rows)
+    is_bot = {}
+    for channel in _listed(lists, _CHANNELS, context):
+        names[string(channel.get("id"))] = string(channel.get("name"))
+    for person in _listed(lists, _PEOPLE, context):
+        user = string(person.get("id"))
+        names[user] = _name(record(person.get("profile"))) or _name(person) or names.get(user, "")
+        is_bot[user] = person.get("is_bot") is True
 
     messages = []
-    for row in rows:
+    for (place, _, _), row in zip(found, rows, strict=True):
+        time = unix_time(string(row.get("ts")).strip())
         if row.get("subtype") in ("message_changed", "message_deleted"):
-            reading.skipped["noting an edit or a deletion"] += 1
-        elif message := _message(row, names, bots):
-            messages.append(message)
+            context.skipped.add("noting an edit or a deletion", place)
+        elif time is None:
+            context.skipped.add("with no time", place)
         else:
-            reading.skipped["with no time"] += 1
+            messages.append(slack_message(row, time, names, is_bot))
     return messages
 
 
-def _message(row: Record, names: Mapping[str, str], bots: set[str]) -> Message | None:
-    ts, thread = string(row.get("ts")).strip(), string(row.get("thread_ts")).strip()
-    if (time := unix_time(ts)) is None:
-        return None
-    markup = string(markup_of(row))
-    user, bot = string(row.get("user")), string(row.get("bot_id"))
-    label = (
-        string(row.get("username"))
-        or _name(record(row.get("bot_profile")))
-        or ("bot" if bot and not user else "")
-    )
-    spoken = slack_markup.is_spoken(row)
-    return Message(
-        id=ts,
-        time=time,
-        author=user or bot or label or "unknown",
-        text=slack_markup.plain_text(markup, names),
-        mentions=slack_markup.mentioned_users(markup),
-        thread=thread if thread and thread != ts else None,
-        bot=spoken and (bool(bot) or user in bots or row.get("subtype") == "bot_message"),
-        system=not spoken,
-        author_name=(user and names.get(user))
-        or slack_markup.plain_text(label, names).removeprefix("@")
-        or None,
-    )
+def _channel_folders(files: Iterable[InputFile]) -> dict[str, list[InputFile]]:
+    days: defaultdict[PurePosixPath, list[InputFile]] = defaultdict(list)
+    for file in files:
+        if _DAY_FILE.fullmatch(file.path.name):
+            days[file.path.parent].append(file)
+    # An export of several workspaces can hold one name twice.
+    uses = Counter(folder.name for folder in days)
+    channels = {}
+    for folder, day_files in days.items():
+        channels[folder.name if uses[folder.name] == 1 else "/".join(folder.parts[1:])] = day_files
+    return channels
+
+
+def _refuse_unknown_files(files: Iterable[InputFile]) -> None:
+    """An export with only its lists is empty. With other files, the messages may be in those."""
+    for file in files:
+        name = file.path.name
+        if name not in (*_PEOPLE, *_CHANNELS) and not _OTHER_LISTS.fullmatch(name):
+            raise UnbraidError(
+                "it lists Slack channels, but has no day's file such as help/2024-03-25.json; "
+                f"if {quoted(name)} holds the messages, give that file"
+            )
+
+
+def _names_in(rows: Sequence[Record]) -> dict[str, str]:
+    names: dict[str, str] = {}
+    for row in rows:
+        names.update(_LABELLED.findall(string(row.get("text"))))
+    for row in rows:
+        if name := _name(record(row.get("user_profile"))):
+            names[string(row.get("user"))] = name
+    return names
 
 
 def _modernised(row: Record) -> Record:
     """Until 2018, a comment on a file was a record with its author and words one level down."""
     comment = record(row.get("comment"))
-    if row.get("subtype") == "file_comment" and comment:
-        return row | {
-            "subtype": "",
-            "user": comment.get("user"),
-            "text": comment.get("comment") or row.get("text"),
-        }
-    return row
+    if row.get("subtype") != "file_comment" or not comment:
+        return row
+    text = comment.get("comment") or row.get("text")
+    return {**row, "subtype": "", "user": comment.get("user"), "text": text}
 
 
-def _listed(entries: Iterable[Entry], names: Sequence[str], reading: Reading) -> list[Record]:
-    files = [entry for entry in entries if entry.path.name in names]
-    return [each for value in load_json(files, reading) for each in records(value)]
+def _listed(files: Iterable[InputFile], names: Sequence[str], context: ReadContext) -> list[Record]:
+    lists = [file for file in files if file.path.name in names]
+    found = limits.counted(lambda: jsontext.read_files(lists, context), checked_size(lists))
+    return [record(each.value) for each in found]
 
 
 def _name(profile: Record) -> str:
-    return next(
-        filter(None, (string(profile.get(key)) for key in ("display_name", "real_name", "name"))),
-        "",
-    )
+    return first_string(profile, "display_name", "real_name", "name")

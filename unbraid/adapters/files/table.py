@@ -1,175 +1,104 @@
 """CSV and TSV files with time, author and text columns, DiscordChatExporter's among them."""
 
 import csv
-import io
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 from urllib.parse import unquote
 
+from unbraid.adapters.content.fields import joined
 from unbraid.adapters.files import limits, native
-from unbraid.adapters.files.chat import Reading, oldest_first, quoted
+from unbraid.adapters.files.building import oldest_first
+from unbraid.adapters.files.chat import ReadContext
+from unbraid.adapters.files.decoding import TextFile
+from unbraid.adapters.files.table_header import NEEDED, Header
 from unbraid.core.errors import UnbraidError
 from unbraid.core.message import Message
 
-# Each field's usual headers, the most telling first, without case, spaces or punctuation.
-_HEADERS = {
-    "time": "time timestamp datetime date createdat created sentat sent postedat posted ts when",
-    "date": "date day",
-    "author": (
-        "author authorname username user sender sendername from nick nickname speaker name displayname userid authorid"
-    ),
-    "author_id": "authorid userid",
-    "text": "text content messagetext messagecontent message body msg comment",
-    "id": "id messageid msgid ts",
-    "reply_to": "replyto replytoid inreplyto parentid",
-    "thread": "thread threadid threadts",
-    "mentions": "mentions",
-    "bot": "bot isbot",
-    "system": "system issystem",
-    "channel": "channel channelname",
-    "files": "attachments",
-}
-_NEEDED = ("time", "author", "text")
-_TITLE_LINES = 100
+Row = dict[str, str]
+
 _CLOCK_ALONE = re.compile(
-    r"\d\d?:\d\d[\d:.,]*\s?(?:[ap]\.?m\.?)?\s?(?:z|utc|[+-][\d:]+)?", re.IGNORECASE
+    r"\D{0,12}\d\d?(?:[^\d/-]{1,3}\d\d?){0,2}(?:[.,]\d+)?\D{0,12}(?:[+-][\d:]+)?"
 )
 _DISCRIMINATOR = re.compile(r"#\d{4}$")
 _DISCORD_NOTICES = frozenset({"Joined the server.", "Pinned a message.", "Started a thread."})
 
 
-@dataclass(frozen=True, slots=True)
-class Header:
-    """A table's header: its line from 0, its cells, and the column of each field."""
-
-    line: int
-    delimiter: str
-    cells: tuple[str, ...]
-    columns: dict[str, int]
-
-    @property
-    def lacks(self) -> list[str]:
-        return [field for field in _NEEDED if field not in self.columns]
-
-
-def find_header(text: str, reading: Reading) -> Header | None:
-    """The first line that names a time, an author and a text column. What is above it is a title."""
-    for header in _possible_headers(text, reading):
-        if not header.lacks:
-            keys = [_key(cell) for cell in header.cells]
-            if twice := [
-                key for field in _NEEDED if keys.count(key := keys[header.columns[field]]) > 1
-            ]:
-                raise UnbraidError(
-                    f"line {header.line + 1}: two columns are headed {quoted(twice[0])}; rename one"
-                )
-            return header
-    return None
+def read_table(text: TextFile, header: Header, context: ReadContext) -> list[Message]:
+    """Read the rows under a header. Without ids, messages are numbered from 0 in order of time."""
+    context.suspects = "bots" if "bot" in header.columns else "anyone"
+    rows = _of_one_channel(list(_rows(text, header, context)), context)
+    has_ids = any(row.get("id") for _, row in rows)
+    from_discord = {"authorid", "reactions"} <= set(header.keys)
+    found = []
+    for position, (place, row) in enumerate(rows):
+        found.append((place, _record(row, row["id"] if has_ids else str(position), from_discord)))
+    messages = oldest_first(native.read_records(found, context))
+    if has_ids:
+        return messages
+    return [replace(message, id=str(position)) for position, message in enumerate(messages)]
 
 
-def lacking_column(text: str, reading: Reading) -> str | None:
-    """Why the line that is most like a header is not one."""
-    best = min(_possible_headers(text, reading), key=lambda header: len(header.lacks), default=None)
-    if best is None or len(best.lacks) == len(_NEEDED) or len(best.cells) == 1:
-        return None
-    return f"line {best.line + 1}: no column of {quoted(', '.join(best.cells))} is the {' or the '.join(best.lacks)}"
+def _of_one_channel(rows: list[tuple[str, Row]], context: ReadContext) -> list[tuple[str, Row]]:
+    channels = {row["channel"] for _, row in rows if row.get("channel")}
+    chosen = context.choose(channels) if channels else None
+    if len(channels) <= 1:
+        return rows
+    for place, row in rows:
+        if not row["channel"]:
+            context.skipped.add("with no channel", place)
+    return [(place, row) for place, row in rows if row["channel"] == chosen]
 
 
-def _possible_headers(text: str, reading: Reading) -> Iterator[Header]:
-    wanted = {field: names.split() for field, names in _HEADERS.items()}
-    if reading.columns:
-        wanted |= {
-            field: [_key(name)] for field, name in zip(_NEEDED, reading.columns, strict=True)
-        }
-    for number, line in enumerate(islice(io.StringIO(text[: 1 << 20]), _TITLE_LINES)):
-        for delimiter in ",;\t|":
-            cells = next(
-                csv.reader(
-                    [line[:10_000].replace("\r", "")], delimiter=delimiter, skipinitialspace=True
-                ),
-                [],
-            )
-            keys = [_key(cell) for cell in cells]
-            found = {
-                field: [keys.index(name) for name in names if name in keys]
-                for field, names in wanted.items()
-            }
-            yield Header(
-                number, delimiter, tuple(cells), {field: at[0] for field, at in found.items() if at}
-            )
-
-
-def read_table(text: str, header: Header, reading: Reading) -> list[Message]:
-    """Read the rows under a header. Without an id column, messages are numbered from 0 in order of time."""
-    rows = list(_rows(text, header, reading))
-    if channels := {row["channel"] for _, row in rows if row.get("channel")}:
-        chosen = reading.choose(channels)
-        rows = [
-            (place, row) for place, row in rows if len(channels) == 1 or row["channel"] == chosen
-        ]
-    numbered = not any(row.get("id") for _, row in rows)
-    from_discord = {"authorid", "reactions"} <= set(map(_key, header.cells))
-    found = [
-        (place, _record(row, str(at) if numbered else row["id"], from_discord))
-        for at, (place, row) in enumerate(rows)
-    ]
-    messages = oldest_first(native.read_records(found, reading))
-    return (
-        [replace(message, id=str(at)) for at, message in enumerate(messages)]
-        if numbered
-        else messages
-    )
-
-
-def _rows(text: str, header: Header, reading: Reading) -> Iterator[tuple[str, dict[str, str]]]:
+def _rows(text: TextFile, header: Header, context: ReadContext) -> Iterator[tuple[str, Row]]:
     width = len(header.cells)
-    for count, (line, cells) in enumerate(_cells(text, header), 1):
-        limits.check_count(count)
-        if not any(map(str.strip, cells)) or tuple(cells) == header.cells:
-            continue
+    for line, cells in limits.counted(lambda: _filled_rows(text, header), text.size):
         if any(map(str.strip, cells[width:])):
             raise UnbraidError(
                 f"line {line}: the row has {len(cells)} cells and the header {width}; "
                 f"put quotes around text that holds {header.delimiter!r}"
             )
-        row = {
-            field: cells[at].replace("\xa0", " ").strip() if at < len(cells) else ""
-            for field, at in header.columns.items()
-        }
-        if sum(bool(row[field]) for field in _NEEDED) < 2:
-            reading.skipped["holding no message"] += 1
+        cells += [""] * (width - len(cells))
+        row = {name: cells[at].replace("\xa0", " ").strip() for name, at in header.columns.items()}
+        if sum(bool(row[field]) for field in NEEDED) < 2:
+            context.skipped.add("holding no message", f"line {line}")
         elif not row["time"]:
-            reading.skipped["with no time"] += 1
+            context.skipped.add("with no time", f"line {line}")
         else:
             yield f"line {line}", row
 
 
-def _cells(text: str, header: Header) -> Iterator[tuple[int, list[str]]]:
-    """Each row, with the line where it starts."""
-    limits.check_count(
-        text.count("\n") // 10
-    )  # before splitting, and generous, since one row may have many lines
-    first = header.line + 2
-    lines = text.split("\n")[header.line + 1 :]
-    # Many programs write TSV with no quoting at all, so a quote in it may be only a quote.
-    if header.delimiter == "\t" and all(
-        line.count("\t") == len(header.cells) - 1 for line in lines if line
-    ):
-        yield from enumerate(
-            ([_unquoted(cell) for cell in line.split("\t")] for line in lines), first
-        )
-        return
+def _filled_rows(text: TextFile, header: Header) -> Iterator[tuple[int, list[str]]]:
+    """Each row that is neither empty nor the header again, with the line where it starts."""
+    split = _split_at_tabs if _is_unquoted_tsv(text, header) else _split_as_csv
+    for line, cells in split(text, header):
+        if any(map(str.strip, cells)) and tuple(cells) != header.cells:
+            yield line, cells
+
+
+def _body(text: TextFile, header: Header) -> Iterator[str]:
+    return islice(text.lines(), header.line + 1, None)
+
+
+def _is_unquoted_tsv(text: TextFile, header: Header) -> bool:
+    """Many programs write TSV with no quoting at all, so a quote in it may be only a quote."""
+    if header.delimiter != "\t":
+        return False
+    return all(line.count("\t") == len(header.cells) - 1 for line in _body(text, header) if line)
+
+
+def _split_at_tabs(text: TextFile, header: Header) -> Iterator[tuple[int, list[str]]]:
+    for number, line in enumerate(_body(text, header), header.line + 2):
+        yield number, [_unquoted(cell) for cell in line.split("\t")]
+
+
+def _split_as_csv(text: TextFile, header: Header) -> Iterator[tuple[int, list[str]]]:
     csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_BYTES))
-    reader = csv.reader(
-        (f"{line}\n" for line in lines),
-        delimiter=header.delimiter,
-        skipinitialspace=True,
-        strict=True,
-    )
-    start = first
+    lines = (f"{line}\n" for line in _body(text, header))
+    reader = csv.reader(lines, delimiter=header.delimiter, skipinitialspace=True, strict=True)
+    start = first = header.line + 2
     try:
         for cells in reader:
             yield start, cells
@@ -186,38 +115,29 @@ def _unquoted(cell: str) -> str:
     return inner.replace('""', '"') if is_quoted else cell
 
 
-def _record(row: dict[str, str], key: str, from_discord: bool) -> dict[str, Any]:
+def _record(row: Row, key: str, from_discord: bool) -> dict[str, Any]:
     """A row in the chat format."""
-    found: dict[str, Any] = row | {
-        "id": key,
-        "author": row["author"] or row.get("author_id") or "unknown",
-    }
-    for field in (
-        "id",
-        "reply_to",
-        "thread",
-    ):  # A column with gaps comes back from pandas as floats.
+    author = row["author"] or row.get("author_id") or "unknown"
+    found: dict[str, Any] = row | {"id": key, "author": author}
+    # A column with gaps comes back from pandas as floats.
+    for field in ("id", "reply_to", "thread"):
         found[field] = found.get(field, "").removesuffix(".0")
-    if _CLOCK_ALONE.fullmatch(row["time"]):
-        found["time"] = f"{row.get('date', '')} {row['time']}".strip()
-    found["mentions"] = [
-        name.strip(" '\"@") for name in re.split(r"[,;\[\]]", row.get("mentions", ""))
-    ]
-    found["text"] = "\n".join(
-        filter(None, (row["text"], *_file_names(row.get("files", "").split(","))))
-    )
+    day = row.get("date", "")
+    if day != row["time"] and _CLOCK_ALONE.fullmatch(row["time"]):
+        found["time"] = f"{day} {row['time']}".strip()
+    mentions = re.split(r"[,;\[\]]", row.get("mentions", ""))
+    found["mentions"] = [name.strip(" '\"@") for name in mentions]
+    found["text"] = joined([row["text"], *_file_names(row.get("files", ""))])
     if from_discord:
-        found |= {
-            "system": row["text"] in _DISCORD_NOTICES,
-            "author_name": _DISCRIMINATOR.sub("", row["author"]),
-        }
+        found["system"] = row["text"] in _DISCORD_NOTICES
+        found["author_name"] = _DISCRIMINATOR.sub("", row["author"])
     return found
 
 
-def _file_names(addresses: Sequence[str]) -> Iterator[str]:
-    names = (unquote(address.partition("?")[0].rpartition("/")[2]).strip() for address in addresses)
-    return (f"[{name}]" for name in names if "." in name)
-
-
-def _key(cell: str) -> str:
-    return re.sub(r"[\W_]", "", cell.partition("(")[0].casefold())
+def _file_names(cell: str) -> Iterator[str]:
+    for address in cell.split(","):
+        name = unquote(address.partition("?")[0].rpartition("/")[2]).strip()
+        if "." in name:
+            yield f"[{name}]"
+        elif "://" in address:
+            yield "[file]"

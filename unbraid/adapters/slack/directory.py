@@ -27,6 +27,7 @@ class Directory:
         self._api = api
         self._name = alru_cache(_MAX_PEOPLE, ttl=_NAME_SECONDS)(self._ask_name)
         self._all_names = alru_cache(1, ttl=_NAME_SECONDS)(self._list_names)
+        self._is_bot = alru_cache(1000, ttl=_NAME_SECONDS)(self._ask_is_bot)
         self.person = alru_cache(1000, ttl=_FACT_SECONDS)(self._ask_person)
         self.members = alru_cache(200, ttl=_FACT_SECONDS)(self._ask_members)
         self.group = alru_cache(200, ttl=_FACT_SECONDS)(self._ask_group)
@@ -46,6 +47,11 @@ class Directory:
         if len(unknown) > FEW or (unknown and self._all_names.cache_contains()):
             listed = await self._all_names()
         return {id_: listed.get(id_) or await self._name(id_) for id_ in wanted}
+
+    async def are_bots(self, users: Iterable[str]) -> dict[str, bool]:
+        """Whether each user is a bot, for those of whom Slack says."""
+        answers = {user: await self._is_bot(user) for user in users}
+        return {user: answer for user, answer in answers.items() if answer is not None}
 
     async def channel(self, channel: str) -> Record:
         """A conversation object."""
@@ -76,6 +82,10 @@ class Directory:
             answer = await self._api.read(self._api.web.users_info, user=user)
             return dict(answer["user"])
         return {}
+
+    async def _ask_is_bot(self, user: str) -> bool | None:
+        person = await self.person(user)
+        return bool(person.get("is_bot")) if person else None
 
     async def _ask_channel(self, channel: str) -> Record:
         with suppress(RefusedError):

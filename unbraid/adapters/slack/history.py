@@ -105,7 +105,8 @@ async def revisions_of(
     spoken = [record for record in records if translate.is_chat(record, identity)]
     named = {id_ for record in spoken for id_ in translate.named_in(record)}
     names = await directory.names(named)
-    return [translate.past_revision(record, names, asked) for record in spoken]
+    is_bot = await directory.are_bots(translate.app_users(spoken))
+    return [translate.past_revision(record, names, asked, is_bot=is_bot) for record in spoken]
 
 
 def _has_replies_after(record: Record, after: datetime) -> bool:

@@ -15,6 +15,7 @@ from slack_bolt.async_app import AsyncAck, AsyncApp
 from slack_bolt.authorization import AuthorizeResult
 from slack_sdk.socket_mode.request import SocketModeRequest
 
+from unbraid.adapters.content.live import LiveBridges
 from unbraid.adapters.slack import render, translate
 from unbraid.adapters.slack.api import SILENT, Api
 from unbraid.adapters.slack.directory import Directory
@@ -43,12 +44,14 @@ class Listeners:
         directory: Directory,
         service: Service,
         background: Background,
+        bridges: LiveBridges,
     ) -> None:
         self._api = api
         self._identity = identity
         self._directory = directory
         self._service = service
         self._background = background
+        self._bridges = bridges
         self.installed = True
         self.watch = EventWatch(api, identity, directory, service)
 
@@ -95,7 +98,7 @@ class Listeners:
             "Unbraid was removed from Slack. To use it again, run `unbraid setup slack` and restart"
         )
         self.installed = False
-        await self._service.receive(SpaceRemoved(self._identity.space))
+        await self._bridges.deliver(SpaceRemoved(self._identity.space), self._service.receive)
 
     # Events
 
@@ -123,15 +126,16 @@ class Listeners:
             if isinstance(meaning, SpaceRemoved):
                 await self.report_uninstalled()
             else:
-                await self._service.receive(meaning)
+                await self._bridges.deliver(meaning, self._service.receive)
 
     async def _on_message(self, event: Record, record: Record) -> None:
         if event.get("channel_type") in _DIRECT_MESSAGES or not self.installed:
             return
         names = await self._directory.names(translate.named_in(record))
-        revision = translate.revision(record, names, translate.edit_time(event))
+        is_bot = await self._directory.are_bots(translate.app_users([record]))
+        revision = translate.revision(record, names, translate.edit_time(event), is_bot=is_bot)
         channel = Channel(self._identity.space, event["channel"])
-        await self._service.receive(Posted(channel, revision))
+        await self._bridges.deliver(Posted(channel, revision), self._service.receive)
 
     async def _backfill_dropped_minute(self) -> None:
         log.warning("Slack drops events over its cap of 30,000 an hour; history will be read")

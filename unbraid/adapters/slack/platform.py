@@ -6,6 +6,7 @@ from collections.abc import AsyncGenerator, AsyncIterator, Collection, Sequence
 from contextlib import aclosing, asynccontextmanager, suppress
 from datetime import UTC, datetime
 
+from unbraid.adapters.content.live import LiveBridges
 from unbraid.adapters.slack import history, render, translate
 from unbraid.adapters.slack.access import Access
 from unbraid.adapters.slack.api import Api, RevokedError
@@ -28,9 +29,11 @@ class SlackPlatform:
     """One workspace. The methods are those of `unbraid.bot.contract.platform.Platform`."""
 
     name = translate.PLATFORM
+    may_show_ties = True
 
     def __init__(self, settings: SlackSettings) -> None:
         self._api = Api(settings)
+        self._bridges = LiveBridges(settings.bridge_names)
         self._has_private_redis = settings.redis_url is None
         self._listeners: Listeners | None = None
 
@@ -57,7 +60,9 @@ class SlackPlatform:
         scopes = check_scopes(self.identity)
         if scopes.level == "fail":
             log.warning("Slack: %s", scopes.text)
-        listeners = Listeners(api, self.identity, self._directory, service, background)
+        listeners = Listeners(
+            api, self.identity, self._directory, service, background, self._bridges
+        )
 
         def on_gap() -> None:
             log.info("Connected to the Slack workspace %s", self.identity.name)
@@ -130,12 +135,13 @@ class SlackPlatform:
             async for page in pages:
                 revisions = await history.revisions_of(page, self.identity, self._directory, asked)
                 if revisions:
-                    yield revisions
+                    yield self._bridges.revise(channel, revisions)
 
     async def fetch(self, channel: Channel, messages: Sequence[Message]) -> list[Revision]:
         asked = datetime.now(UTC)
         records = await history.current_records(self._api, channel.id, messages)
-        return await history.revisions_of(records, self.identity, self._directory, asked)
+        revisions = await history.revisions_of(records, self.identity, self._directory, asked)
+        return self._bridges.revise(channel, revisions)
 
     async def can_read(self, channel: Channel, user: str) -> bool:
         return self.serves(channel.space) and await self._access.can_read(channel.id, user)

@@ -59,7 +59,8 @@ def message(view: View, key: str | None = None) -> Json:
     quiet = {"parse": "none", "unfurl_links": False, "unfurl_media": False}
     fields = {"text": _fallback(view), "blocks": blocks, **quiet}
     if key:
-        # Slack may drop metadata whose type the app did not register, so a block's id holds the mark too.
+        # Slack may drop metadata whose type the app did not register, so a block's id holds the
+        # mark too.
         blocks[0]["block_id"] = f"{MARK}:{key}"
         fields["metadata"] = {"event_type": MARK, "event_payload": {"key": key}}
     return fields
@@ -134,7 +135,10 @@ def _escape_plain(text: str) -> str:
 
 
 def _fallback(view: View) -> str:
-    """What a notification shows. Slack parses it apart from the blocks, so it holds the bot's own words alone."""
+    """What a notification shows.
+
+    Slack parses it apart from the blocks, so it holds the bot's own words alone.
+    """
     first = view.sections[0].lines[0] if view.sections and view.sections[0].lines else ()
     words = view.title or "".join(span.text for span in first if isinstance(span, Text | Code))
     return escape(fitting.label(words.strip() or "Unbraid", 500))
@@ -159,7 +163,8 @@ def _button(button: Button) -> Json:
 
 
 def _plain(text: str, limit: int) -> Json:
-    # Slack escapes these three before it measures a label, and shows entities in some labels as they are.
+    # Slack escapes these three before it measures a label, and shows entities in some labels as
+    # they are.
     return {
         "type": "plain_text",
         "text": fitting.label(text.translate(str.maketrans("<>&", "‹›＆")), limit),

@@ -13,6 +13,7 @@ from unbraid.adapters.slack_markup import Record
 from unbraid.bot.contract.events import (
     Channel,
     ChannelJoined,
+    ChannelMoved,
     ChannelRemoved,
     Deleted,
     Event,
@@ -168,7 +169,7 @@ def other_events(event: Record, identity: Identity) -> list[Event]:
         return [SpaceRemoved(space)]
     if kind == "channel_id_changed":
         old, new = Channel(space, event["old_channel_id"]), Channel(space, event["new_channel_id"])
-        return [ChannelRemoved(old), ChannelJoined(new)]
+        return [ChannelMoved(old, new)]
     if not isinstance(event.get("channel"), str):
         return []
     channel, about_bot = Channel(space, event["channel"]), event.get("user") == identity.user

@@ -94,8 +94,9 @@ class EventWatch:
             return
         self._turn += 1
         chosen = {self._last_channel, joined[self._turn % len(joined)]}
-        for channel_id in chosen.intersection(joined):
-            await self._peek(channel_id)
+        for channel_id in joined:
+            if channel_id in chosen:
+                await self._peek(channel_id)
 
     async def _peek(self, channel_id: str) -> None:
         """Only the store knows whether another gateway was sent these messages."""
