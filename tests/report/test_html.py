@@ -1,149 +1,151 @@
-import shutil
-from dataclasses import replace
+"""What the page shows, and how it looks on each screen and on paper."""
+
+import re
+import zlib
 
 import pytest
 
-from tests.report.browser import TWO_FRAMES, launch
 from tests.report.chats import (
     ANSWER,
     HOSTILE,
     INVOICE,
     KEY,
+    LOGS,
+    RELEASE,
+    THANKS,
     hostile_report,
-    messages_of,
+    long_report,
     report_of,
     small_report,
 )
-from unbraid.core.engine.grouping import place_all
-from unbraid.report.contents import harmless
-from unbraid.report.html import render_html
+from tests.report.screen import LANDSCAPE, PORTRAIT, TABS, worst_contrast
+from unbraid.report.wording import harmless
+
+BRIGHTNESS = "Number(getComputedStyle(document.body).backgroundColor.match(/\\d+/)[0])"
 
 
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    chromium = next(
-        filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
-    )
-    if chromium is None:
-        pytest.skip("the HTML report is tested in Chromium, and there is no chromium on PATH")
-    with launch(chromium, tmp_path_factory.mktemp("profile")) as tab:
-        yield tab
-
-
-@pytest.fixture
-def show(browser, tmp_path):
-    """Open a report. Afterwards, the page must have had no fault and asked for nothing beyond itself."""
-    page = tmp_path / "report.html"
-
-    def open_report(report, **screen):
-        page.write_text(render_html(report), encoding="utf-8")
-        browser.open(page, **screen)
-        return browser
-
-    yield open_report
-    assert browser.faults() == []
-    assert {each["request"]["url"] for each in browser.seen("Network.requestWillBeSent")} <= {
-        page.as_uri(),
-        "data:,",
-    }
-
-
-def test_every_panel_shows_the_chat_and_a_click_isolates_a_conversation(show):
+def test_the_page_leads_with_news_then_open_questions_then_the_rest(show):
     page = show(small_report())
-    assert page.texts("#tangled .text") == [KEY, INVOICE, ANSWER, "thanks, that worked", "hi all"]
-    assert page.texts("#untangled .text") == [KEY, ANSWER, "thanks, that worked", INVOICE, "hi all"]
-    assert page.texts("#timeline .label") == [KEY, INVOICE]
-    assert page.texts("#questions .text") == [INVOICE]
-    assert sorted(page.texts("#graph text")) == ["ana", "bo"]
-    assert len(page.texts(".arcs path")) == 2
+    assert page.texts("h2")[0] == "Digest"
+    assert page.texts("#digest h3") == ["News1", "Open questions2", "The rest1"]
+    assert page.texts("#digest .title") == [RELEASE, INVOICE, LOGS, KEY]
+    assert page.texts("#digest .status") == ["News", "Open question", "Maybe open", "Solved"]
+    assert page.texts("#digest .quote") == [f"Answer frombo{ANSWER}"]
+    assert page.texts(".totals li")[-1] == "1 open question"
 
-    page.click("#tangled-2 .body")
-    assert page.texts("#untangled .text") == [KEY, ANSWER, "thanks, that worked"]
-    assert page.texts("#tangled .faded .text") == [INVOICE, "hi all"]
-    page.click("#all")
-    page.click("#brief")
-    assert sorted(page.texts("#untangled .status")) == ["Open question", "Solved"]
-    assert ANSWER in page.texts("#untangled .quote .text")
+    assert page.texts("#channel .text") == [KEY, INVOICE, ANSWER, THANKS, "hi all", LOGS, RELEASE]
+    assert page.texts("#untangled .text") == [KEY, ANSWER, THANKS, LOGS, INVOICE, RELEASE, "hi all"]
+    assert page.texts("#timeline .label") == [KEY, INVOICE, RELEASE]
+    assert len(page.texts(".arcs path")) == 3
+
+
+def test_an_item_opens_its_conversation_where_each_message_shows_the_one_it_answers(show):
+    page = show(small_report())
+    page.click("#digest-4")
+    assert page.texts("#untangled .text") == [KEY, ANSWER, THANKS, LOGS]
+    assert page.texts("#untangled [aria-selected=true] .text") == [LOGS]
+    assert page.texts("#untangled .parent") == [f"ana {KEY}", f"bo {ANSWER}", f"bo {ANSWER}"]
+    assert page.texts("#channel .dimmed .text") == [INVOICE, "hi all", RELEASE]
+    page.click("#untangled-4 .parent")
+    assert page.texts("#untangled [aria-selected=true] .text") == [ANSWER]
+    page.press("ArrowLeft")
+    assert page.texts("#untangled [aria-selected=true] .text") == [KEY]
+
+
+def test_people_are_counted_and_ranked_and_one_can_be_chosen(show):
+    page = show(small_report())
+    page.click("main [data-view=people]")
+    ranking = page.of_each("#people .ranked", "[...element.children].map(c => c.textContent)")
+    assert ranking[:2] == [["1", "ana", "2", "1", "3"], ["2", "bo", "1", "2", "1"]]
+    assert page.texts("#graph .count") == ["2", "1"]
+    assert page.texts("#graph .person text") == ["\u2068ana\u2069 (2)", "\u2068bo\u2069 (1)"]
     page.click("#graph .person circle")
-    assert len(set(page.texts("#tangled .name"))) == 1
+    assert page.texts("#channel .text") == [KEY, THANKS, LOGS]
 
 
-def test_the_keyboard_searches_moves_and_isolates(show):
-    page = show(small_report())
-    page.press("/", *"DEPLOY")
-    assert (page.texts("#tangled .text"), page.texts("#tangled mark")) == (
-        [KEY, ANSWER],
-        ["deploy", "deploy"],
-    )
-    page.press("(")
-    assert page.texts("#tangled .empty") == ["No messages match."]
-    page.press("Escape", "Tab", "Tab", "Tab", "ArrowDown", "ArrowDown", "Enter")
-    assert page.texts("#untangled .text") == [INVOICE]
-    page.press("Escape")
-    assert len(page.texts("#untangled .text")) == 5
-
-
-def test_chat_text_stays_text(show):
-    page = show(hostile_report())
-    assert page.texts("#tangled .text")[1] == harmless(HOSTILE)
-    assert page.value("document.querySelectorAll('img, a, main b, main script').length") == 0
+def test_chat_text_stays_text_in_every_panel_and_in_the_address(show):
+    page = show(hostile_report(), "#search=<img src=x>&person=<b>&view=<i>&at.channel=9e99_x")
+    page.click("#clear")
+    page.click("#channel-1 .name")
+    page.click("main [data-view=people]")
+    page.value("dispatchEvent(new Event('beforeprint'))")
+    assert page.texts("#channel .text")[1] == harmless(HOSTILE)
+    assert page.value("document.querySelectorAll('img, a, :is(main, #paper) b').length") == 0
+    assert page.value("document.scripts.length") == 2
 
 
 def test_the_theme_follows_the_system_until_it_is_switched(show):
-    brightness = "Number(getComputedStyle(document.body).backgroundColor.match(/\\d+/)[0])"
     page = show(small_report(), scheme="dark")
-    assert page.value(brightness) < 50
+    assert page.value(BRIGHTNESS) < 50
     page.click("#theme")
-    assert page.value(brightness) > 200
+    page.reload()
+    assert page.value(BRIGHTNESS) > 200
 
 
-def test_a_phone_shows_one_panel_at_a_time_within_its_width(show):
-    page = show(
-        report_of([("ana" * 30, f"{KEY} {'x' * 300}", None), ("cy", INVOICE, None)]),
-        width=340,
-        height=640,
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_all_text_has_enough_contrast_even_when_it_is_dimmed(show, scheme):
+    page = show(small_report(), "#view=people&message=2&open=digest", scheme=scheme)
+    assert page.texts(".dimmed .text")
+    for colour in range(10):
+        recoloured = f"element.classList.value.replace(/c[0-9]/, 'c{colour}')"
+        page.of_each("main [class]", f"element.setAttribute('class', {recoloured})")
+        contrast, text = worst_contrast(page)
+        assert contrast >= 4.5, (colour, text)
+
+
+@pytest.mark.parametrize("screen", [PORTRAIT, LANDSCAPE])
+def test_on_a_phone_a_filter_stays_in_sight_on_every_tab_and_buttons_are_large(show, screen):
+    lines = [("ana" * 30, f"{KEY} {'x' * 300}", None), ("bo", ANSWER, 0), ("cy", INVOICE, None)]
+    page = show(report_of(lines), "#view=people", **screen)
+    page.click("#people-0")
+    for tab in TABS:
+        page.click(f"nav [data-view={tab}]")
+        assert page.texts("#filter button") == ["1 message from bo", "Clear"]
+        assert all(page.of_each("html, .list", "element.scrollWidth <= element.clientWidth"))
+        [panel] = page.boxes(".panel")
+        assert panel["height"] > 0.65 * screen["height"]
+        for box in page.boxes("button, input"):
+            assert min(box["width"], box["height"]) >= 44
+            assert box["right"] <= screen["width"]
+            assert box["bottom"] <= screen["height"]
+    page.click("#clear")
+    assert (page.texts("#filter"), len(page.texts("#digest .title"))) == ([], 2)
+
+
+def test_a_right_to_left_name_leaves_its_line_in_order(show):
+    page = show(report_of([("דוד", KEY, None), ("مريم", ANSWER, 0)]))
+    # Where the first number after the names is drawn.
+    number_left = """(() => {
+      const range = new Range();
+      range.setStart(element.childNodes[3], 3);
+      range.setEnd(element.childNodes[3], 4);
+      return range.getBoundingClientRect().left;
+    })()"""
+    first, second = page.boxes("#untangled .byline bdi")
+    [number] = page.of_each("#untangled .byline", number_left)
+    assert first["right"] < second["left"] < second["right"] < number
+
+
+def test_paper_holds_the_whole_digest_and_no_blank_page(show):
+    page = show(long_report(600), scheme="dark")
+    page.value(
+        "addEventListener('beforeprint', () => "
+        "{ window.printed = document.querySelectorAll('#paper .item').length })"
     )
-    for view in ("people", "questions", "timeline", "untangled", "tangled"):
-        page.click(f"nav [data-view={view}]")
-        assert len(page.texts("h2")) == 1
-        assert page.value(
-            "[...document.querySelectorAll('html, .list')].every(e => e.scrollWidth <= e.clientWidth)"
-        )
-    page.click("nav [data-view=questions]")
-    page.click("#questions-0")
-    assert page.texts("#untangled .text") == [INVOICE]
+    pdf = page.pdf()
+    pages = re.findall(rb"/Type /Page\b", pdf)
+    streams = re.findall(rb"/FlateDecode[^>]*>> stream\n(.*?)\nendstream", pdf, re.DOTALL)
+    pages_with_text = [stream for stream in streams if b"\nBT\n" in zlib.decompress(stream)]
+    assert page.value("printed") == 60
+    assert len(pages_with_text) == len(pages) > 2
+
+    page.call("Emulation.setEmulatedMedia", media="print")
+    page.value("dispatchEvent(new Event('beforeprint'))")
+    assert (len(page.texts(".item")), page.texts(".panel")) == (60, [])
+    assert worst_contrast(page)[0] >= 4.5
 
 
 def test_an_empty_chat_says_so(show):
-    assert show(report_of([])).texts("#tangled .empty") == ["No messages."]
-
-
-def test_twenty_thousand_messages_are_all_within_reach_and_few_are_in_the_document(show):
-    lines = [
-        (f"user{at % 7}", f"note{at} " + "words " * (at % 40), at - 3 if at % 30 > 2 else None)
-        for at in range(20_000)
-    ]
-    messages = messages_of(lines)
-    head = report_of(lines[:60])  # Summarising them all would only slow the test.
-    page = show(replace(head, messages=messages, placements=place_all(messages, {})))
-    in_view = "tangled.visible().map(index => tangled.items[index].id)"
-    page.click("#tangled-0 .body")
-    page.press("End")
-    assert page.value(in_view)[-1] == "19999"
-    page.press("PageUp", "PageUp", "PageUp", "PageUp", "Enter")
-    assert (
-        page.texts("#tangled [aria-selected=true] .text")
-        == page.texts("#untangled [aria-selected=true] .text")
-        != []
-    )
-
-    page.value(f"tangled.element.scrollTop /= 2; {TWO_FRAMES}")
-    for _ in range(5):
-        first = page.value(in_view)[0]
-        top = f"document.getElementById('tangled-{first}').getBoundingClientRect().top"
-        before = page.value(top)
-        page.value(f"tangled.element.scrollTop -= 350; {TWO_FRAMES}")
-        assert page.value(top) - before == pytest.approx(350, abs=2)
-    assert page.value("document.querySelectorAll('*').length") < 3_000
-    page.press("/", *"note12345")
-    assert page.texts("#found") == ["1 message"]
+    page = show(report_of([]))
+    page.press("/", "a", "Enter", "ArrowDown", "Escape")
+    assert page.texts("#channel .empty") == ["No messages."]

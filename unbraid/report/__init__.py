@@ -1,1 +1,1 @@
-"""An untangled chat, written out: for a terminal, as Markdown, as JSON Lines or as one HTML page."""
+"""An untangled chat, written out: for a terminal, or as Markdown, JSON Lines or one HTML page."""

@@ -1,143 +1,153 @@
 """What the text, Markdown and HTML reports all say."""
 
-import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, tzinfo
 
 from unbraid.core.engine.grouping import conversations
-from unbraid.core.items import Status, Summary, summarize
+from unbraid.core.items import Item
+from unbraid.core.masking import mask_secrets
 from unbraid.core.message import Conversation, Message, Placement
+from unbraid.report.digest import OPEN_QUESTIONS, group_items
+from unbraid.report.wording import count, display_name
 
 COLOURS = 10
-STATUS_LABELS: dict[Status, str] = {
-    "unanswered": "Open question",
-    "answered": "Answered",
-    "solved": "Solved",
-    "discussion": "Discussion",
-}
-# Controls other than line feed and tab, and the marks that reverse the direction of the text after them.
-_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+OTHER_MESSAGES = "Chatter and other messages"
 _NAMES_SHOWN = 4
 
 
 @dataclass(frozen=True, slots=True)
-class Section:
-    """A conversation worth listing, with its number from 1 and one of `COLOURS` colours."""
+class ListedConversation:
+    """A conversation that holds items, with its number from 1 and one of `COLOURS` colours."""
 
     number: int
     colour: int
     conversation: Conversation
-    summary: Summary
+    items: Sequence[Item]
 
 
 @dataclass(frozen=True, slots=True)
 class Report:
-    """A channel's messages and placements, oldest first. `chatter` is what is in no section, less the notices."""
+    """One channel, with its secrets masked.
+
+    Attributes:
+        name: The channel's name.
+        messages: Oldest first.
+        placements: One for each message.
+        digest: The items under each heading, in the order to show them. No heading is empty.
+        listed: The conversations that hold items, by id, oldest first.
+        unlisted: The other conversations, less those that are only notices.
+        zone: The zone that times are shown in.
+        dated: False for a log that gives times but no days.
+    """
 
     name: str
     messages: Sequence[Message]
     placements: Sequence[Placement]
-    sections: Sequence[Section]
-    chatter: Sequence[Conversation]
+    digest: Mapping[str, Sequence[Item]]
+    listed: Mapping[str, ListedConversation]
+    unlisted: Sequence[Conversation]
     zone: tzinfo
     dated: bool
-
-    @property
-    def open_questions(self) -> list[Section]:
-        return [section for section in self.sections if section.summary.status == "unanswered"]
-
-    def day(self, moment: datetime) -> str:
-        local = moment.astimezone(self.zone)
-        return f"{local.day} {local:%b %Y}" if self.dated else ""
-
-    def clock(self, moment: datetime) -> str:
-        return f"{moment.astimezone(self.zone):%H:%M}"
 
     def period(self) -> str:
         """The first and last days, and the zone that times are shown in."""
         if not self.messages or not self.dated:
             return ""
-        days = dict.fromkeys(
-            self.day(message.time) for message in (self.messages[0], self.messages[-1])
-        )
-        return f"{' to '.join(days)} ({self.zone})"
+        first_day = self._day(self.messages[0].time)
+        last_day = self._day(self.messages[-1].time)
+        days = first_day if first_day == last_day else f"{first_day} to {last_day}"
+        return f"{days} ({self.zone})"
 
     def totals(self) -> str:
+        """How much there is of each thing, and the period."""
         notices = sum(message.system for message in self.messages)
+        questions = self.digest.get(OPEN_QUESTIONS, ())
+        doubted = sum(question.doubtful for question in questions)
         parts = (
             count(len(self.messages) - notices, "message"),
             count(notices, "notice") if notices else "",
-            count(len(self.sections), "conversation"),
-            count(len(self.open_questions), "open question"),
+            count(len(self.listed), "conversation"),
+            count(len(questions) - doubted, "open question"),
+            f"{doubted:,} maybe open" if doubted else "",
             self.period(),
         )
         return " · ".join(filter(None, parts))
 
-    def byline(self, summary: Summary) -> str:
+    def byline(self, conversation: Conversation) -> str:
         """Who took part, how much they wrote, and when it began."""
-        names = [one_line(person.name) for person in summary.participants]
-        others = len(names) - _NAMES_SHOWN
-        people = ", ".join(names[:_NAMES_SHOWN]) + (f" and {others} more" if others > 0 else "")
-        began = f"{self.day(summary.started)} {self.clock(summary.started)}".strip()
-        return f"{people} · {count(summary.size, 'message')} · {began}"
+        messages = conversation.messages
+        names = list({message.author: message.name for message in messages}.values())
+        people = ", ".join(map(display_name, names[:_NAMES_SHOWN]))
+        if len(names) > _NAMES_SHOWN:
+            people += f" and {len(names) - _NAMES_SHOWN} more"
+        began = self._day_and_clock(messages[0].time)
+        return f"{people} · {count(len(messages), 'message')} · {began}"
 
-    def turns(self, messages: Sequence[Message]) -> list[str]:
+    def times(self, conversation: Conversation) -> list[str]:
         """Each message's time, with its day where that differs from the one before."""
-        days = [self.day(message.time) for message in messages]
-        return [
-            self.clock(message.time) if day == before else f"{day} {self.clock(message.time)}"
-            for message, day, before in zip(messages, days, days[:1] + days, strict=False)
-        ]
+        times = []
+        day_before = self._day(conversation.messages[0].time)
+        for message in conversation.messages:
+            day = self._day(message.time)
+            is_new_day = day != day_before
+            times.append((self._day_and_clock if is_new_day else self._clock)(message.time))
+            day_before = day
+        return times
+
+    def _day(self, moment: datetime) -> str:
+        local = moment.astimezone(self.zone)
+        return f"{local.day} {local:%b %Y}" if self.dated else ""
+
+    def _clock(self, moment: datetime) -> str:
+        return f"{moment.astimezone(self.zone):%H:%M}"
+
+    def _day_and_clock(self, moment: datetime) -> str:
+        return f"{self._day(moment)} {self._clock(moment)}".strip()
 
 
 def build_report(
     name: str,
     messages: Sequence[Message],
     placements: Sequence[Placement],
+    items: Sequence[Item],
     *,
     zone: tzinfo = UTC,
     dated: bool = True,
 ) -> Report:
-    """Summarise a channel's conversations, and colour them so that neighbours in time differ."""
-    found = conversations(messages, placements)
-    position = {message.id: at for at, message in enumerate(messages)}
-    used_until = [-1] * COLOURS
-    sections: list[Section] = []
-    chatter = []
-    for conversation, summary in zip(found, summarize(found), strict=True):
-        if not summary.noise:
-            colour = min(range(COLOURS), key=used_until.__getitem__)
-            used_until[colour] = max(used_until[colour], position[conversation.messages[-1].id])
-            sections.append(Section(len(sections) + 1, colour, conversation, summary))
+    """Number the conversations that hold items, and colour them so that neighbours differ."""
+    masked = [replace(message, text=mask_secrets(message.text)) for message in messages]
+    positions = {message.id: position for position, message in enumerate(masked)}
+    items_of = defaultdict(list)
+    for item in items:
+        items_of[item.conversation].append(item)
+
+    colour_used_until = [-1] * COLOURS
+    listed: dict[str, ListedConversation] = {}
+    unlisted = []
+    for conversation in conversations(masked, placements):
+        if conversation.id in items_of:
+            colour = colour_used_until.index(min(colour_used_until))
+            end = positions[conversation.messages[-1].id]
+            colour_used_until[colour] = max(colour_used_until[colour], end)
+            listed[conversation.id] = ListedConversation(
+                len(listed) + 1, colour, conversation, items_of[conversation.id]
+            )
         elif not all(message.system for message in conversation.messages):
-            chatter.append(conversation)
-    return Report(name, messages, placements, sections, chatter, zone, dated)
+            unlisted.append(conversation)
+    return Report(name, masked, placements, group_items(items), listed, unlisted, zone, dated)
 
 
 def speakers(conversation: Conversation) -> list[str]:
-    """Each message's author, and whom it answers when that is someone else whom it does not start by naming."""
+    """Each message's author, and whom it answers unless that is evident."""
     by_id = {message.id: message for message in conversation.messages}
     labels = []
     for message, placement in zip(conversation.messages, conversation.placements, strict=True):
         parent = by_id.get(placement.parent or "", message)
-        evident = parent.author == message.author or message.text.removeprefix("@").startswith(
-            parent.name
-        )
-        labels.append(one_line(message.name if evident else f"{message.name} → {parent.name}"))
+        names_parent = message.text.removeprefix("@").startswith(parent.name)
+        label = display_name(message.name)
+        if parent.author != message.author and not names_parent:
+            label += f" → {display_name(parent.name)}"
+        labels.append(label)
     return labels
-
-
-def harmless(text: str) -> str:
-    """People's text, with nothing left that a terminal would obey."""
-    return _UNSAFE.sub("\ufffd", text.replace("\r\n", "\n"))
-
-
-def one_line(text: str) -> str:
-    """A name or a title, harmless and unbroken."""
-    return harmless(" ".join(text.split()))
-
-
-def count(number: int, noun: str) -> str:
-    """A number with its noun."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,93 +1,120 @@
-"""Conversations for a terminal or a plain text file."""
+"""Conversations and their digest, for a terminal or a plain text file."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rich.cells import cell_len, chop_cells
 from rich.style import Style
 
+from unbraid.core.items import Item
 from unbraid.core.message import Conversation
-from unbraid.report.contents import STATUS_LABELS, Report, harmless, one_line, speakers
+from unbraid.report.contents import OTHER_MESSAGES, ListedConversation, Report, speakers
+from unbraid.report.digest import outcome_label, status_label
+from unbraid.report.wording import display_name, harmless, one_line
 
 # Mid tones of the 256-colour palette, legible on a light or a dark background.
 _PALETTE = (33, 166, 35, 162, 98, 136, 37, 167, 70, 67)
 _BAR = "▌ "
-_HANG = "      "
+_INDENT = "      "
 
 
 @dataclass(frozen=True, slots=True)
-class _Pen:
+class _LineWriter:
+    """Writes lines behind a bar in a conversation's colour, wrapped if there is a width."""
+
     coloured: bool
     width: int | None
     colour: str = "dim"
 
-    def paint(self, text: str, style: str) -> str:
+    def for_conversation(self, listed: ListedConversation) -> "_LineWriter":
+        return replace(self, colour=f"color({_PALETTE[listed.colour]})")
+
+    def styled(self, text: str, style: str) -> str:
         return Style.parse(style).render(text) if self.coloured else text
 
-    def lines(self, *pieces: tuple[str, str], hang: str = "") -> Iterator[str]:
-        """Styled pieces behind the conversation's bar. Only the last may be long or hold line breaks."""
+    def lines(self, *pieces: tuple[str, str]) -> Iterator[str]:
+        """Pieces of text with their styles. Only the last may be long or hold line breaks."""
         *leading, (text, style) = pieces
-        lead = "".join(self.paint(*piece) for piece in leading)
-        taken = sum(cell_len(piece) for piece, _ in leading)
+        bar = self.styled(_BAR, self.colour)
+        prefix = "".join(self.styled(*piece) for piece in leading)
+        used = sum(cell_len(piece) for piece, _ in leading)
         for line in text.expandtabs(4).split("\n"):
-            for part in self._wrapped(line, taken, len(hang)):
-                yield (
-                    f"{self.paint(_BAR, self.colour)}{lead}{self.paint(part, style)}".rstrip(" ")
-                    + "\n"
-                )
-                lead, taken = hang, len(hang)
+            for part in self._wrapped(line, used):
+                written = f"{bar}{prefix}{self.styled(part, style)}"
+                yield written.rstrip(" ") + "\n"
+                prefix, used = _INDENT, len(_INDENT)
 
-    def _wrapped(self, line: str, taken: int, hang: int) -> Iterator[str]:
+    def _wrapped(self, line: str, used: int) -> Iterator[str]:
         if self.width is None:
             yield line
             return
         room = max(20, self.width - len(_BAR))
+        indent = len(_INDENT)
         part = ""
         for word in line.split(" "):
             # An address stays whole, to be copied; a script without spaces has to break somewhere.
-            for piece in [word] if word.isascii() else chop_cells(word, room - hang):
-                if taken > hang and taken + cell_len(piece) > room:
+            pieces = [word] if word.isascii() else chop_cells(word, room - indent)
+            for piece in pieces:
+                if used > indent and used + cell_len(piece) > room:
                     yield part.rstrip(" ")
-                    part, taken = "", hang
-                part, taken = part + piece, taken + cell_len(piece)
-            part, taken = part + " ", taken + 1
+                    part, used = "", indent
+                part += piece
+                used += cell_len(piece)
+            part += " "
+            used += 1
         yield part.rstrip(" ")
 
 
 def render_text(
     report: Report, *, coloured: bool = False, width: int | None = None
 ) -> Iterator[str]:
-    """The lines. Open questions and totals come last, where a terminal leaves them in view."""
-    plain = _Pen(coloured, width)
-    for section in report.sections:
-        pen, summary = _Pen(coloured, width, f"color({_PALETTE[section.colour]})"), section.summary
-        yield from pen.lines((f"{section.number}. {one_line(summary.title)}", f"bold {pen.colour}"))
-        yield from pen.lines((f"{STATUS_LABELS[summary.status]} · {report.byline(summary)}", "dim"))
-        yield from _messages(section.conversation, report, pen)
+    """The lines. The digest and the totals come last, where a terminal leaves them in view."""
+    writer = _LineWriter(coloured, width)
+    for listed in report.listed.values():
+        yield from _conversation(listed, report, writer.for_conversation(listed))
         yield "\n"
-    if report.chatter:
-        yield from plain.lines(("Greetings and chatter", "bold"))
-        for conversation in report.chatter:
-            yield from _messages(conversation, report, plain)
+    if report.unlisted:
+        yield from writer.lines((OTHER_MESSAGES, "bold"))
+        for conversation in report.unlisted:
+            yield from _messages(conversation, report, writer)
         yield "\n"
-    if report.open_questions:
-        yield plain.paint("Open questions", "bold") + "\n"
-        for section in report.open_questions:
-            pen = _Pen(coloured, width, f"color({_PALETTE[section.colour]})")
-            asker = f"{section.number}. {one_line(section.summary.opening.name)}: "
-            yield from pen.lines(
-                (asker, pen.colour), (one_line(section.summary.title), "none"), hang=_HANG
-            )
+    # In reverse, so that the open questions and the news end up nearest the prompt.
+    for heading, items in reversed(list(report.digest.items())):
+        yield writer.styled(heading, "bold") + "\n"
+        for item in items:
+            listed = report.listed[item.conversation]
+            yield from _digest_entry(item, listed.number, writer.for_conversation(listed))
         yield "\n"
-    yield f"{plain.paint(one_line(report.name), 'bold')} · {report.totals()}\n"
+    yield f"{writer.styled(display_name(report.name), 'bold')} · {report.totals()}\n"
 
 
-def _messages(conversation: Conversation, report: Report, pen: _Pen) -> Iterator[str]:
-    messages = conversation.messages
-    for message, time, speaker in zip(
-        messages, report.turns(messages), speakers(conversation), strict=True
-    ):
+def _conversation(listed: ListedConversation, report: Report, writer: _LineWriter) -> Iterator[str]:
+    bold = f"bold {writer.colour}"
+    for item in listed.items:
+        heading = f"{listed.number}. {status_label(item)}: "
+        yield from writer.lines((heading, writer.colour), (one_line(item.title), bold))
+    yield from writer.lines((report.byline(listed.conversation), "dim"))
+    yield from _messages(listed.conversation, report, writer)
+
+
+def _messages(conversation: Conversation, report: Report, writer: _LineWriter) -> Iterator[str]:
+    rows = zip(
+        conversation.messages, report.times(conversation), speakers(conversation), strict=True
+    )
+    for message, time, speaker in rows:
         text = harmless(message.text) or "(no text)"
-        yield from pen.lines(
-            (f"{time} ", "dim"), (f"{speaker}: ", pen.colour), (text, "none"), hang=_HANG
+        yield from writer.lines(
+            (f"{time} ", "dim"), (f"{speaker}: ", writer.colour), (text, "none")
         )
+
+
+def _digest_entry(item: Item, number: int, writer: _LineWriter) -> Iterator[str]:
+    yield from writer.lines(
+        (f"{number}. ", writer.colour),
+        (f"{status_label(item)} · ", "dim"),
+        (f"{display_name(item.opening.name)}: ", writer.colour),
+        (one_line(item.title), "none"),
+    )
+    if item.outcome:
+        source = f"{_INDENT}{outcome_label(item)} from {display_name(item.outcome.name)}: "
+        yield from writer.lines((source, "dim"), (harmless(item.outcome.text), "none"))

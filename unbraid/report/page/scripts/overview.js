@@ -1,0 +1,57 @@
+// The whole chat at a glance: a bar for each stretch of time, and a marker where the channel is.
+
+const BAR_PITCH = 4; // pixels from one bar to the next
+const BAR_HEIGHT = 100; // of the tallest, in the drawing's own units
+
+function overviewScale() {
+  return new TimeScale(chat.messages[0].time, chat.messages.at(-1).time, byId("bars"));
+}
+
+/** The bars count the messages that the filter leaves. */
+function drawOverview() {
+  if (!isVisible(byId("overview"))) return;
+  const scale = overviewScale();
+  const counts = new Array(Math.ceil(scale.width / BAR_PITCH) + 1).fill(0);
+  for (const message of shown.byTime) {
+    const bar = Math.round(scale.xOf(message.time) / BAR_PITCH);
+    counts[clamp(bar, 0, counts.length - 1)] += 1;
+  }
+  const most = Math.max(...counts);
+  let path = "";
+  counts.forEach((count, bar) => {
+    // The root keeps a quiet day visible beside a busy one.
+    const height = Math.max(8, BAR_HEIGHT * Math.sqrt(count / most));
+    if (count) path += `M${bar * BAR_PITCH} ${BAR_HEIGHT}v${-height}`;
+  });
+  byId("bars").setAttribute("viewBox", `0 0 ${scale.width} ${BAR_HEIGHT}`);
+  byId("bars").replaceChildren(svg("path", { d: path }));
+  scale.label(byId("overview-axis"));
+}
+
+/** Move the marker and the day picker to a message's time. */
+function markTime(message) {
+  byId("marker").hidden = !message;
+  if (!message || !isVisible(byId("overview"))) return;
+  byId("marker").style.left = `${overviewScale().xOf(message.time)}px`;
+  byId("overview").setAttribute("aria-valuenow", dayNumber(message.time));
+  byId("overview").setAttribute("aria-valuetext", dayOf(message.time));
+  if (document.activeElement !== byId("day")) byId("day").value = isoDay(message.time);
+}
+
+function limitToChat() {
+  byId("overview").hidden = !chat.messages.length;
+  byId("day-picker").hidden = !chat.messages.length || !chat.dated;
+  if (!chat.messages.length) return;
+  const [start, end] = [chat.messages[0].time, chat.messages.at(-1).time];
+  Object.assign(byId("day"), { min: isoDay(start), max: isoDay(end) });
+  byId("overview").setAttribute("aria-valuemin", dayNumber(start));
+  byId("overview").setAttribute("aria-valuemax", dayNumber(end));
+}
+
+/** The first message of the next day that has any, or of the one before. */
+function messageOnAdjacentDay(message, direction) {
+  const midnight = dayNumber(message.time) * DAY;
+  if (direction === DOWN) return firstMessageFrom(shown.byTime, midnight + DAY);
+  const earlier = shown.byTime.findLast((other) => other.time < midnight) ?? message;
+  return firstMessageFrom(shown.byTime, dayNumber(earlier.time) * DAY);
+}

@@ -1,0 +1,46 @@
+// People's names and words as elements. They keep every character, and never become markup.
+
+const CODE_OR_MENTION = /(```[^]*?```|`[^`\n]+`|(?<!\S)@[\p{L}\p{N}_.-]*[\p{L}\p{N}_])/u;
+
+/** The nodes for `text.slice(start, stop)`, with a mark around what lies in `ranges`. */
+function markedSlice(text, start, stop, ranges) {
+  const nodes = [];
+  let done = start;
+  for (const range of ranges) {
+    const from = Math.max(done, range[0]);
+    const to = Math.min(stop, range[1]);
+    if (from >= to) continue;
+    nodes.push(text.slice(done, from), html("mark", "", text.slice(from, to)));
+    done = to;
+  }
+  nodes.push(text.slice(done, stop));
+  return nodes;
+}
+
+const searchRanges = (text) => (shown.terms.length ? matchedRanges(text, shown.terms) : []);
+
+/** A block of text, with its code and mentions set apart and the search's terms marked. */
+function prose(className, text) {
+  const ranges = searchRanges(text);
+  const slice = (start, stop) => markedSlice(text, start, stop, ranges);
+  let stop = 0;
+  const parts = text.split(CODE_OR_MENTION).flatMap((part, index) => {
+    const start = stop;
+    stop += part.length;
+    const isPlain = index % 2 === 0;
+    if (isPlain) return slice(start, stop);
+    if (part.startsWith("@")) return html("bdi", "mention", slice(start, stop));
+    const ticks = part.startsWith("```") ? "```" : "`";
+    const code = slice(start + ticks.length, stop - ticks.length);
+    const layout = part.includes("\n") ? "lines" : "";
+    return html("code", layout, html("i", "", ticks), code, html("i", "", ticks));
+  });
+  const element = html("div", className, parts);
+  element.dir = "auto";
+  return element;
+}
+
+/** A name, isolated so that a right-to-left one does not reorder its neighbours. */
+function nameOf({ name }, className = "name") {
+  return html("bdi", className, markedSlice(name, 0, name.length, searchRanges(name)));
+}
