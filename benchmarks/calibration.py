@@ -22,6 +22,11 @@ def calibration_error(results: Sequence[Result]) -> float:
                 confidence.append(placement.confidence)
                 right.append(_is_right(chat, placement, is_first=label not in seen))
             seen.add(label)
+    return mean_gap(confidence, right)
+
+
+def mean_gap(confidence: Sequence[float], right: Sequence[bool]) -> float:
+    """The expected calibration error of any guesses."""
     bins = np.minimum(np.multiply(confidence, BINS).astype(int), BINS - 1)
     return float(np.abs(np.bincount(bins, np.subtract(confidence, right))).sum() / len(right))
 

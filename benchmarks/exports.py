@@ -1,4 +1,4 @@
-"""Take every channel of every export in a folder through to HTML, and check its ids against a count of our own.
+"""Take every channel of a folder's exports through to HTML, and check that no id is lost.
 
 Usage: python benchmarks/exports.py FOLDER
 """
@@ -45,7 +45,8 @@ def main():
         shown = sorted(each["id"] for each in data["messages"])
         wrong += shown != sorted(set(ids))
         print(
-            f"{export.name:20} {chat.name:20} {len(ids):5} records {len(set(ids)):5} ids {len(shown):5} in the page"
+            f"{export.name:20} {chat.name:20} {len(ids):5} records "
+            f"{len(set(ids)):5} ids {len(shown):5} in the page"
         )
     sys.exit(f"{wrong} channels differ" if wrong else 0)
 

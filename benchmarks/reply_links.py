@@ -2,8 +2,9 @@
 
     python benchmarks/reply_links.py CHATS/ubuntu-dev CHATS/irc-other
 
-Each message is placed as the bot places it when it arrives: from the messages before it, with none after. With
---hindsight the whole chat is untangled at once, which is far quicker. No rate limit is applied.
+Each message is placed as the bot places it when it arrives: from the messages before it, with none
+after. With --hindsight the whole chat is untangled at once, which is far quicker. No rate limit is
+applied.
 """
 
 import argparse
@@ -61,7 +62,8 @@ def links(chat: ReferenceChat, engine: Engine, *, hindsight: bool) -> Iterator[L
     for message, placement in zip(spoken, placements, strict=True):
         if message.id in chat.conversation_of and linked(message, placement):
             right_parent = placement.parent in chat.parents_of[message.id]
-            # A parent from before the labels begin has no conversation; it counts only if it is the labelled parent.
+            # A parent from before the labels begin has no conversation; it counts only if it is the
+            # labelled parent.
             same = chat.conversation_of.get(placement.parent) == chat.conversation_of[message.id]
             yield Link(
                 placement.confidence, same or right_parent, right_parent if knows_parents else None
@@ -77,7 +79,8 @@ def lower_bound(right: int, total: int, z: float = 1.645) -> float:
 
 def report(name: str, found: list[Link], messages: int) -> None:
     print(
-        f"\n{name}: {messages} messages\nthreshold  links  right conversation  at least  right parent"
+        f"\n{name}: {messages} messages\n"
+        "threshold  links  right conversation  at least  right parent"
     )
     for threshold in THRESHOLDS:
         kept = [each for each in found if each.confidence >= threshold]

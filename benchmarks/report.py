@@ -1,95 +1,99 @@
-"""What a chat of 20,000 messages costs, from the file to the page in Chromium, and what a stream costs.
+"""What the HTML report of a long made-up chat costs, to write and to use in Chromium.
 
-Usage: python -m benchmarks.report FOLDER, where FOLDER holds IRC logs (*.raw.txt). Every figure is CPU time.
+Usage: python -m benchmarks.report [MESSAGES]
+
+The grouping and the items are made up too, so no model runs. Every figure is CPU time: Python's
+for writing the page, and that of the page's main thread for the rest.
 """
 
-import json
+import random
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
+from datetime import timedelta
+from itertools import accumulate
 from pathlib import Path
 
-from tests.report.browser import TWO_FRAMES, launch
-from unbraid import Stream, read_chat
-from unbraid.core.engine.engine import Engine
+from tests.made_up import place_all
+from tests.report.browser import find_chromium, launch
+from tests.report.chats import item_for_each_conversation, messages_of
 from unbraid.report.contents import build_report
 from unbraid.report.html import render_html
 
-SIZE = 20_000
+PEOPLE = 2_000
+SCREENS = 20
 
 
-@contextmanager
-def timed(label, share=1):
+def made_up_lines(size):
+    """Messages of 20 words on average, in conversations of 8. Words follow Zipf's law."""
+    chance = random.Random(0)
+    vocabulary = []
+    for _ in range(20_000):
+        length = chance.randint(2, 9)
+        vocabulary.append("".join(chance.choices("eetaoinshrdlucmpé", k=length)))
+    shares = list(accumulate(1 / rank for rank in range(1, len(vocabulary) + 1)))
+    for position in range(size):
+        length = 1 + int(chance.expovariate(1 / 20))
+        text = " ".join(chance.choices(vocabulary, cum_weights=shares, k=length))
+        is_reply = position > 10 and chance.random() > 1 / 8
+        parent = position - chance.randint(1, 10) if is_reply else None
+        yield f"user{int(PEOPLE * chance.random() ** 3)}", text, parent
+
+
+def write_page(size, file):
+    messages = messages_of(made_up_lines(size), gap=timedelta(minutes=5))
+    placements = place_all(messages, {})
+    items = item_for_each_conversation(messages, placements)
     start = time.process_time()
-    yield
-    print(f"{label:40} {(time.process_time() - start) * 1000 / share:9.1f} ms")
+    page = render_html(build_report("made-up", messages, placements, items))
+    megabytes = file.write_bytes(page.encode()) / 1e6
+    seconds = time.process_time() - start
+    print(f"{size:,} messages, {len(items):,} items: {megabytes:.1f} MB written in {seconds:.1f} s")
 
 
-def join_logs(folder, target):
-    lines = []
-    for log in sorted(folder.glob("*.raw.txt"), reverse=True):
-        for each in read_chat(log).messages:
-            fields = {
-                "time": each.time.isoformat(),
-                "author": each.author,
-                "text": each.text,
-                "system": each.system,
-            }
-            lines.append(json.dumps({"id": str(len(lines)), **fields}))
-        if len(lines) >= SIZE:
-            break
-    target.write_text("\n".join(lines[:SIZE]))
+def scroll_screens(tab):
+    for _ in range(SCREENS):
+        tab.scroll("#channel", 500)
 
 
-def measure_page(page, profile):
-    with launch("chromium", profile) as tab:
+def focus_search(tab):
+    tab.focus("#search")
+    tab.wait_until("chat.messages.at(-1).folded !== null")
+
+
+def use_page(file, profile):
+    with launch(find_chromium(), profile) as tab:
         tab.call("Performance.enable", timeDomain="threadTicks")
         steps = {
-            "open": lambda: tab.open(page),
-            "jump to the middle": lambda: tab.value(
-                f"tangled.reveal({SIZE // 2}, 0); {TWO_FRAMES}"
-            ),
-            "scroll a screen": lambda: tab.value(f"tangled.element.scrollTop += 500; {TWO_FRAMES}"),
-            "isolate": lambda: tab.value(
-                f"tangled.choose(tangled.items[{SIZE // 2}]); {TWO_FRAMES}"
-            ),
-            "type a letter of a search": lambda: tab.press("/", "e"),
+            "open the page": lambda: tab.open(file.as_uri()),
+            "go to a time": lambda: tab.click("#overview"),
+            "open a conversation": lambda: tab.click("#channel [aria-selected=true] .name"),
+            "go back": lambda: tab.go(-1),
+            f"scroll {SCREENS} screens": lambda: scroll_screens(tab),
+            "prepare to search, in the background": lambda: focus_search(tab),
+            "search for a letter": lambda: tab.search("e"),
+            "search for two words": lambda: tab.search("sea tin"),
+            "clear the search": lambda: tab.press("Escape"),
+            "rank the people": lambda: tab.click("main [data-view=people]"),
         }
-        spent = 0
+        spent_before = 0
         for label, step in steps.items():
             step()
-            metrics = {
-                each["name"]: each["value"]
-                for each in tab.call("Performance.getMetrics")["metrics"]
-            }
-            print(f"page: {label:34} {(metrics['TaskDuration'] - spent) * 1000:9.1f} ms")
-            spent = metrics["TaskDuration"]
+            metrics = tab.call("Performance.getMetrics")["metrics"]
+            [spent] = [metric["value"] for metric in metrics if metric["name"] == "TaskDuration"]
+            print(f"{label:40} {(spent - spent_before) * 1000:7.0f} ms")
+            spent_before = spent
+        if tab.faults():
+            sys.exit(f"The page failed: {tab.faults()}")
 
 
-def main(scratch):
-    join_logs(Path(sys.argv[1]), scratch / "chat.jsonl")
-    with timed("read"):
-        messages = read_chat(scratch / "chat.jsonl").messages
-    engine = Engine.load()
-    with timed(f"untangle {len(messages):,} messages"):
-        placements = engine.untangle(messages)
-    with timed("summarise and write the page"):
-        size = (scratch / "chat.html").write_bytes(
-            render_html(build_report("chat", messages, placements)).encode()
-        )
-    print(f"{'page: size':40} {size / 1e6:9.1f} MB")
-    measure_page(scratch / "chat.html", scratch / "profile")
-
-    stream, spoken = Stream(), [each for each in messages if not each.system]
-    for start in (0, 2_000):
-        with timed("Stream.extend, for each message", 1_970):
-            stream.extend(spoken[start : start + 1_970])
-        with timed(f"Stream.add after {start + 1_970:,} messages", 30):
-            for each in spoken[start + 1_970 : start + 2_000]:
-                stream.add(each)
+def main():
+    size = int(sys.argv[1]) if sys.argv[1:] else 100_000
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        file = Path(folder, "report.html")
+        write_page(size, file)
+        use_page(file, Path(folder, "profile"))
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        main(Path(folder))
+    main()

@@ -51,7 +51,10 @@ class Server:
         folder.mkdir()
 
     def start(self) -> None:
-        self.process = subprocess.Popen(self._command, stdout=subprocess.DEVNULL)
+        # With SIGXFSZ still ignored, a limit on its files acts as a full disk does.
+        self.process = subprocess.Popen(
+            self._command, stdout=subprocess.DEVNULL, restore_signals=False
+        )
 
     def file_sizes(self) -> dict[Path, int]:
         return {path: path.stat().st_size for path in self.folder.rglob("*.aof")}
@@ -101,6 +104,31 @@ async def servers(folder: Path, count: int = 1, *options: object) -> AsyncIterat
             node.ask("CLUSTER", "MEET", "127.0.0.1", ports[0], buses[0])
         await until(lambda: all(node.is_ready() for node in nodes), "the cluster to form")
         yield nodes
+
+
+class SlotMove:
+    """The move of a key's slot to the cluster's next node, a step at a time."""
+
+    def __init__(self, nodes: list[Server], name: str):
+        self.slot = nodes[0].ask("CLUSTER", "KEYSLOT", name)
+        [holder] = [at for at, node in enumerate(nodes) if node.ask("EXISTS", name) is not None]
+        self.old, self.new = nodes[holder], nodes[(holder + 1) % len(nodes)]
+
+    def keys_on(self, node: Server) -> list:
+        return node.ask("CLUSTER", "GETKEYSINSLOT", self.slot, 100)
+
+    def begin(self) -> None:
+        self.new.ask("CLUSTER", "SETSLOT", self.slot, "IMPORTING", self.old.ask("CLUSTER", "MYID"))
+        self.old.ask("CLUSTER", "SETSLOT", self.slot, "MIGRATING", self.new.ask("CLUSTER", "MYID"))
+
+    def carry(self, names: list) -> None:
+        address = ("127.0.0.1", self.new.port, "", 0, 60_000, "AUTH", PASSWORD)
+        assert not names or self.old.ask("MIGRATE", *address, "KEYS", *names) in (b"OK", b"NOKEY")
+
+    def finish(self) -> None:
+        self.carry(self.keys_on(self.old))
+        for node in (self.new, self.old):
+            node.ask("CLUSTER", "SETSLOT", self.slot, "NODE", self.new.ask("CLUSTER", "MYID"))
 
 
 class ReplicatedPair:

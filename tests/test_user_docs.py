@@ -21,6 +21,7 @@ from typer.testing import CliRunner
 import unbraid
 from tests.bot.conftest import _short_waits, bot, settings, store  # noqa: F401
 from tests.bot.memory import controls, eventually, text_of
+from tests.standins.running import AllSettings
 from unbraid.bot.runtime.service import serve
 from unbraid.bot.runtime.settings import Settings
 from unbraid.cli.main import app
@@ -196,7 +197,7 @@ def test_each_setting_is_read_from_the_environment_and_from_the_env_file(
 ):
     def load(values):
         (tmp_path / ".env").write_text("".join(f"{key}={values[key]}\n" for key in values))
-        return Settings.load().model_dump()
+        return AllSettings.load().model_dump()
 
     complete = load(SETTINGS)
     others = SETTINGS | {name: ""}  # an empty value counts as unset

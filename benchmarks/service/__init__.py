@@ -1,1 +1,1 @@
-"""The service as real processes between a real Redis and the stand-ins: `faults`, `load` and `soak`."""
+"""The service as real processes, between a real Redis and the stand-ins."""

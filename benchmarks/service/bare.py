@@ -1,4 +1,4 @@
-"""The bare engine: the least work that keeps conversations current, with all else in memory and no I/O."""
+"""The bare engine: the least work that keeps conversations current, in memory."""
 
 import gc
 import time
@@ -20,7 +20,7 @@ class Bare:
         self._conversations: dict[Hashable, dict[str, str]] = defaultdict(dict)
 
     def take(self, wave: Mapping[Hashable, Sequence[Message]]) -> None:
-        """Encode a wave's messages in one call, rank each channel's stale ones once in another, and place them."""
+        """Encode a wave in one call, rank the stale messages in another, and place them."""
         encoded = iter(self._engine.encode([message for new in wave.values() for message in new]))
         spans = []
         for channel, new in wave.items():

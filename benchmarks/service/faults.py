@@ -1,10 +1,10 @@
 """The fault run: messages flow through both platforms while everything that can fail does.
 
-    python -m benchmarks.service.faults [--seeds 1 2 3 4 5] [--cluster] [--calm] [--without SAFEGUARD]
+    python -m benchmarks.service.faults [--seeds 1 2 3] [--redis KIND] [--calm] [--without NAME]
 
-A seed fixes the traffic, the order of the faults and their targets; the machine's timing does the rest. The expected
-conversations are the engine's on what stands in each channel at the end, which a run with `--calm` gives too.
-The exit status is 1 if anything is amiss.
+A seed fixes the traffic, the order of the faults and their targets; the machine's timing does the
+rest. The expected conversations are the engine's on what stands in each channel at the end, which a
+run with `--calm` gives too. The exit status is 1 if anything is amiss.
 """
 
 import argparse
@@ -21,7 +21,7 @@ from datetime import timedelta
 from pathlib import Path
 
 from benchmarks.service import verdict
-from benchmarks.service.installation import Installation, installed
+from benchmarks.service.installation import Installation, RedisKind, installed
 from benchmarks.service.mishaps import KINDS, LEASE_SECONDS, Mishaps
 from benchmarks.service.safeguards import SAFEGUARDS
 from benchmarks.service.traffic import Cast, Room, made_up, script
@@ -47,7 +47,7 @@ _BEAT = 50
 
 @dataclass(frozen=True)
 class Plan:
-    """`rounds` is how often each kind of mishap strikes, and `patience` the seconds allowed for coming to rest."""
+    """`rounds` is how often each mishap strikes. `patience` is the seconds to come to rest."""
 
     seed: int = 1
     messages: int = 20_000
@@ -56,7 +56,7 @@ class Plan:
     rounds: int = 2
     calm: bool = False
     copies: int = 2
-    nodes: int = 1
+    redis: RedisKind = "replicated"
     without: str | None = None
     patience: float = 180
 
@@ -83,7 +83,7 @@ async def run(plan: Plan, engine: Engine) -> Result:
         ]
         rooms, digests = _furnish(plan, *chats)
         installation = await stack.enter_async_context(
-            installed(chats, _SETTINGS, copies=plan.copies, nodes=plan.nodes, without=plan.without)
+            installed(chats, _SETTINGS, copies=plan.copies, redis=plan.redis, without=plan.without)
         )
         await _schedule(plan, installation, digests)
         for chat in () if plan.calm else chats:
@@ -119,14 +119,10 @@ async def run(plan: Plan, engine: Engine) -> Result:
 
 def _furnish(plan: Plan, slack: StandIn, discord: StandIn) -> tuple[list[Room], list[Digest]]:
     """Half the channels on Slack, and the rest on one Discord server for each shard."""
-    slack.sockets.retry_delays = (
-        0,
-        1,
-        2,
-    )  # Minutes on Slack. These run out in an outage, so events are lost for good.
-    discord.nonce_seconds = (
-        0  # Discord's own guard against a double post lapses within minutes, so it is left out.
-    )
+    # They are minutes on Slack. These run out in an outage, so events are lost for good.
+    slack.sockets.retry_delays = (0, 1, 2)
+    # Discord's own guard against a double post lapses within minutes, so it is left out.
+    discord.nonce_seconds = 0
     guilds = [discord.space, *(discord.server(f"server {at}").id for at in range(1, plan.copies))]
     lines = made_up(plan.messages, plan.seed)
     casts = (Cast(slack, lines), Cast(discord, lines))
@@ -148,7 +144,10 @@ def _furnish(plan: Plan, slack: StandIn, discord: StandIn) -> tuple[list[Room], 
 
 
 async def _schedule(plan: Plan, installation: Installation, digests: Sequence[Digest]) -> None:
-    """Each channel opens with a question, so that no digest is empty. They fall due while the messages flow."""
+    """Each channel opens with a question, so that no digest is empty.
+
+    They fall due while the messages flow.
+    """
     rng, start = random.Random(plan.seed), now() - timedelta(seconds=1)
     for source, target in digests:
         if not source.messages:
@@ -160,12 +159,12 @@ async def _schedule(plan: Plan, installation: Installation, digests: Sequence[Di
 
 
 async def _flow(plan: Plan, rooms: Sequence[Room], mishaps: Mishaps) -> None:
-    """The messages wait while a mishap waits for its target, so that a slow machine is spared none of them."""
+    """The messages wait while a mishap does, so that a slow machine is spared none."""
     rng = random.Random(plan.seed)
     kinds = [
         (kind, number)
         for number in range(0 if plan.calm else plan.rounds)
-        for kind in rng.sample(KINDS, len(KINDS))
+        for kind in rng.sample(KINDS[plan.redis], len(KINDS[plan.redis]))
     ]
     places = {
         int((at + rng.uniform(0.5, 1)) * plan.messages / (len(kinds) + 1)): each
@@ -187,7 +186,7 @@ async def _flow(plan: Plan, rooms: Sequence[Room], mishaps: Mishaps) -> None:
 async def _come_to_rest(
     plan: Plan, installation: Installation, rooms: Sequence[Room], digests: Sequence[Digest]
 ) -> Counter:
-    """Wait until the service has put all right by itself, or patience ends, and give what is still amiss."""
+    """Wait until the service has put all right, or patience ends. Give what is still amiss."""
     deadline, store = time.monotonic() + plan.patience, installation.store
     while True:
         await asyncio.sleep(2)
@@ -220,19 +219,14 @@ def main() -> None:
     parser.add_argument(
         "--patience", type=float, default=Plan.patience, help="seconds allowed for coming to rest"
     )
-    parser.add_argument(
-        "--cluster",
-        dest="nodes",
-        action="store_const",
-        const=3,
-        default=1,
-        help="three Redis nodes",
-    )
+    parser.add_argument("--redis", choices=KINDS, default=Plan.redis)
     parser.add_argument("--calm", action="store_true", help="no faults")
     parser.add_argument("--without", choices=SAFEGUARDS, help="switch a safeguard off")
     parser.add_argument("--logs", type=Path, help="a folder for the run's log and the processes'")
     options = vars(parser.parse_args())
     seeds, logs, settings, failed = options.pop("seeds"), options.pop("logs"), Settings(), False
+    if options["redis"] == "private":
+        options["copies"] = 1
     if logs:
         logging.basicConfig(filename=logs / "run.log", format="%(asctime)s %(message)s")
         logging.getLogger(__package__).setLevel(logging.INFO)

@@ -1,15 +1,17 @@
-"""The load run: one gateway, one Redis and one worker under 1,000 channels, against the bare engine. Linux only.
+"""The load run: one gateway, Redis and worker under 1,000 channels. Linux only.
 
     OMP_NUM_THREADS=1 python -m benchmarks.service.load [CHAT ...] [--platform slack]
 
-The chats give the words; without any, they are made up. The channel of rank k gets a share of 1/k of the traffic.
+The chats give the words; without any, they are made up. The channel of rank k gets a share of 1/k
+of the traffic.
 
-Waves: the service and the bare engine are given the same messages, and bring all conversations up to date before the
-next wave. Rates are messages for each CPU second, and the service's are those of all its processes and Redis together.
-The first wave finds the channels empty, so the bare engine's rate there is its rate on whole files.
+Waves: the service and the bare engine are given the same messages, and bring all conversations up
+to date before the next wave. Rates are messages for each CPU second, and the service's are those of
+all its processes and Redis together. The first wave finds the channels empty, so the bare engine's
+rate there is its rate on whole files.
 
-Steady: messages arrive at random moments, whatever the service does, and twice a second somebody asks `/untangle` in
-one of the 100 busiest channels.
+Steady: messages arrive at random moments, whatever the service does, and twice a second somebody
+asks `/untangle` in one of the 100 busiest channels.
 """
 
 import argparse
@@ -77,8 +79,10 @@ class Load:
             )
         total = size * count
         print(
-            f"{count} x {size:,}: bare {total / bare:.0f}, service {total / cpu.total():.0f} messages a CPU second, "
-            f"ratio {bare / cpu.total():.2f}; by the clock {total / seconds:.0f} a second; {_each(cpu, total)}",
+            f"{count} x {size:,}: bare {total / bare:.0f}, "
+            f"service {total / cpu.total():.0f} messages a CPU second, "
+            f"ratio {bare / cpu.total():.2f}; "
+            f"by the clock {total / seconds:.0f} a second; {_each(cpu, total)}",
             flush=True,
         )
 
@@ -100,7 +104,8 @@ class Load:
         }
         amiss = await verdict.placement_faults(self._store, expected)
         print(
-            f"{len(expected):,} channels spoke; differences from the bare engine: {dict(amiss) or 'none'}"
+            f"{len(expected):,} channels spoke; "
+            f"differences from the bare engine: {dict(amiss) or 'none'}"
         )
 
     async def steady(self, rate: float, seconds: float) -> None:
@@ -122,7 +127,8 @@ class Load:
             timing.cancel()
         half = len(stopwatch.seconds) // 2
         print(
-            f"{rate:g} a second for {seconds:g} s: to conversation {_spread(stopwatch.seconds)}, the later half "
+            f"{rate:g} a second for {seconds:g} s: "
+            f"to conversation {_spread(stopwatch.seconds)}, the later half "
             f"{_spread(stopwatch.seconds[half:])}; /untangle {_spread(asking.result())}; "
             f"cores: {', '.join(f'{name} {used / seconds:.2f}' for name, used in cpu.items())}",
             flush=True,
@@ -171,7 +177,8 @@ async def run(lines: Sequence[Message], engine: Engine, options: argparse.Namesp
             used = (await store.call("INFO", "memory"))["used_memory"] - empty
             text = statistics.fmean(len(each.text.encode()) for each in said)
             print(
-                f"Redis: {used / len(said):.0f} bytes for each of {len(said):,} messages, {text:.0f} of them text"
+                f"Redis: {used / len(said):.0f} bytes for each of {len(said):,} messages, "
+                f"{text:.0f} of them text"
             )
             print(
                 "MB: "

@@ -27,6 +27,7 @@ class Process:
         }
 
     def start(self) -> None:
+        self.was_stopped = False
         with self.log.open("ab") as log:
             self._log_start = log.tell()
             self.process = subprocess.Popen(
@@ -37,16 +38,20 @@ class Process:
         self.process.kill()
         self.process.wait()
 
+    def stop(self) -> None:
+        """Ask it to end, and wait. It raises if the process does not."""
+        self.was_stopped = True
+        self.process.terminate()
+        self.process.wait(30)
+
     @property
     def output(self) -> str:
         """What it has logged since it last started."""
         return self.log.read_bytes()[self._log_start :].decode(errors="replace")
 
     def is_ready(self) -> bool:
-        return (
-            self.process.poll() is None
-            and ("connected to" if self.role == "gateway" else "running:") in self.output
-        )
+        sign = "connected to" if self.role in ("gateway", "run") else "running:"
+        return self.process.poll() is None and sign in self.output
 
 
 def cpu_seconds(process: subprocess.Popen) -> float:
@@ -56,6 +61,6 @@ def cpu_seconds(process: subprocess.Popen) -> float:
 
 
 def megabytes(process: subprocess.Popen) -> float:
-    """Resident memory without the pages of files, which the kernel drops and reads again as it likes. Linux only."""
+    """Resident memory without the pages of files, which the kernel drops at will. Linux only."""
     _, resident, of_files, *_ = map(int, Path(f"/proc/{process.pid}/statm").read_text().split())
     return (resident - of_files) * os.sysconf("SC_PAGE_SIZE") / 1e6

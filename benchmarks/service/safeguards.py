@@ -1,6 +1,11 @@
-"""The `unbraid` command, with one safeguard switched off if one is named: `safeguards NAME ROLE`."""
+"""The `unbraid` command, with a named safeguard switched off: `safeguards NAME ROLE`.
 
+After SIGUSR1, its engine hangs on the next job.
+"""
+
+import signal
 import sys
+import threading
 
 from unbraid.cli.main import main
 
@@ -11,9 +16,9 @@ async def _nothing(*_: object) -> None:
 
 def _look_before_posting() -> None:
     """A post whose answer was lost is sent again."""
-    from unbraid.bot.publishing import outbox
+    from unbraid.bot.publishing import delivery
 
-    outbox._Delivery.recover = _nothing
+    delivery.Delivery.recover = _nothing
 
 
 def _read_gaps() -> None:
@@ -30,13 +35,19 @@ def _check_lease() -> None:
 
     commit = rankings.commit
 
-    async def regardless(store, turn, *results):
+    async def regardless(store, job, *results):
         await store.call(
-            "SET", key(turn.lease.channel, "lease"), turn.lease.token, "PX", turn.lease.milliseconds
+            "SET", key(job.lease.channel, "lease"), job.lease.token, "PX", job.lease.milliseconds
         )
-        return await commit(store, turn, *results)
+        return await commit(store, job, *results)
 
     rankings.commit = regardless
+
+
+def _hang_engine(*_: object) -> None:
+    from unbraid.core.engine.engine import Engine
+
+    Engine.rank = lambda *_: threading.Event().wait()
 
 
 SAFEGUARDS = {
@@ -46,6 +57,7 @@ SAFEGUARDS = {
 }
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGUSR1, _hang_engine)
     if name := sys.argv.pop(1):
         SAFEGUARDS[name]()
     main()

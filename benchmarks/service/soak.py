@@ -2,9 +2,10 @@
 
     python -m benchmarks.service.soak [--minutes 20]
 
-Every ten seconds, 200 messages with their edits and deletions arrive in four of 20 channels, on both platforms, and
-someone asks `/untangle`. A digest falls due each minute, and the sockets are dropped every five. The exit status is 1
-if a process ends, or if its memory is over 5% higher in the last quarter than in the second.
+Every ten seconds, 200 messages with their edits and deletions arrive in four of 20 channels, on
+both platforms, and someone asks `/untangle`. A digest falls due each minute, and the sockets are
+dropped every five. The exit status is 1 if a process ends, or if its memory is over 5% higher in
+the last quarter than in the second.
 """
 
 import argparse
@@ -61,7 +62,8 @@ async def soak(minutes: float) -> bool:
             posts = sum(len(room.chat.posts(room.channel)) for room in rooms)
 
     print(
-        f"{beats * 200:,} messages, {beats} commands and {posts} digests in {minutes:g} minutes; amiss: {dict(+amiss)}"
+        f"{beats * 200:,} messages, {beats} commands and {posts} digests "
+        f"in {minutes:g} minutes; amiss: {dict(+amiss)}"
     )
     is_flat = True
     for role, readings in memory.items():
@@ -69,7 +71,8 @@ async def soak(minutes: float) -> bool:
             statistics.median(readings[at * beats // 4 : (at + 1) * beats // 4]) for at in range(4)
         ]
         print(
-            f"{role}: {', '.join(f'{each:.1f}' for each in quarters)} MB by quarter; at most {max(readings):.1f}"
+            f"{role}: {', '.join(f'{each:.1f}' for each in quarters)} MB by quarter; "
+            f"at most {max(readings):.1f}"
         )
         is_flat &= quarters[3] <= _GROWTH_ALLOWED * quarters[1]
     return is_flat and not +amiss

@@ -1,4 +1,4 @@
-"""Channels on the stand-ins, what is said in them, and the record of it that Redis is checked against."""
+"""Channels on the stand-ins, what is said in them, and the record to check Redis against."""
 
 import itertools
 import random
@@ -67,7 +67,7 @@ class Room:
         return message
 
     def stir(self, rng: random.Random) -> None:
-        """Post a message, now and then in a thread or as a reply, and sometimes edit or delete a recent one."""
+        """Post a message, perhaps in a thread or as a reply, and perhaps edit or delete one."""
         chance, earlier = rng.random(), rng.choice(self._said[-30:]) if self._said else None
         if earlier and chance < 0.01 and not (earlier.thread and earlier.thread.deleted):
             self.say(thread=earlier.thread or earlier)

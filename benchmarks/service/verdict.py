@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
 from benchmarks.service.traffic import Room
+from tests.bot.memory import stored_conversations
 from tests.standins.replaying import grouping_of
-from unbraid.bot.contract.times import EPOCH, NEVER
 from unbraid.bot.store import Store, posts, queue, reading
 from unbraid.bot.store.keys import key
 from unbraid.bot.store.state import read_state
@@ -37,7 +37,10 @@ async def stored_faults(store: Store, rooms: Sequence[Room]) -> Counter:
 
 
 async def unfinished(store: Store, rooms: Sequence[Room]) -> int:
-    """Jobs in the queue, and channels with work or posts waiting. It only looks: nothing is woken."""
+    """Jobs in the queue, and channels with work or posts waiting.
+
+    It only looks: nothing is woken.
+    """
     waiting = [
         await store.call("EXISTS", *(key(room.id, name) for name in ("changed", "stale", "due")))
         for room in rooms
@@ -56,10 +59,7 @@ async def placement_faults(store: Store, expected: Mapping[Room, Sequence[Placem
     """Conversations and parents that differ from those expected."""
     found = Counter()
     for room, placements in expected.items():
-        period = await reading.read_period(store, room.id, EPOCH, NEVER)
-        conversations = await reading.read_conversations(
-            store, room.id, period.conversation_ids, EPOCH, NEVER
-        )
+        conversations = await stored_conversations(store, room.id)
         held = {each.id: each for conversation in conversations for each in conversation.placements}
         found["conversations that differ"] += len(
             grouping_of(placements) - grouping_of(held.values())
@@ -71,7 +71,10 @@ async def placement_faults(store: Store, expected: Mapping[Room, Sequence[Placem
 
 
 def post_faults(digests: Iterable[Digest]) -> Counter:
-    """Told apart as a reader would, by where a digest's links lead. A copy that was taken down again still counts."""
+    """Told apart as a reader would, by where a digest's links lead.
+
+    A copy that was taken down again still counts.
+    """
     found = Counter()
     for source, target in digests:
         links = {source.chat.link(said) for said in source.channel.messages.values()}

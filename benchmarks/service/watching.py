@@ -1,4 +1,4 @@
-"""Seeing from outside when messages reach Redis and their conversations, at little cost to Redis."""
+"""Seeing from outside, at little cost, when messages reach Redis and their conversations."""
 
 import asyncio
 import time
@@ -10,7 +10,11 @@ from unbraid.bot.store import Store, queue
 from unbraid.bot.store.keys import key
 
 _PATIENCE = 600
-_HELD = "local held = {} for at, key in ipairs(KEYS) do held[at] = redis.call('HEXISTS', key, ARGV[at]) end return held"
+_HELD = """
+local held = {}
+for at, key in ipairs(KEYS) do held[at] = redis.call('HEXISTS', key, ARGV[at]) end
+return held
+"""
 
 Sent = tuple[Room, str]
 

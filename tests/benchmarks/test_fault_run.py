@@ -18,7 +18,7 @@ async def test_after_every_kind_of_fault_nothing_is_lost_doubled_regrouped_or_lo
         Plan(50, messages=1200, channels=4, rate=150, rounds=1, copies=1, patience=120), engine
     )
     assert not result.amiss, result.logs
-    assert result.struck.keys() >= {*KINDS, *CHANCES, "drop_after_post"}
+    assert result.struck.keys() >= {*KINDS[Plan.redis], *CHANCES, "drop_after_post"}
     assert "Redis restarted" in result.logs
 
 
