@@ -100,7 +100,8 @@ async def run(plan: Plan, engine: Engine) -> Result:
         expected = {
             room: await asyncio.to_thread(engine.untangle, room.in_order()) for room in rooms
         }
-        amiss += await verdict.placement_faults(installation.store, expected)
+        if not amiss["work unfinished"]:
+            amiss += await verdict.placement_faults(installation.store, expected)
         tokens = [
             value
             for chat in chats

@@ -52,7 +52,9 @@ async def log_unfinished(store: Store, rooms: Sequence[Room]) -> None:
     for room in rooms:
         state, due = await read_state(store, room.id), await posts.due_posts(store, room.id)
         if due or state.settled < state.version:
-            log.info("%s: %s, due %s", room.id, state, due)
+            lease = await store.call("PTTL", key(room.id, "lease"))
+            log.info("%s: %s, due %s, lease %d ms", room.id, state, due, lease)
+    log.info("the queue's length and lag: %s", await queue.lag(store))
 
 
 async def placement_faults(store: Store, expected: Mapping[Room, Sequence[Placement]]) -> Counter:
