@@ -80,3 +80,19 @@ async def test_edits_of_one_old_message_do_not_starve_new_ones(store, settings):
         await deliver(store, [Posted(GENERAL, revision)])
         await worker.step()
     assert await store.call("HEXISTS", key(GENERAL, "placements"), newest.id)
+
+
+async def test_work_is_not_dropped_under_the_lease_of_a_dead_worker_that_has_no_entry(
+    store, settings, monkeypatch
+):
+    monkeypatch.setattr("unbraid.bot.worker.reading_plan.READ_AFTER_SECONDS", 0.05)
+    engine, messages = Chaotic(), made_up_messages(1, 5)
+    worker = Worker(store, engine, settings)
+    await post(store, messages)
+    await store.call("SET", key(GENERAL, "lease"), "dead")
+    await worker.step()
+
+    await store.call("DEL", key(GENERAL, "lease"))
+    await asyncio.sleep(0.1)
+    await work_off(worker)
+    await assert_equals_a_file(store, engine, messages)

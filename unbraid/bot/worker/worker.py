@@ -94,7 +94,9 @@ class Worker:
             claims = await asyncio.gather(*map(self._claim, leases))
             backlogs = await self._rank([job for job in claims if isinstance(job, RankingJob)])
             for lease, claim in zip(leases, claims, strict=True):
-                if self._reads_now(lease.channel, claim, awaited):
+                if claim == "busy":
+                    self._look_again_later(lease.channel)
+                elif self._reads_now(lease.channel, claim, awaited):
                     ranking_backlog = backlogs.get(lease.channel, Backlog())
                     backlogs[lease.channel] = ranking_backlog | await self._read(lease)
 
@@ -148,6 +150,11 @@ class Worker:
         self._reading_plan.add(job.channel)
         return backlog or _dropped(job.channel)
 
+    def _look_again_later(self, channel: Channel) -> None:
+        """The lease's holder may die after another worker has finished its entry."""
+        self._reading_plan.remove(channel)
+        self._reading_plan.add(channel)
+
     def _reads_now(self, channel: Channel, claim: _Claim, awaited: Collection[Channel]) -> bool:
         """After ranking, the reading waits for the rest of the burst, unless somebody waits."""
         if isinstance(claim, RankingJob):
@@ -157,6 +164,7 @@ class Worker:
     async def _read(self, lease: Lease) -> Backlog:
         job = await reading_jobs.claim(self._store, lease, self._reader.fingerprint)
         if job == "busy":
+            self._look_again_later(lease.channel)
             return Backlog()
         if job == "idle":
             self._reading_plan.remove(lease.channel)
