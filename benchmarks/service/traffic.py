@@ -89,7 +89,7 @@ class Room:
     async def untangle(self, text: str) -> float:
         """Ask as someone new, and give the seconds until the list of conversations is shown."""
         answer = await self.chat.command(self.channel, self.chat.person("Asker"), text)
-        if "conversation" not in answer.text.lower():
+        if "What happened" not in answer.text:
             raise RuntimeError(f"/untangle {text} was answered with: {answer.text}")
         return answer.screen.shown_at - answer.asked_at
 
