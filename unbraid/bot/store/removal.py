@@ -65,13 +65,19 @@ async def _secret_of(store: Store, space: Space) -> bytes:
 
 
 async def _hide_people_in_posts(store: Store, channel: Channel) -> None:
-    for post in await posts.all_posts(store, channel):
-        secret = await _secret_of(store, channel.space)
-        sources = []
-        for source in post.sources:
-            is_person = source.startswith("@") and not source.startswith("@#")
-            sources.append("@" + ingest.alias_of(source[1:], secret) if is_person else source)
-        await posts.swap(store, channel, post, replace(post, sources=tuple(sources)))
+    """The outbox may change a post meanwhile, so it goes round until no swap has failed."""
+    is_done = False
+    while not is_done:
+        is_done = True
+        for post in await posts.all_posts(store, channel):
+            secret = await _secret_of(store, channel.space)
+            sources = tuple(_hidden(source, secret) for source in post.sources)
+            is_done &= await posts.swap(store, channel, post, replace(post, sources=sources))
+
+
+def _hidden(source: str, secret: bytes) -> str:
+    is_person = source.startswith("@") and not source.startswith("@#")
+    return "@" + ingest.alias_of(source[1:], secret) if is_person else source
 
 
 async def awaited_times(store: Store, channel: Channel) -> dict[str, float]:
