@@ -39,6 +39,7 @@ async def test_items_that_were_read_piece_by_piece_equal_a_files(store, engine, 
 
 
 async def test_a_burst_is_read_once_and_only_near_the_change(store, settings, monkeypatch):
+    monkeypatch.setattr("unbraid.bot.worker.reading_plan.READ_AFTER_SECONDS", 1000)
     messages, worker = made_up_messages(3, 1000), Worker(store, Aloof(), settings)
     await post(store, messages[:-5])
     await read_now(store, worker)
