@@ -1,6 +1,6 @@
 """How often a reply link would point into the right conversation, at each threshold.
 
-    python benchmarks/reply_links.py CHATS/ubuntu-dev CHATS/irc-other
+    python -m benchmarks.reply_links CHATS/ubuntu-dev CHATS/irc-other
 
 Each message is placed as the bot places it when it arrives: from the messages before it, with none
 after. With --hindsight the whole chat is untangled at once, which is far quicker. No rate limit is
@@ -13,10 +13,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from reference_chats import ReferenceChat, read_set
-
+from benchmarks.reference_chats import ReferenceChat, read_set
+from tests.made_up import place_all
 from unbraid.core.engine.engine import Engine
-from unbraid.core.engine.grouping import place_all
 from unbraid.core.engine.ranking import Span
 from unbraid.core.items import deserves_reply_link
 from unbraid.core.items.links import MIN_CONFIDENCE

@@ -28,3 +28,8 @@ def words(text: str) -> list[str]:
         else:
             found.extend(unspaced[at : at + 2] for at in range(max(1, len(unspaced) - 1)))
     return found
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    """A number with its noun."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

@@ -9,8 +9,9 @@ from unbraid.core.engine.grouping import conversations
 from unbraid.core.items import Item
 from unbraid.core.masking import mask_secrets
 from unbraid.core.message import Conversation, Message, Placement
+from unbraid.core.words import count
 from unbraid.report.digest import OPEN_QUESTIONS, group_items
-from unbraid.report.wording import count, display_name
+from unbraid.report.wording import display_name
 
 COLOURS = 10
 OTHER_MESSAGES = "Chatter and other messages"

@@ -1,4 +1,4 @@
-"""People's text made safe to print, and numbers with their nouns."""
+"""People's text made safe to print."""
 
 import re
 import unicodedata
@@ -24,8 +24,3 @@ def display_name(name: str) -> str:
     if any(unicodedata.bidirectional(letter) in ("R", "AL") for letter in line):
         return f"{_LEFT_TO_RIGHT_MARK}{line}{_LEFT_TO_RIGHT_MARK}"
     return line
-
-
-def count(number: int, noun: str) -> str:
-    """A number with its noun."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from unbraid.bot.contract.events import Channel
 from unbraid.bot.contract.view import Inline, Line, Link, Quote, View, line
 from unbraid.bot.views.items import ListedItem, QuotedItem
-from unbraid.bot.views.parts import count, one_line
+from unbraid.bot.views.parts import one_line
 from unbraid.core.items import excerpt
 from unbraid.core.masking import mask_secrets
 from unbraid.core.message import Message
+from unbraid.core.words import count
 
 Permalink = Callable[[Channel, Message], str]
 

@@ -9,7 +9,8 @@ from unbraid.bot.views.builder import Page, PageBuilder
 from unbraid.bot.views.items import ListedItem, QuotedItem
 from unbraid.bot.views.listings import PAGE_ITEMS
 from unbraid.bot.views.lists import ListFrame, item_lines, left_out, opening_menu
-from unbraid.bot.views.parts import count, footnotes
+from unbraid.bot.views.parts import footnotes
+from unbraid.core.words import count
 
 _NEWS_SHOWN = 3
 _QUESTIONS_SHOWN = 5

@@ -11,7 +11,7 @@ from unbraid.bot.contract.view import ChannelName, Line, When, line
 from unbraid.bot.store import Store, corrections, items
 from unbraid.bot.store.state import read_state
 from unbraid.bot.views.items import ListedItem
-from unbraid.bot.views.parts import count
+from unbraid.core.words import count
 
 PAGE_ITEMS = 12
 MAX_PERIOD_ITEMS = 3000

@@ -20,7 +20,8 @@ from unbraid.bot.contract.view import (
 from unbraid.bot.views.builder import Page, PageBuilder
 from unbraid.bot.views.items import QuotedItem
 from unbraid.bot.views.listings import PAGE_ITEMS, Totals
-from unbraid.bot.views.parts import count, footnotes, menu
+from unbraid.bot.views.parts import footnotes, menu
+from unbraid.core.words import count
 
 _OUTCOME_LENGTH = 130
 _MAX_CAVEATS = 3

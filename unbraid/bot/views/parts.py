@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from datetime import timedelta
 
 from unbraid.bot.contract.query import Action
 from unbraid.bot.contract.view import MAX_LABEL, MAX_OPTIONS, Button, Line, Menu, Section
@@ -18,20 +17,6 @@ def one_line(text: str, limit: int) -> str:
     lines = [part.strip() for part in text.splitlines()]
     joined = _CONTROLS.sub(" ", " ↵ ".join(filter(None, lines)))
     return clip(_WIDE_GAP.sub(" ", joined), limit)
-
-
-def count(number: int, noun: str, plural: str = "") -> str:
-    """A number with its noun."""
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
-
-
-def duration(span: timedelta) -> str:
-    """A length of time, in the one unit that suits it."""
-    minutes = max(0, int(span.total_seconds() // 60))
-    if minutes < 90:
-        return f"{minutes} min"
-    hours = round(minutes / 60)
-    return f"{hours} h" if hours < 48 else f"{round(hours / 24)} days"
 
 
 def menu(placeholder: str, options: Iterable[tuple[str, Action]]) -> tuple[Menu, ...]:

@@ -11,7 +11,8 @@ from unbraid.bot.store.ingest import chunks
 from unbraid.bot.views.builder import Page, PageBuilder
 from unbraid.bot.views.listings import Listing
 from unbraid.bot.views.lists import ListFrame
-from unbraid.bot.views.parts import count, footnotes
+from unbraid.bot.views.parts import footnotes
+from unbraid.core.words import count
 
 _PEOPLE_SHOWN = 8
 

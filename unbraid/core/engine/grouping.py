@@ -56,11 +56,6 @@ def _native_conversation(message: Message, conversation_of: Mapping[str, str]) -
     return None
 
 
-def place_all(messages: Sequence[Message], rankings: Mapping[str, Ranking]) -> list[Placement]:
-    """Place a whole channel, given oldest first."""
-    return place_in_turn((each, rankings.get(each.id)) for each in messages)
-
-
 def place_in_turn(ranked: Iterable[tuple[Message, Ranking | None]]) -> list[Placement]:
     """Place a whole channel as its messages and their rankings come, oldest first."""
     conversation_of: dict[str, str] = {}

@@ -18,7 +18,7 @@ from unbraid.bot.contract.view import ChannelName, Code, Line, Section, View, Wh
 from unbraid.bot.publishing.delivery import AUDIENCE_REFUSAL
 from unbraid.bot.store import schedules
 from unbraid.bot.store.state import read_state, set_state
-from unbraid.bot.views.parts import count
+from unbraid.core.words import count
 
 _MAX_SCHEDULES = 5
 _MAX_HOURS = 168

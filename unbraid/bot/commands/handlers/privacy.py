@@ -11,7 +11,7 @@ from unbraid.bot.contract.view import Code, View, notice
 from unbraid.bot.store import ingest, removal
 from unbraid.bot.store.state import read_state, set_state
 from unbraid.bot.store.timetables import UPKEEP
-from unbraid.bot.views.parts import count
+from unbraid.core.words import count
 
 # This machine's clock is believed if it is no further ahead of the platform's than this.
 _CLOCKS_AGREE = timedelta(seconds=5)

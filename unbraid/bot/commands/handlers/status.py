@@ -7,7 +7,7 @@ from unbraid.bot.contract.times import EPOCH, NEVER, now
 from unbraid.bot.contract.view import Code, Line, Section, View, When, line
 from unbraid.bot.store import ingest, items, reading
 from unbraid.bot.store.state import ChannelState, read_state
-from unbraid.bot.views.parts import count
+from unbraid.core.words import count
 
 
 @command(
