@@ -109,6 +109,8 @@ class MemoryPlatform:
 
     name: str = "memory"
     may_show_ties: bool = True
+    reads_uninvited: bool = False
+    features_off: dict = field(default_factory=dict)
     size_limit: int = 4000
     messages: dict = field(default_factory=lambda: {GENERAL: {}, OTHER: {}, SECRET: {}})
     readers: dict = field(default_factory=lambda: {SECRET: {"ann", "boss"}})
@@ -123,11 +125,20 @@ class MemoryPlatform:
         if self.faults[call]:
             raise self.faults[call].pop(0)
 
+    def _reaches(self, channel):
+        return channel in self.messages or bool(channel.recipient and self.messages)
+
     async def run(self, service):
         await asyncio.Future()
 
     def serves(self, space):
         return True
+
+    def is_forum(self, channel):
+        return False
+
+    def forget_access(self):
+        pass
 
     def permalink(self, channel, message):
         return f"https://chat.example/{channel.id}/{message.id}"
@@ -192,13 +203,13 @@ class MemoryPlatform:
 
     async def edit(self, channel, post, view, *, key, thread=None):
         self._fail("edit")
-        if post not in self.posts or channel not in self.messages:
+        if post not in self.posts or not self._reaches(channel):
             raise GoneError("no such post")
         self.posts[post].view = view
 
     async def delete(self, channel, post, *, thread=None):
         self._fail("delete")
-        if channel not in self.messages or self.posts.pop(post, None) is None:
+        if not self._reaches(channel) or self.posts.pop(post, None) is None:
             raise GoneError("no such post")
 
     async def start_thread(self, channel, message_id, name):
@@ -212,13 +223,17 @@ class MemoryPlatform:
 
 class Screen:
     def __init__(self):
-        self.views = []
+        self.views, self.asides = [], []
 
     async def show(self, view):
         check_limits(view)
         self.views.append(view)
 
     show_progress = show
+
+    async def show_aside(self, view):
+        check_limits(view)
+        self.asides.append(view)
 
 
 class Bot:

@@ -2,6 +2,7 @@
 
 from contextlib import AsyncExitStack, aclosing
 from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
 from zoneinfo import ZoneInfo
 
 from tests.bot.memory import stored_conversations
@@ -92,6 +93,11 @@ class Bot:
             return not await posts.due_posts(self.store, self.id(channel))
 
         await until(sent)
+
+    async def pass_time_for_inboxes(self, **span):
+        """Move the clock, and wait until the personal digests that fell due are dealt with."""
+        outbox = Space(self.chat.name, self.chat.space).outbox
+        await self.pass_time(SimpleNamespace(space=outbox.space.id, id=outbox.id), **span)
 
     def move_clock(self, **span):
         self._ahead += timedelta(**span)

@@ -98,6 +98,7 @@ async def test_a_catch_up_spans_channels_puts_what_needs_me_first_and_moves_on(c
         at=ago(minutes=30),
     )
     await bot.caught_up()
+    await chat.command(ops, team.cy, "follow")
 
     answer = await chat.command(team.room, team.cy, "catchup")
     places = [

@@ -120,9 +120,10 @@ async def test_reply_links_are_off_at_first_rate_limited_and_never_for_history(c
     await bot.at_rest(team.room)
     assert chat.posts(team.room) == []
 
-    question, _ = exchange(team.room, "shop", 60)
+    question, answer = exchange(team.room, "shop", 60)
+    await bot.at_rest(team.room)
     [link] = await until(lambda: chat.posts(team.room))
-    assert addresses(link.screen) == [chat.link(question)]
+    assert addresses(link.screen) == [chat.link(answer), chat.link(question)]
     exchange(team.room, "blog", 30)
     await bot.at_rest(team.room)
     assert chat.posts(team.room) == [link]

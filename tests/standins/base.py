@@ -4,7 +4,7 @@ import asyncio
 import inspect
 import re
 from abc import ABC, abstractmethod
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
@@ -16,7 +16,7 @@ from aiohttp import web
 from tests.standins.faults import Faults, RateLimits
 from tests.standins.model import Answer, Channel, Control, Person, Said, Screen
 
-PATIENCE = 60.0
+PATIENCE = 15.0
 
 
 def ago(**span) -> datetime:
@@ -70,6 +70,8 @@ class StandIn(ABC):
         refusals: Each call that the platform refused, and each late acknowledgement. Faults and
             rate limits are not among them.
         shown: Everything that the bot ever showed to anybody.
+        asides: What each person was shown in private, other than in answer to their request.
+        inboxes: The bot's direct messages with each person.
         calls: How often each method or route was called.
         stalled: Methods or routes whose calls wait until they are taken out of this set.
         is_progress: Tells a note that work is under way from an answer.
@@ -88,6 +90,8 @@ class StandIn(ABC):
         self.channels: dict[str, Channel] = {}
         self.refusals: list[str] = []
         self.shown: list[Screen] = []
+        self.asides: dict[Person, list[Answer]] = defaultdict(list)
+        self.inboxes: dict[Person, Channel] = {}
         self.calls = Counter()
         self.stalled: set[str] = set()
         self.is_progress: Callable[[Screen], bool] = lambda screen: False
@@ -122,6 +126,7 @@ class StandIn(ABC):
         private: bool = False,
         bot: bool = True,
         creator: Person | None = None,
+        forum: bool = False,
         space: str | None = None,
     ) -> Channel:
         """Make a channel.
@@ -136,6 +141,8 @@ class StandIn(ABC):
             private,
             ids,
             creator.id if creator else "U0",
+            forum,
+            {tag: self._new_id("") for tag in ("Bug", "✅ Solved", "Not solved") if forum},
         )
         self.channels[channel.id] = channel
         self._channel_created(channel)
@@ -180,6 +187,13 @@ class StandIn(ABC):
         if said.thread:
             said.thread.replies.remove(said)
         self._deleted(said, before)
+
+    def react(self, said: Said, person: Person, emoji: str) -> None:
+        """Add a reaction, or take it back if it is there. `emoji` is the character."""
+        people = said.reactions.setdefault(emoji, [])
+        is_added = person not in people
+        (people.append if is_added else people.remove)(person)
+        self._reacted(said, person, emoji, is_added=is_added)
 
     @contextmanager
     def held(self) -> Iterator[list[Callable[[], None]]]:
@@ -236,6 +250,9 @@ class StandIn(ABC):
             if said.author is self.bot and not said.deleted
         ]
 
+    def direct_messages(self, person: Person) -> list[Said]:
+        return self.posts(self.inboxes[person]) if person in self.inboxes else []
+
     @property
     def pings(self) -> list[str]:
         """Everybody whom the bot ever pinged."""
@@ -252,6 +269,18 @@ class StandIn(ABC):
             said.thread.replies.append(said)
         self._posted(said)
         return said
+
+    def _open_inbox(self, person: Person) -> Channel:
+        if person not in self.inboxes:
+            members = {person.id, self.bot.id}
+            self.inboxes[person] = Channel(self._new_id("D"), "", "", True, members, person.id)
+        return self.inboxes[person]
+
+    def _inbox(self, id_: str) -> Channel | None:
+        return next((inbox for inbox in self.inboxes.values() if inbox.id == id_), None)
+
+    def _show_aside(self, channel: Channel, person: Person, screen: Screen, thread=None) -> None:
+        self.asides[person].append(Answer(channel, person, screens=[screen], thread=thread))
 
     def _emit(self, send: Callable[[], None]) -> None:
         """Deliver an event, through the faults."""
@@ -338,6 +367,9 @@ class StandIn(ABC):
 
     @abstractmethod
     def _deleted(self, said: Said, before: dict) -> None: ...
+
+    @abstractmethod
+    def _reacted(self, said: Said, person: Person, emoji: str, *, is_added: bool) -> None: ...
 
     @abstractmethod
     def _channel_created(self, channel: Channel) -> None: ...

@@ -12,6 +12,7 @@ class Person:
     admin: bool = False  # Slack: a workspace admin. Discord: may manage channels.
     bot: bool = False
     guest: bool = False  # Slack only: reads no channel that they were not invited to.
+    closed_inbox: bool = False  # Takes no direct messages.
 
 
 @dataclass(eq=False)
@@ -22,6 +23,8 @@ class Channel:
     private: bool
     members: set[str]
     creator: str
+    forum: bool = False  # Discord only.
+    tags: dict[str, str] = field(default_factory=dict)  # A forum's, by name.
     shared: bool = False  # Slack only: shared with another organisation.
     # Slack only: more fields of its conversation object, such as `properties` or `is_read_only`.
     extra: dict = field(default_factory=dict)
@@ -83,6 +86,7 @@ class Said:
     deleted: bool = False
     screen: Screen | None = None
     replies: list["Said"] = field(default_factory=list, repr=False)
+    reactions: dict[str, list[Person]] = field(default_factory=dict, repr=False)
 
     def with_extra(self, payload: dict) -> dict:
         extra = self.extra or {}
@@ -99,7 +103,7 @@ class Answer:
     source: "Answer | Said | None" = None  # What held the button.
     screens: list[Screen] = field(default_factory=list)
     standing: list[Screen] = field(default_factory=list)  # Those that nothing has replaced.
-    thread: str | None = None  # Slack only: the thread in which the last was shown.
+    thread: "str | Said | None" = None  # Where the last was shown. On Slack, the thread's id.
     form: dict | None = None
     acknowledged: bool = False
     uses: int = 0

@@ -1,7 +1,39 @@
 """The values that pass between every part of Unbraid."""
 
-from dataclasses import dataclass
+from collections.abc import Container
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from typing import Self
+
+_TICKS = frozenset(
+    ("✅", "✔", "☑", "white_check_mark", "heavy_check_mark", "ballot_box_with_check", "solved")
+)
+_EYES = frozenset(("👀", "eyes"))
+
+
+@dataclass(frozen=True, slots=True)
+class Reaction:
+    """An emoji under a message.
+
+    Attributes:
+        emoji: The character, or its name without colons.
+        person: The `author` who put it there. Empty where the platform only counts.
+        by_manager: Whether that person manages the channel.
+        count: How many people it stands for.
+    """
+
+    emoji: str
+    person: str = ""
+    by_manager: bool = False
+    count: int = 1
+
+    @property
+    def is_tick(self) -> bool:
+        return self.emoji in _TICKS
+
+    @property
+    def is_eyes(self) -> bool:
+        return self.emoji in _EYES
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,6 +51,8 @@ class Message:
         bot: Whether a program posted it.
         system: Whether it is a notice, such as a join. Notices stand alone.
         author_name: What others call the author, where `author` is an opaque id.
+        title: The title of the forum post that it opens. It opens a conversation and an item.
+        reactions: They take no part in comparing messages.
     """
 
     id: str
@@ -31,6 +65,8 @@ class Message:
     bot: bool = False
     system: bool = False
     author_name: str | None = None
+    title: str | None = None
+    reactions: tuple[Reaction, ...] = field(default=(), compare=False)
 
     def __post_init__(self) -> None:
         if self.time.tzinfo is None:
@@ -40,6 +76,19 @@ class Message:
     def name(self) -> str:
         """The author as people see them."""
         return self.author_name or self.author
+
+    @property
+    def in_thread(self) -> bool:
+        """Whether it is a reply inside a thread, and not the thread's first message."""
+        return self.thread not in (None, self.id)
+
+    def with_managers(self, managers: Container[str]) -> Self:
+        """The message, with the reactions of these people marked as a manager's."""
+        reactions = []
+        for reaction in self.reactions:
+            is_theirs = bool(reaction.person) and reaction.person in managers
+            reactions.append(replace(reaction, by_manager=True) if is_theirs else reaction)
+        return replace(self, reactions=tuple(reactions)) if reactions else self
 
 
 @dataclass(frozen=True, slots=True)

@@ -46,6 +46,8 @@ def status_label(item: Item) -> str:
     """Where it stands, as a guess if the reader doubts it."""
     if item.doubtful:
         return _DOUBTFUL_LABELS[standing(item)]
+    if item.taken_by:
+        return "Someone is on it"
     if item.waiting_on == "asker":
         return "Waiting on the asker"
     return _SURE_LABELS[standing(item)]

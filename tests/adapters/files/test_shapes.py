@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+import unbraid
 from unbraid.adapters.files import limits, read_chat
 from unbraid.core.errors import UnbraidError
 
@@ -166,3 +167,35 @@ def test_too_many_records_are_refused_before_any_is_kept(monkeypatch):
     with pytest.raises(UnbraidError, match="limit of 10"):
         limits.counted(lambda: records, 100)
     assert next(records) == 11
+
+
+def test_a_forum_posts_title_is_its_items(tmp_path):
+    exported(tmp_path, post_in("questions", 1) | {"name": "Ferry is late"}, discord(1, "again"))
+    exported(tmp_path, post_in("questions", 2) | {"name": "Dogs"}, discord(2, "allowed on deck?"))
+    items = unbraid.find_items(unbraid.untangle(read_chat(tmp_path).messages))
+    assert [item.title for item in items] == ["Ferry is late", "Dogs"]
+
+
+def test_an_exports_ticks_count_as_they_do_live(read):
+    def status(records):
+        [item] = unbraid.find_items(unbraid.untangle(read(json.dumps(records)).messages))
+        return item.status
+
+    question = "Why does the ferry timetable export drop the last row?"
+    for ticker, expected in (("11", "solved"), ("12", "unanswered")):
+        tick = {"name": "white_check_mark::skin-tone-2", "count": 1, "users": [ticker]}
+        assert status([slack(0, question, user="11", reactions=[tick])]) == expected
+        tick = {"emoji": {"name": "✔\ufe0f"}, "count": 1, "users": [{"id": ticker}]}
+        author = {"id": "11", "name": "ines"}
+        assert status([discord(1, question, author=author, reactions=[tick])]) == expected
+
+
+def test_a_slack_admins_tick_is_a_managers(tmp_path):
+    (tmp_path / "help").mkdir()
+    tick = {"name": "white_check_mark", "count": 3, "users": ["U2", "U3"]}
+    day = [slack(0, "late?", user="U1", reactions=[tick])]
+    (tmp_path / "help" / "2024-03-25.json").write_text(json.dumps(day))
+    (tmp_path / "users.json").write_text(json.dumps([{"id": "U2", "is_admin": True}]))
+    [message] = read_chat(tmp_path).messages
+    found = [(each.person, each.by_manager, each.count) for each in message.reactions]
+    assert found == [("U2", True, 1), ("U3", False, 1), ("", False, 1)]

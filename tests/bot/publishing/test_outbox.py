@@ -279,9 +279,8 @@ async def test_reply_links_are_rate_limited_and_go_with_their_parent(bot, far_re
     question, answer = await far_reply("ann", "deploy key")
     (post,) = bot.platform.posts.values()
     assert post.reply_to == answer.id
-    assert (
-        f"bob is answering ann: {question.text} [https://chat.example/GENERAL/{question.id}]"
-        in text_of(post.view)
+    assert f"] ann: {question.text} [https://chat.example/GENERAL/{question.id}]" in text_of(
+        post.view
     )
     await far_reply("fay", "database password")
     await bot.delete(question)

@@ -27,14 +27,17 @@ from unbraid.bot.contract.events import (
     Channel,
     ChannelRemoved,
     Posted,
+    Reacted,
     Revision,
     SpaceConnected,
     SpaceRemoved,
 )
+from unbraid.bot.contract.query import Query
 from unbraid.bot.contract.times import now
-from unbraid.bot.store import reading
+from unbraid.bot.store import posts, reading
 from unbraid.bot.store.keys import FORMAT_KEY, Erased, declared_for
-from unbraid.core.message import Message
+from unbraid.bot.store.posts import Post, post_key
+from unbraid.core.message import Message, Reaction
 
 CHANNELS = (GENERAL, OTHER)
 PEOPLE = ("ann", "bob", "cat", "dan", "eve")
@@ -121,6 +124,22 @@ class Story:
             answer = await self.press(view, label, said.channel)
             if answer:
                 await self.press(answer, "Post it", said.channel)
+
+    @step(1)
+    async def react(self):
+        if said := await self.pick_held():
+            reaction = Reaction(self.chance.choice("✅👀👍"), self.chance.choice(PEOPLE))
+            await self.bot.gateway.receive(Reacted(said.channel, said.message.id, reaction, now()))
+
+    @step(1)
+    async def send_digests(self):
+        """Each draws on a channel that does not own it."""
+        for command in ("dm daily 9am", "digest daily 9am", f"digest include <#{OTHER.id}>"):
+            await self.bot.ask(command)
+        for owner, target in ((SPACE.outbox, "@boss"), (GENERAL, GENERAL.id)):
+            query = Query("digest", now() - timedelta(days=7), now() - timedelta(seconds=5))
+            post = Post(post_key(owner, now()), query, target, now(), also=(OTHER.id,))
+            await posts.enqueue(self.bot.store, owner, post)
 
     @step(1)
     async def rename(self):
@@ -227,7 +246,7 @@ class Story:
                 assert not self.unheld_ids & entries_of(value), name
             if declared.erased is Erased.WITH_MESSAGE or declared.words:
                 assert not any(f"{{{channel}}}" in name for channel in self.off), name
-        for channel in CHANNELS:
+        for channel in (*CHANNELS, GENERAL, SPACE.outbox):  # A copy makes its owner's post due.
             await self.bot.flushed(channel)
         assert not self.withdrawn.intersection(MARKER.findall(self.bot.public_text()))
 

@@ -121,7 +121,7 @@ async def test_a_worker_that_lost_its_lease_cannot_write(store, settings):
     await asyncio.sleep(0.01)
     await post(store, messages[20:])
     await work_off(Worker(store, engine, settings))
-    assert await rankings.commit(store, stale, rank_jobs(engine, [stale])[0], None) is None
+    assert await rankings.commit(store, stale, rank_jobs(engine, [stale])[0]) is None
     await assert_equals_a_file(store, engine, messages)
 
 
@@ -144,7 +144,7 @@ async def test_text_changed_during_inference_is_not_written_back(store, settings
     await deliver(
         store, [Deleted(GENERAL, (first.id,)), Posted(GENERAL, Revision(second, third.time))]
     )
-    await rankings.commit(store, turn, rank_jobs(engine, [turn])[0], None)
+    await rankings.commit(store, turn, rank_jobs(engine, [turn])[0])
     assert "hunter2" not in await everything_in(store)
     await work_off(Worker(store, engine, settings))
     await assert_equals_a_file(store, engine, [second, third])

@@ -32,6 +32,7 @@ class Api:
         table = {
             "GET /users/@me": lambda _: payloads.user(self.discord.bot),
             "GET /users/@me/guilds": self.list_guilds,
+            "POST /users/@me/channels": self.open_inbox,
             "GET /gateway/bot": lambda _: self.discord.gateway.describe(),
             "GET /oauth2/applications/@me": self.application,
             "PUT /applications/{application}/commands": interactions.register,
@@ -47,10 +48,12 @@ class Api:
             "PATCH /channels/{channel}/messages/{message}": self.edit,
             "DELETE /channels/{channel}/messages/{message}": self.delete,
             "POST /channels/{channel}/messages/{message}/threads": self.start_thread,
+            "GET /channels/{channel}/messages/{message}/reactions/{emoji}": self.list_reactors,
             "PATCH /channels/{channel}": self.edit_thread,
             "GET /channels/{channel}/threads/archived/public": self.list_archived,
             "POST /interactions/{interaction}/{token}/callback": interactions.callback,
             "PATCH /webhooks/{application}/{token}/messages/@original": interactions.edit_original,
+            "POST /webhooks/{application}/{token}": interactions.follow_up,
             "* /{rest:.*}": _unknown_route,
         }
         return [
@@ -101,6 +104,8 @@ class Api:
         return guild
 
     def _place(self, id_: str, needs: int = 0) -> tuple[Channel, Thread | None]:
+        if inbox := self.discord._inbox(id_):
+            return inbox, None
         thread = self.discord.threads.get(id_)
         channel = self.discord.channels.get(thread.starter.channel.id if thread else id_)
         if channel is None:
@@ -166,10 +171,12 @@ class Api:
             len(query.keys() & {"before", "after", "around"}) <= 1,
             "more than one of before and after",
         )
-        if not self.discord.permissions(found, self.discord.bot) & guilds.HISTORY:
+        if found.forum and not thread:
+            raise RefusedError(50024, "Cannot execute action on this channel type")
+        if found.space and not self.discord.permissions(found, self.discord.bot) & guilds.HISTORY:
             return []
         here = (
-            thread.starter.replies
+            [thread.starter] * found.forum + thread.starter.replies
             if thread
             else [s for s in found.messages.values() if not s.thread]
         )
@@ -187,6 +194,18 @@ class Api:
             for payload in page[::-1]
         ]
 
+    def open_inbox(self, body: dict) -> dict:
+        person = self.discord.people[str(body["recipient_id"])]
+        inbox = self.discord._open_inbox(person)
+        return {"id": inbox.id, "type": 1, "flags": 0, "recipients": [payloads.user(person)]}
+
+    def list_reactors(self, query: dict, channel: str, message: str, emoji: str) -> list[dict]:
+        self._place(channel, guilds.HISTORY)
+        messages.need(1 <= int(query.get("limit", 25)) <= 100, "limit")
+        people = self._message(channel, message).reactions.get(emoji, [])
+        later = [person for person in people if int(person.id) > int(query.get("after", 0))]
+        return [payloads.user(person) for person in later if query.get("type", "0") == "0"]
+
     def get_message(self, _, channel: str, message: str) -> dict:
         self._place(channel, guilds.HISTORY)
         return self.discord._payload(self._message(channel, message))
@@ -197,6 +216,10 @@ class Api:
         needs |= (guilds.EMBED if body.get("embeds") else 0) | (guilds.HISTORY if reference else 0)
         found, thread = self._place(channel, needs)
         _require_unlocked(thread)
+        if found.forum and not thread:
+            raise RefusedError(40058, "Cannot send messages in a forum channel")
+        if not found.space and discord.people[found.creator].closed_inbox:
+            raise RefusedError(50007, "Cannot send messages to this user", status=403)
         posted_at, said = self.nonces.get(body.get("nonce"), (0.0, None))
         if not (
             said

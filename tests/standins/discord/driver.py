@@ -136,6 +136,27 @@ class DiscordStandIn(StandIn):
         self._changed(starter, {})
         return thread
 
+    def open_post(self, forum: Channel, person: Person, title: str, text: str, **details) -> Said:
+        """Start a forum's post. Discord announces the thread, and then its first message."""
+        with self.held():
+            first = self.say(forum, person, text, **details)
+        thread = self.threads[first.id] = Thread(first, title, person)
+        self._channel_event(
+            forum, "THREAD_CREATE", payloads.thread(thread) | {"newly_created": True}
+        )
+        self._message_event("MESSAGE_CREATE", first)
+        return first
+
+    def change_post(self, first: Said, **fields) -> None:
+        """Set a post's `name` or `tags`."""
+        thread = self.threads[first.id]
+        vars(thread).update(fields)
+        self._channel_event(first.channel, "THREAD_UPDATE", payloads.thread(thread))
+
+    def clear_reactions(self, said: Said) -> None:
+        said.reactions.clear()
+        self._channel_event(said.channel, "MESSAGE_REACTION_REMOVE_ALL", _address_of(said))
+
     def archive(self, thread: Thread, at: datetime | None) -> None:
         thread.archived_at = at
         self._channel_event(thread.starter.channel, "THREAD_UPDATE", payloads.thread(thread))
@@ -147,6 +168,7 @@ class DiscordStandIn(StandIn):
 
     def delete_thread(self, starter: Said) -> None:
         payload = payloads.thread(self.threads.pop(starter.id))
+        starter.deleted |= starter.channel.forum
         while starter.replies:
             starter.replies.pop().deleted = True
         gone = {key: payload[key] for key in ("id", "guild_id", "parent_id", "type")}
@@ -179,7 +201,7 @@ class DiscordStandIn(StandIn):
             if control.menu is None
             else {"component_type": 3, "values": [control.value]}
         )
-        thread = on.thread if isinstance(on, Said) else None
+        thread = _thread_around(on) if isinstance(on, Said) else on.thread
         data = {"custom_id": control.action, **kind}
         return self.interactions.send(COMPONENT, Answer(on.channel, person, on), data, thread)
 
@@ -191,7 +213,9 @@ class DiscordStandIn(StandIn):
             "target_id": said.id,
         }
         data["resolved"] = {"messages": {said.id: self._payload(said)}}
-        return self.interactions.send(COMMAND, Answer(said.channel, person), data, said.thread)
+        return self.interactions.send(
+            COMMAND, Answer(said.channel, person), data, _thread_around(said)
+        )
 
     def _send_form(self, opened: Answer, typed: str) -> Answer:
         rows = []
@@ -206,7 +230,7 @@ class DiscordStandIn(StandIn):
             )
         data = {"custom_id": opened.form["custom_id"], "components": rows}
         return self.interactions.send(
-            FORM, Answer(opened.channel, opened.person, opened.source), data
+            FORM, Answer(opened.channel, opened.person, opened.source), data, opened.thread
         )
 
     # For the REST routes and the gateway
@@ -263,7 +287,7 @@ class DiscordStandIn(StandIn):
     def _payload(self, said: Said) -> dict:
         thread = (
             {"thread": payloads.thread(self.threads[said.id]), "flags": 32}
-            if said.id in self.threads
+            if said.id in self.threads and not said.channel.forum
             else {}
         )
         return said.with_extra(payloads.message(said, self.people) | thread)
@@ -274,11 +298,14 @@ class DiscordStandIn(StandIn):
             self.gateway.dispatch(guild, kind, data, gateway.GUILDS)
 
     def _channel_event(self, channel: Channel, kind: str, data: dict) -> None:
-        if self.permissions(channel, self.bot):
+        if channel.space and self.permissions(channel, self.bot):
             intent = gateway.MESSAGES if kind.startswith("MESSAGE") else gateway.GUILDS
+            intent = gateway.REACTIONS if "REACTION" in kind else intent
             self._emit(partial(self.gateway.dispatch, channel.space, kind, data, intent))
 
     def _message_event(self, kind: str, said: Said) -> None:
+        if not said.channel.space:  # The bot has no intent for direct messages.
+            return
         payload = payloads.live_message(
             self._payload(said), self.guilds[said.channel.space], self.people
         )
@@ -302,6 +329,14 @@ class DiscordStandIn(StandIn):
             "guild_id": said.channel.space,
         }
         self._channel_event(said.channel, "MESSAGE_DELETE", gone)
+
+    def _reacted(self, said: Said, person: Person, emoji: str, *, is_added: bool) -> None:
+        reaction = {"user_id": person.id, "emoji": {"id": None, "name": emoji}, "burst": False}
+        event = {**_address_of(said), **reaction, "type": 0}
+        if is_added:
+            event["member"] = payloads.member(self.guilds[said.channel.space], person)
+        kind = "MESSAGE_REACTION_ADD" if is_added else "MESSAGE_REACTION_REMOVE"
+        self._channel_event(said.channel, kind, event)
 
     def _channel_created(self, channel: Channel) -> None:
         guild = self.guilds[channel.space]
@@ -331,3 +366,12 @@ class DiscordStandIn(StandIn):
         self._event(
             channel.space, "CHANNEL_DELETE", payloads.channel(self.guilds[channel.space], channel)
         )
+
+
+def _address_of(said: Said) -> dict:
+    place = {"guild_id": said.channel.space, "channel_id": payloads.place_of(said)}
+    return {"message_id": said.id, **place}
+
+
+def _thread_around(said: Said) -> Said | None:
+    return said.thread or (said if said.channel.forum else None)

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from tests.standins.discord.driver import DiscordStandIn
 
 GUILDS, MEMBERS, PRESENCES, MESSAGES, CONTENT = 1 << 0, 1 << 1, 1 << 8, 1 << 9, 1 << 15
+REACTIONS = 1 << 10
 
 
 @dataclass(eq=False)

@@ -87,7 +87,7 @@ class Interactions:
 
     def send(self, kind: int, answer: Answer, data: dict, thread: Said | None = None) -> Answer:
         discord, channel, person = self.discord, answer.channel, answer.person
-        guild = discord.guilds[channel.space]
+        guild, answer.thread = discord.guilds[channel.space], thread
         id_, _ = discord._message_id(channel, datetime.now(UTC))
         self._pending[token := f"token{id_}"] = Pending(kind, answer)
         place = (
@@ -154,6 +154,18 @@ class Interactions:
         if time.monotonic() - pending.answer.asked_at > 15 * 60:
             raise RefusedError(50027, "Invalid Webhook Token", status=401)
         return self._show(pending, body)
+
+    def follow_up(self, body: dict, application: str, token: str) -> dict:
+        """Before the first answer, a follow-up would take that answer's place."""
+        pending = self._pending.get(token)
+        if pending is None or not pending.answer.screens:
+            raise RefusedError(10015, "Unknown Webhook", status=404)
+        messages.need(bool(body.get("flags", 0) & messages.EPHEMERAL), "a public follow-up")
+        answer = pending.answer
+        self.discord._show_aside(
+            answer.channel, answer.person, self.discord.show(body), answer.thread
+        )
+        return self._private_message(answer)
 
     def _show(self, pending: Pending, body: dict) -> dict:
         discord, answer = self.discord, pending.answer

@@ -71,6 +71,7 @@ def check_command(command: dict, *, top: bool = True) -> None:
             "a menu command has only a name",
         )
         return
+    need(not top or _characters(command) <= 8000, "a command of over 8,000 characters")
     need(bool(re.fullmatch(r"[-_a-z0-9]{1,32}", command["name"])), f"name {command['name']!r}")
     _sized(command.get("description", ""), 1, 100, "description")
     options = command.get("options") or []
@@ -81,6 +82,11 @@ def check_command(command: dict, *, top: bool = True) -> None:
     need(required == sorted(required, reverse=True), "a required option after an optional one")
     for option in options:
         check_command(option, top=False)
+
+
+def _characters(command: dict) -> int:
+    own = sum(len(str(command.get(key, ""))) for key in ("name", "description", "value"))
+    return own + sum(map(_characters, [*command.get("options", ()), *command.get("choices", ())]))
 
 
 def need(condition: bool, detail: str) -> None:

@@ -50,7 +50,10 @@ def channel(guild: Guild, channel: Channel) -> dict:
         for id_, (allow, deny) in guild.overwrites[channel.id].items()
     ]
     place = {"id": channel.id, "guild_id": guild.id, "name": channel.name, "position": 0}
-    return {**place, "type": 0, "flags": 0, "permission_overwrites": overwrites}
+    unset = {"moderated": False, "emoji_id": None, "emoji_name": None}
+    tags = [{"id": id_, "name": name, **unset} for name, id_ in channel.tags.items()]
+    kind = {"type": 15, "available_tags": tags} if channel.forum else {"type": 0}
+    return {**place, **kind, "flags": 0, "permission_overwrites": overwrites}
 
 
 def thread(thread: Thread) -> dict:
@@ -72,6 +75,7 @@ def thread(thread: Thread) -> dict:
         "type": 12 if thread.private else 11,
         "name": thread.name,
         "owner_id": thread.owner.id,
+        "applied_tags": [starter.channel.tags[name] for name in thread.tags],
         "flags": 0,
     }
     return {**place, **counts, **about, "last_message_id": last, "thread_metadata": state}
@@ -136,9 +140,16 @@ def message(said: Said, people: dict[str, Person], *, nested: bool = False) -> d
         payload["embeds"] = [
             {"type": "link", "url": "https://a.example", "description": "A preview"}
         ]
+    if counts := {emoji: len(people) for emoji, people in said.reactions.items() if people}:
+        payload["reactions"] = [reaction(emoji, count) for emoji, count in counts.items()]
     if said.screen:
         payload |= {key: said.screen.payload.get(key) or [] for key in ("embeds", "components")}
     return payload
+
+
+def reaction(emoji: str, count: int) -> dict:
+    counts = {"count": count, "count_details": {"burst": 0, "normal": count}, "burst_colors": []}
+    return {"emoji": {"id": None, "name": emoji}, "me": False, "me_burst": False, **counts}
 
 
 def live_message(payload: dict, guild: Guild, people: dict[str, Person]) -> dict:
@@ -164,4 +175,7 @@ def without_content(payload: dict) -> dict:
 
 
 def place_of(said: Said) -> str:
-    return said.thread.id if said.thread else said.channel.id
+    """A forum post's first message lies inside the post, which has its id."""
+    if said.thread:
+        return said.thread.id
+    return said.id if said.channel.forum else said.channel.id

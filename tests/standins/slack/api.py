@@ -20,11 +20,13 @@ CALLS_A_MINUTE = {
     "apps.connections.open": 20,  # Tier 1, which tolerates a burst.
     "auth.test": 600,
     "chat.delete": 50,
+    "chat.postEphemeral": 100,
     "chat.postMessage": 300,
     "chat.update": 50,
     "conversations.history": 50,
     "conversations.info": 50,
     "conversations.members": 100,
+    "conversations.open": 50,
     "conversations.replies": 50,
     "usergroups.users.list": 20,
     "users.conversations": 50,
@@ -125,6 +127,9 @@ class Api:
             raise RefusedError("missing_scope", scope)
 
     def _channel(self, arguments: dict, access: str) -> Channel:
+        if inbox := self.slack._inbox(arguments.get("channel")):
+            self._need("chat:write" if access == "write" else f"im:{access}")
+            return inbox
         channel = self.slack.channels.get(arguments.get("channel"))
         inside = channel is not None and self.slack.bot.id in channel.members
         if channel is None or (channel.private and not inside):
@@ -276,6 +281,11 @@ class Api:
 
     def chat_postmessage(self, arguments: dict) -> dict:
         channel = self._channel(arguments, "write")
+        has_tab = self.slack.manifest["features"].get("app_home", {}).get("messages_tab_enabled")
+        if not channel.space and not has_tab:
+            raise RefusedError("messages_tab_disabled")
+        if not channel.space and self.slack.people[channel.creator].closed_inbox:
+            raise RefusedError("user_disabled")
         screen = self.slack.show(arguments)
         # Slack posts to the channel itself when the parent is gone.
         parent = channel.messages.get(arguments.get("thread_ts"))
@@ -286,6 +296,18 @@ class Api:
             channel, self.slack.bot, arguments.get("text", ""), screen=screen, thread=thread
         )
         return {"channel": channel.id, "ts": said.id, "message": self.slack._payload(said)}
+
+    def conversations_open(self, arguments: dict) -> dict:
+        self._need("im:write")
+        return {"channel": {"id": self.slack._open_inbox(self.slack.people[arguments["users"]]).id}}
+
+    def chat_postephemeral(self, arguments: dict) -> dict:
+        channel, person = self._channel(arguments, "write"), self.slack.people[arguments["user"]]
+        if channel.private and person.id not in channel.members:
+            raise RefusedError("user_not_in_channel")
+        screen = self.slack.show(arguments)
+        self.slack._show_aside(channel, person, screen, arguments.get("thread_ts"))
+        return {"message_ts": "1.000000"}
 
     def chat_update(self, arguments: dict) -> dict:
         said = self._own_post(arguments, "update")

@@ -15,6 +15,7 @@ from tests.standins.slack.api import Api
 from tests.standins.slack.sockets import Sockets
 
 _EPOCH = datetime.fromtimestamp(0, UTC)
+_EMOJI_NAMES = {"✅": "white_check_mark", "👀": "eyes", "👍": "+1::skin-tone-3"}
 
 
 class SlackStandIn(StandIn):
@@ -72,6 +73,12 @@ class SlackStandIn(StandIn):
         self.installed = False
         self.event("tokens_revoked", tokens={"bot": [self.bot.id]})
         self.event("app_uninstalled")
+
+    def invite(self, channel: Channel, inviter: Person) -> None:
+        """Type /invite @Unbraid."""
+        channel.members.add(self.bot.id)
+        who = {"user": self.bot.id, "inviter": inviter.id, "team": self.space}
+        self.event("member_joined_channel", channel=channel.id, channel_type="C", **who)
 
     def change_id(self, channel: Channel) -> None:
         """Give a channel a new id, as when a private one is shared. Its messages stay."""
@@ -249,6 +256,11 @@ class SlackStandIn(StandIn):
             payload.setdefault("attachments", []).append(
                 {"from_url": "https://a.example", "text": "A preview"}
             )
+        if reactions := {emoji: people for emoji, people in said.reactions.items() if people}:
+            payload["reactions"] = [
+                {"name": _EMOJI_NAMES[emoji], "count": len(people), "users": [p.id for p in people]}
+                for emoji, people in reactions.items()
+            ]
         if said.screen:
             payload |= {
                 key: said.screen.payload[key]
@@ -259,7 +271,8 @@ class SlackStandIn(StandIn):
 
     def _message_event(self, channel: Channel, **fields) -> None:
         kind = "groups" if channel.private else "channels"
-        if self.installed and self.bot.id in channel.members and f"{kind}:history" in self.scopes:
+        is_heard = self.installed and channel.space and self.bot.id in channel.members
+        if is_heard and f"{kind}:history" in self.scopes:
             fields.pop("type", None)
             self.event(
                 "message", f"message.{kind}", channel=channel.id, channel_type=kind[:-1], **fields
@@ -286,6 +299,12 @@ class SlackStandIn(StandIn):
             return
         gone = {"deleted_ts": said.id, "previous_message": before, "ts": _ts(datetime.now(UTC))}
         self._message_event(said.channel, subtype="message_deleted", hidden=True, **gone)
+
+    def _reacted(self, said: Said, person: Person, emoji: str, *, is_added: bool) -> None:
+        if "reactions:read" in self.scopes and self.bot.id in said.channel.members:
+            item = {"type": "message", "channel": said.channel.id, "ts": said.id}
+            kind = "reaction_added" if is_added else "reaction_removed"
+            self.event(kind, user=person.id, reaction=_EMOJI_NAMES[emoji], item=item)
 
     def _channel_created(self, channel: Channel) -> None:
         if self.bot.id in channel.members and self.connected:

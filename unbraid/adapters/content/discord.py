@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from unbraid.adapters.content.bridges import alias_id
 from unbraid.adapters.content.fields import Record, first_string, joined, record, records, string
+from unbraid.core.message import Message
 
 # The name of a user ("@"), a role ("@&") or a channel ("#") by id. None leaves its token as it is.
 NameOf = Callable[[str, str], str | None]
@@ -45,6 +47,13 @@ def quoted_parent(message: Record) -> str | None:
         if link := _QUOTED_PARENT.match(string(embed.get("description"))):
             return link[1] if message.get("content") else None
     return None
+
+
+def as_forum_post(first: Message, title: str) -> Message:
+    """A post's first message. Where its words ask nothing, the title often holds the question."""
+    stands_alone = re.search("[?？]", first.text) or title.casefold() in first.text.casefold()
+    text = first.text if stands_alone else joined([title, first.text])
+    return replace(first, text=text, title=title or None)
 
 
 def mentioned_users(markup: str) -> tuple[str, ...]:

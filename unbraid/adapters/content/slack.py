@@ -7,6 +7,7 @@ from datetime import datetime
 from unbraid.adapters import slack_markup
 from unbraid.adapters.content.bridges import alias_id
 from unbraid.adapters.content.fields import Record, record, string
+from unbraid.adapters.content.reactions import slack_reactions
 from unbraid.adapters.content.slack_forms import form_sender
 from unbraid.adapters.content.slack_text import has_card, is_from_app, markup_of
 from unbraid.core.message import Message
@@ -52,6 +53,7 @@ def slack_message(
         bot=spoken and author.bot,
         system=not spoken,
         author_name=author.name,
+        reactions=slack_reactions(fields, is_bot),
     )
 
 

@@ -32,7 +32,10 @@ _GONE = {
 _MISSING_ACCESS = 50001
 _THREAD_ARCHIVED = 50083
 _THREAD_LOCKED = 160005
+_OPENING_TOO_FAST = 40003
 _REFUSED = {
+    50007: "Your direct messages from this server's members are closed. Open them, then start it again.",
+    50278: "Unbraid shares no server with you.",
     _MISSING_ACCESS: NO_ACCESS,
     _THREAD_LOCKED: "That thread is locked. A moderator can unlock it.",
 }
@@ -131,6 +134,8 @@ def translated_errors() -> Iterator[None]:
 def _failure(error: discord.HTTPException) -> PlatformError:
     if error.status == 429:
         return RateLimitedError(float(error.response.headers.get("Retry-After", 5)))
+    if error.code == _OPENING_TOO_FAST:
+        return RateLimitedError(30)
     if error.status >= 500 or error.status == 401:
         return PlatformError(f"Discord failed with {error.status}")
     if error.code in _GONE:

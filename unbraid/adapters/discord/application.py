@@ -11,7 +11,11 @@ from unbraid.bot.commands.declarations import Argument, Command
 Json = dict[str, Any]
 
 PLATFORM = "discord"
-INTENTS = discord.Intents(guilds=True, guild_messages=True, message_content=True)
+INTENTS = discord.Intents(
+    guilds=True, guild_messages=True, guild_reactions=True, message_content=True
+)
+# The kinds of channel that Unbraid reads.
+ReadChannel = discord.TextChannel | discord.ForumChannel
 
 # By discord.py's name, with the name that Discord's settings show.
 PERMISSION_NAMES = {
@@ -31,7 +35,7 @@ INTENT_ADVICE = (
 
 _SLASH, _MESSAGE_MENU = 1, 3
 _SUBCOMMAND, _GROUP, _STRING, _CHANNEL = 1, 2, 3, 7
-_TEXT_CHANNELS = [discord.ChannelType.text.value, discord.ChannelType.news.value]
+_CHANNEL_TYPES = [discord.ChannelType[name].value for name in ("text", "news", "forum", "media")]
 _SERVERS_ONLY = {"contexts": [0], "integration_types": [0]}
 
 
@@ -105,7 +109,7 @@ def _option(argument: Argument) -> Json:
         "required": argument.required,
     }
     if argument.is_channel:
-        return {**option, "type": _CHANNEL, "channel_types": _TEXT_CHANNELS}
+        return {**option, "type": _CHANNEL, "channel_types": _CHANNEL_TYPES}
     if argument.choices:
         choices = [{"name": choice, "value": choice} for choice in argument.choices]
         return {**option, "type": _STRING, "choices": choices}

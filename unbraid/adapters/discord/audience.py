@@ -12,12 +12,14 @@ from typing import NamedTuple
 
 import discord
 
+from unbraid.adapters.discord.application import ReadChannel
+
 _ADMINISTRATOR = discord.Permissions(administrator=True).value
 _VIEW = discord.Permissions(view_channel=True).value
 _READ = discord.Permissions(view_channel=True, read_message_history=True).value
 
 
-async def is_within(target: discord.TextChannel, source: discord.TextChannel) -> bool:
+async def is_within(target: ReadChannel, source: ReadChannel) -> bool:
     """Only the people whose own overwrites leave a doubt are looked up."""
     if source.nsfw and not target.nsfw:
         return False
@@ -56,7 +58,7 @@ class Audiences:
     people: dict[int, Grant]
 
     @classmethod
-    def of(cls, target: discord.TextChannel, source: discord.TextChannel) -> "Audiences":
+    def of(cls, target: ReadChannel, source: ReadChannel) -> "Audiences":
         """Read the grants of two channels of one server, leaving out the bot's own."""
         guild = source.guild
         there, here = _overwrites(target), _overwrites(source)
@@ -102,7 +104,7 @@ class Audiences:
         return bool(target & _VIEW and target & _READ & ~source)
 
 
-def _overwrites(channel: discord.TextChannel) -> dict[int, tuple[int, int]]:
+def _overwrites(channel: ReadChannel) -> dict[int, tuple[int, int]]:
     """What a channel allows and denies, by the id of each role or person."""
     bits = {}
     for holder, overwrite in channel.overwrites.items():

@@ -66,7 +66,8 @@ async def _check_channels(guild: discord.Guild, bot_id: int) -> Finding:
     visible = []
     lacking_in = defaultdict(list)
     for channel in await guild.fetch_channels():
-        if isinstance(channel, discord.TextChannel) and channel.permissions_for(me).view_channel:
+        is_read = isinstance(channel, application.ReadChannel)
+        if is_read and channel.permissions_for(me).view_channel:
             visible.append(f"#{channel.name}")
             for permission in application.lacking(channel.permissions_for(me)):
                 lacking_in[permission].append(f"#{channel.name}")

@@ -7,8 +7,10 @@ import discord
 from async_lru import alru_cache
 
 from unbraid.adapters.content.live import LiveBridges
-from unbraid.adapters.discord import requests, translate
+from unbraid.adapters.content.reactions import emoji_name
+from unbraid.adapters.discord import history, requests, translate
 from unbraid.adapters.discord.api import translated_errors
+from unbraid.adapters.discord.application import ReadChannel
 from unbraid.adapters.discord.settings import DiscordSettings
 from unbraid.adapters.discord.shards import Shards
 from unbraid.adapters.tasks import Background
@@ -19,11 +21,14 @@ from unbraid.bot.contract.events import (
     Deleted,
     Event,
     Posted,
+    Reacted,
     SpaceConnected,
     SpaceRemoved,
     ThreadDeleted,
 )
-from unbraid.bot.contract.platform import GoneError, Service
+from unbraid.bot.contract.platform import GoneError, Mention, Service
+from unbraid.bot.contract.times import now
+from unbraid.core.message import Reaction
 
 
 class Client(Shards):
@@ -87,7 +92,7 @@ class Client(Shards):
         self._note_access(channel.guild, [channel.id])
 
     async def on_guild_role_delete(self, changed: discord.Role | discord.Member) -> None:
-        self._note_access(changed.guild, [channel.id for channel in changed.guild.text_channels])
+        self._note_access(changed.guild, [channel.id for channel in changed.guild.channels])
 
     async def on_guild_role_update(self, _: object, changed: discord.Role | discord.Member) -> None:
         await self.on_guild_role_delete(changed)
@@ -113,20 +118,34 @@ class Client(Shards):
     # Messages. The raw events need no cache of messages.
 
     async def on_message(self, message: discord.Message) -> None:
-        if message.guild is None or not translate.is_chat(message, message.guild.me.id):
+        await self._store_message(message)
+        command = translate.command_in(message, message.guild.me) if message.guild else None
+        place = await self._place(message.channel.id) if command is not None else None
+        if channel := translate.channel_of(place):
+            thread = str(place.id) if isinstance(place, discord.Thread) else None
+            person = str(message.author.id)
+            mention = Mention(channel, person, str(message.id), command or "", thread)
+            await self._service.mention(mention, None)
+
+    async def _store_message(self, message: discord.Message) -> None:
+        if message.guild is None:
+            return
+        if not translate.is_chat(message, message.guild.me):
+            if message.edited_at and not message.author.bot:  # It was edited into a command.
+                await self._on_deletion(message.channel.id, [message.id])
             return
         place = await self._place(message.channel.id)
         if channel := translate.channel_of(place):
             await self._deliver(Posted(channel, translate.revision(message, place, {})))
 
     async def on_raw_message_edit(self, event: discord.RawMessageUpdateEvent) -> None:
-        await self.on_message(event.message)
+        await self._store_message(event.message)
 
     async def on_partial_edit(self, place_id: int, message_id: int) -> None:
         place = await self._place(place_id)
         if isinstance(place, discord.TextChannel | discord.Thread):
             with suppress(GoneError), translated_errors():
-                await self.on_message(await place.fetch_message(message_id))
+                await self._store_message(await place.fetch_message(message_id))
 
     async def on_raw_message_delete(self, event: discord.RawMessageDeleteEvent) -> None:
         await self._on_deletion(event.channel_id, [event.message_id])
@@ -135,8 +154,41 @@ class Client(Shards):
         await self._on_deletion(event.channel_id, event.message_ids)
 
     async def on_raw_thread_delete(self, event: discord.RawThreadDeleteEvent) -> None:
-        if channel := translate.channel_of(self.get_channel(event.parent_id)):
+        parent = self.get_channel(event.parent_id)
+        if channel := translate.channel_of(parent):
+            if isinstance(parent, discord.ForumChannel):
+                self._background.start(self._deliver(Deleted(channel, (str(event.thread_id),))))
             await self._deliver(ThreadDeleted(channel, str(event.thread_id)))
+
+    async def on_raw_thread_update(self, event: discord.RawThreadUpdateEvent) -> None:
+        """A forum post's title and tags are kept with its first message."""
+        self._fetch_place.cache_invalidate(event.thread_id)
+        if isinstance(self.get_channel(event.parent_id), discord.ForumChannel):
+            await self._read_again(event.thread_id, event.thread_id)
+
+    async def on_raw_reaction_add(self, event: discord.RawReactionActionEvent) -> None:
+        if event.guild_id is None or (event.member and event.member.bot):
+            return
+        count = int(event.event_type == "REACTION_ADD")
+        reaction = Reaction(emoji_name(event.emoji.name or ""), str(event.user_id), count=count)
+        arrived = now()  # The event has no time of its own, and a session keeps events in order.
+        if channel := translate.channel_of(await self._place(event.channel_id)):
+            await self._deliver(Reacted(channel, str(event.message_id), reaction, arrived))
+
+    on_raw_reaction_remove = on_raw_reaction_add
+
+    async def on_raw_reaction_clear(self, event: discord.RawReactionClearEvent) -> None:
+        await self._read_again(event.channel_id, event.message_id)
+
+    on_raw_reaction_clear_emoji = on_raw_reaction_clear
+
+    async def _read_again(self, place_id: int, message_id: int) -> None:
+        place = await self._place(place_id)
+        channel = translate.channel_of(place)
+        if channel and isinstance(place, discord.TextChannel | discord.Thread):
+            with suppress(GoneError), translated_errors():
+                revisions = await history.current_revision(place, message_id)
+                await self._service.catch_up(channel, self._bridges.revise(channel, revisions))
 
     async def _on_deletion(self, place_id: int, message_ids: Iterable[int]) -> None:
         if channel := translate.channel_of(await self._place(place_id)):
@@ -157,15 +209,16 @@ class Client(Shards):
     async def _answer(self, interaction: discord.Interaction) -> None:
         place = interaction.channel or await self._place(interaction.channel_id or 0)
         with self.members.asking(interaction.user):
-            await requests.answer(interaction, translate.channel_of(place), self._service)
+            await requests.answer(interaction, place, self._service)
 
 
-def visible_channels(guild: discord.Guild) -> list[discord.TextChannel]:
-    """The text channels whose messages reach the bot."""
-    return [channel for channel in guild.text_channels if _is_visible(channel)]
+def visible_channels(guild: discord.Guild) -> list[ReadChannel]:
+    """The text channels and forums whose messages reach the bot."""
+    channels: list[ReadChannel] = [*guild.text_channels, *guild.forums]
+    return [channel for channel in channels if _is_visible(channel)]
 
 
 def _is_visible(channel: object) -> bool:
-    if not isinstance(channel, discord.TextChannel):
+    if not isinstance(channel, ReadChannel):
         return False
     return channel.permissions_for(channel.guild.me).view_channel

@@ -4,12 +4,15 @@ import asyncio
 from collections import defaultdict
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 
 import aiohttp
 import discord
 
 from unbraid.adapters.discord import translate
+from unbraid.adapters.discord.application import ReadChannel
+from unbraid.adapters.discord.reactions import reactions_on
 from unbraid.bot.contract.events import Revision
 from unbraid.core.message import Message
 
@@ -17,15 +20,16 @@ _PAGE = 100
 
 
 async def revisions_after(
-    channel: discord.TextChannel, after: datetime
+    channel: ReadChannel, after: datetime
 ) -> AsyncGenerator[Sequence[Revision], None]:
     """Pages of what was posted in a channel and its public threads after a time."""
     nicknames = _Nicknames(channel.guild)
     # The active ones are listed first, so that one archived meanwhile is in either list.
     threads = {thread.id: thread for thread in channel.threads}
-    async for page in pages_after(channel, after):
-        threads |= {message.id: message.thread for message in page if message.thread}
-        yield await nicknames.translate(page, channel)
+    if isinstance(channel, discord.TextChannel):
+        async for page in pages_after(channel, after):
+            threads |= {message.id: message.thread for message in page if message.thread}
+            yield await nicknames.translate(page, channel)
     # A channel or thread that is deleted meanwhile has an event of its own.
     with suppress(discord.NotFound):
         async for thread in channel.archived_threads(limit=None):
@@ -33,7 +37,8 @@ async def revisions_after(
                 break
             threads[thread.id] = thread
     threads |= {thread.id: thread for thread in channel.threads}
-    for thread in threads.values():
+    # The newest first, as a forum's posts stand for the messages outside threads.
+    for _, thread in sorted(threads.items(), reverse=True):
         if not thread.is_private():
             with suppress(discord.NotFound):
                 async for page in pages_after(thread, after):
@@ -56,14 +61,11 @@ async def pages_after(
         yield page
 
 
-async def current_revisions(
-    channel: discord.TextChannel, messages: Sequence[Message]
-) -> list[Revision]:
+async def current_revisions(channel: ReadChannel, messages: Sequence[Message]) -> list[Revision]:
     """Those of a channel's messages that still exist, as they are now."""
     ids_by_place: dict[int, set[int]] = defaultdict(set)
     for message in messages:
-        in_thread = message.thread not in (None, message.id)
-        place_id = int(message.thread or 0) if in_thread else channel.id
+        place_id = int(translate.thread_holding(message) or channel.id)
         ids_by_place[place_id].add(int(message.id))
     guild, nicknames = channel.guild, _Nicknames(channel.guild)
     revisions = []
@@ -77,6 +79,11 @@ async def current_revisions(
             continue
         revisions += await nicknames.translate(found, place)
     return revisions
+
+
+async def current_revision(place: discord.TextChannel | discord.Thread, id_: int) -> list[Revision]:
+    """One message as it is now, or nothing if it is not a person's."""
+    return await _Nicknames(place.guild).translate([await place.fetch_message(id_)], place)
 
 
 async def _messages_with_ids(place: object, ids: set[int]) -> list[discord.Message]:
@@ -101,7 +108,7 @@ class _Nicknames:
         self._answering = True
 
     async def translate(self, page: list[discord.Message], place: object) -> list[Revision]:
-        page = [message for message in page if translate.is_chat(message, self._guild.me.id)]
+        page = [message for message in page if translate.is_chat(message, self._guild.me)]
         users: set[int] = set()
         for message in page:
             if not message.webhook_id:
@@ -109,7 +116,14 @@ class _Nicknames:
         for ids in discord.utils.as_chunks(iter(users - self._names.keys()), _PAGE):
             answered = await self._ask(ids)
             self._names |= {id_: answered.get(id_, "") for id_ in ids}
-        return [translate.revision(message, place, self._names) for message in page]
+        revisions = []
+        for message in page:
+            revision = translate.revision(message, place, self._names)
+            with suppress(discord.NotFound):
+                reactions = (*revision.message.reactions, *await reactions_on(message))
+                revision = replace(revision, message=replace(revision.message, reactions=reactions))
+            revisions.append(revision)
+        return revisions
 
     async def _ask(self, ids: list[int]) -> dict[int, str]:
         """While the gateway does not answer, people go by their global names."""

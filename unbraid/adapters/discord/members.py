@@ -24,6 +24,10 @@ class Members:
         finally:
             self._asking = [member for member in self._asking if member is not asker]
 
+    def forget(self) -> None:
+        """Have the next look-ups ask Discord."""
+        self._fetch.cache_clear()
+
     async def get(self, guild: discord.Guild, user_id: int) -> discord.Member:
         """The latest that is known of a member."""
         for member in reversed(self._asking):

@@ -14,12 +14,14 @@ from unbraid.adapters import fitting
 from unbraid.adapters.content.live import LiveBridges
 from unbraid.adapters.discord import api, application, audience, history, render, translate
 from unbraid.adapters.discord.api import translated_errors
+from unbraid.adapters.discord.application import ReadChannel
 from unbraid.adapters.discord.client import Client, visible_channels
 from unbraid.adapters.discord.settings import DiscordSettings
 from unbraid.adapters.discord.shards import Shards
 from unbraid.adapters.tasks import Background
 from unbraid.bot.contract.events import Channel, Revision, Space
 from unbraid.bot.contract.platform import (
+    Feature,
     GoneError,
     PlatformError,
     RateLimitedError,
@@ -42,11 +44,13 @@ class DiscordPlatform:
 
     name = application.PLATFORM
     may_show_ties = False  # The Developer Policy forbids profiling people's relationships.
+    reads_uninvited = True
 
     def __init__(self, settings: DiscordSettings) -> None:
         self._settings = settings
         self._token = api.prepare(settings)
         self._bridges = LiveBridges(settings.bridge_names)
+        self.features_off: dict[Feature, str] = {}
         self._running: Shards | None = None
         self._visible: dict[int, set[int]] = {}
 
@@ -90,6 +94,9 @@ class DiscordPlatform:
             return not guild.unavailable and bool(guild.roles)
         return self._settings.shard_of(int(space.id)) in self._running.ready_shards
 
+    def is_forum(self, channel: Channel) -> bool:
+        return isinstance(self._find(channel), discord.ForumChannel)
+
     def permalink(self, channel: Channel, message: Message) -> str:
         return translate.permalink(channel, message)
 
@@ -117,13 +124,18 @@ class DiscordPlatform:
         self._channel(channel, "read_message_history")
         return self._bridges.revise(channel, revisions)
 
+    def forget_access(self) -> None:
+        self._client.members.forget()
+
     async def can_read(self, channel: Channel, user: str) -> bool:
         held = await self._permissions(channel, user)
         return held.view_channel and held.read_message_history
 
     async def can_post(self, channel: Channel, user: str, *, in_thread: bool = False) -> bool:
         held = await self._permissions(channel, user)
-        return held.send_messages_in_threads if in_thread else held.send_messages
+        if in_thread or self.is_forum(channel):
+            return held.send_messages_in_threads
+        return held.send_messages
 
     async def can_manage(self, channel: Channel, user: str) -> bool:
         return (await self._permissions(channel, user)).manage_channels
@@ -150,8 +162,9 @@ class DiscordPlatform:
         reply_to: str | None = None,
     ) -> str:
         sending = "send_messages_in_threads" if thread else "send_messages"
-        self._channel(channel, sending, "embed_links")
-        place = self._place(channel, thread)
+        if not channel.recipient:
+            self._channel(channel, sending, "embed_links")
+        place = await self._place(channel, thread)
         embeds, components = render.message(view, translate.mark(channel, key))
         # discord.py resends after a 500, and has Discord drop a repeat of the nonce.
         with translated_errors():
@@ -167,10 +180,12 @@ class DiscordPlatform:
     async def find_post(
         self, channel: Channel, *, key: str, after: datetime, thread: str | None = None
     ) -> str | None:
-        me = self._channel(channel, "read_message_history").guild.me
+        if not channel.recipient:
+            self._channel(channel, "read_message_history")
+        me, place = self._guild(channel.space).me, await self._place(channel, thread)
         mark = translate.mark(channel, key)
         with translated_errors():
-            async with aclosing(history.pages_after(self._place(channel, thread), after)) as pages:
+            async with aclosing(history.pages_after(place, after)) as pages:
                 async for page in pages:
                     for message in page:
                         marks = [embed.url for embed in message.embeds]
@@ -181,17 +196,21 @@ class DiscordPlatform:
     async def edit(
         self, channel: Channel, post: str, view: View, *, key: str, thread: str | None = None
     ) -> None:
-        message = self._place(channel, thread).get_partial_message(int(post))
+        place = await self._place(channel, thread)
+        message = place.get_partial_message(int(post))
         embeds, components = render.message(view, translate.mark(channel, key))
         change = partial(message.edit, embeds=embeds, view=components)
         await api.change_message(self._client, message.channel.id, change)
 
     async def delete(self, channel: Channel, post: str, *, thread: str | None = None) -> None:
-        message = self._place(channel, thread).get_partial_message(int(post))
+        place = await self._place(channel, thread)
+        message = place.get_partial_message(int(post))
         await api.change_message(self._client, message.channel.id, message.delete)
 
     async def start_thread(self, channel: Channel, message_id: str, name: str) -> str:
         found = self._channel(channel, "create_public_threads", "send_messages_in_threads")
+        if isinstance(found, discord.ForumChannel):
+            return message_id
         message = found.get_partial_message(int(message_id))
         with translated_errors():
             try:
@@ -229,15 +248,15 @@ class DiscordPlatform:
             raise GoneError("Unbraid is not in that server.")
         return guild
 
-    def _find(self, channel: Channel) -> discord.TextChannel | None:
-        """A text channel of that very server. The id may be anything that somebody typed."""
+    def _find(self, channel: Channel) -> ReadChannel | None:
+        """A channel of that very server. The id may be anything that somebody typed."""
         if not self.serves(channel.space) or not channel.id.isdecimal():
             return None
         guild = self._client.get_guild(int(channel.space.id))
         found = guild.get_channel(int(channel.id)) if guild else None
-        return found if isinstance(found, discord.TextChannel) else None
+        return found if isinstance(found, ReadChannel) else None
 
-    async def _fetch_channel(self, channel: Channel) -> discord.TextChannel | None:
+    async def _fetch_channel(self, channel: Channel) -> ReadChannel | None:
         """A channel as it is now. The roles are the gateway's, so that must be connected."""
         if (found := self._find(channel)) is None:
             return None
@@ -246,10 +265,10 @@ class DiscordPlatform:
             raise PlatformError("reconnecting to Discord")
         with suppress(RefusedError), translated_errors():
             fetched = await found.guild.fetch_channel(found.id)
-            return fetched if isinstance(fetched, discord.TextChannel) else None
+            return fetched if isinstance(fetched, ReadChannel) else None
         return None
 
-    def _channel(self, channel: Channel, *needed: str) -> discord.TextChannel:
+    def _channel(self, channel: Channel, *needed: str) -> ReadChannel:
         """A channel where the bot has these permissions. Unlike a 403, this names the missing."""
         me = self._guild(channel.space).me
         found = self._find(channel)
@@ -261,7 +280,11 @@ class DiscordPlatform:
             raise RefusedError(f"Unbraid lacks {missing} in #{found.name}. {cure}")
         return found
 
-    def _place(self, channel: Channel, thread: str | None) -> discord.PartialMessageable:
+    async def _place(self, channel: Channel, thread: str | None) -> discord.PartialMessageable:
+        if channel.recipient:
+            with translated_errors():  # discord.py remembers the ones that it has opened.
+                inbox = await self._client.create_dm(discord.Object(int(channel.recipient)))
+            return self._client.get_partial_messageable(inbox.id, type=inbox.type)
         return self._client.get_partial_messageable(
             int(thread or channel.id), guild_id=int(channel.space.id)
         )

@@ -3,15 +3,15 @@
 import asyncio
 import logging
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any, cast
 
 import discord
 
-from unbraid.adapters.discord import application, render
+from unbraid.adapters.discord import application, render, translate
 from unbraid.adapters.discord.api import translated_errors
-from unbraid.bot.contract.events import Channel
 from unbraid.bot.contract.platform import PlatformError, RefusedError, Request, Service
-from unbraid.bot.contract.view import View, notice
+from unbraid.bot.contract.view import RUN_MENTION, View, notice
 
 log = logging.getLogger(__name__)
 
@@ -30,6 +30,11 @@ class DiscordResponder:
             await self._interaction.edit_original_response(embeds=embeds, view=components)
 
     show_progress = show
+
+    async def show_aside(self, view: View) -> None:
+        embeds, components = render.message(view)
+        with translated_errors():
+            await self._interaction.followup.send(embeds=embeds, view=components, ephemeral=True)
 
 
 async def register_commands(client: discord.Client) -> None:
@@ -73,26 +78,49 @@ async def acknowledge(interaction: discord.Interaction, service: Service) -> boo
     return prompt is None
 
 
-async def answer(
-    interaction: discord.Interaction, channel: Channel | None, service: Service
-) -> None:
-    """Have the service answer. `channel` is None in a place that Unbraid does not read."""
+async def answer(interaction: discord.Interaction, place: object, service: Service) -> None:
+    """Have the service answer a request that was made in a channel or a thread."""
     responder, asker = DiscordResponder(interaction), interaction.user
+    channel = translate.channel_of(place)
     if channel is None or not isinstance(asker, discord.Member):
-        where = "Unbraid works in a server's text channels and their public threads."
+        where = "Unbraid works in a server's text channels, their public threads, and forums."
         await responder.show(notice(where))
         return
+    post = translate.forum_post_of(place)
     request = Request(
-        channel, str(asker.id), responder, time=interaction.created_at, name=asker.display_name
+        channel,
+        str(asker.id),
+        responder,
+        time=interaction.created_at,
+        name=asker.display_name,
+        forum_post=str(post.id) if post else None,
     )
     data: Mapping[str, Any] = interaction.data or {}
-    if interaction.type is not discord.InteractionType.application_command:
+    if _action(interaction) == RUN_MENTION:
+        if command := await _mentioned_command(interaction, asker):
+            await service.command(request, command)
+        else:
+            await responder.show(notice("That button is for whoever wrote the message above."))
+    elif interaction.type is not discord.InteractionType.application_command:
         await service.act(request, _action(interaction), _typed_text(data))
     elif "target_id" in data:
         await service.message_menu(request, application.chosen_menu(data), str(data["target_id"]))
     else:
         name, options = application.chosen_command(data)
         await service.command_with_options(request, name, options)
+
+
+async def _mentioned_command(interaction: discord.Interaction, asker: discord.Member) -> str | None:
+    """The command in the asker's own message, to which the clicked post replies."""
+    reference = interaction.message.reference if interaction.message else None
+    if reference is None or reference.message_id is None:
+        return None
+    place = interaction.client.get_partial_messageable(reference.channel_id)
+    with suppress(PlatformError), translated_errors():
+        message = await place.fetch_message(reference.message_id)
+        if message.author.id == asker.id:
+            return translate.command_in(message, asker.guild.me)
+    return None
 
 
 def _action(interaction: discord.Interaction) -> str:

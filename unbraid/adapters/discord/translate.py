@@ -1,16 +1,20 @@
 """Discord's messages as the service's. Pure."""
 
+import re
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 
 import discord
 
 from unbraid.adapters.content import discord as content
 from unbraid.adapters.content.fields import Record
-from unbraid.adapters.discord.application import PLATFORM
+from unbraid.adapters.content.reactions import tag_reactions
+from unbraid.adapters.discord.application import PLATFORM, ReadChannel
 from unbraid.bot.contract.events import Channel, Revision, Space
 from unbraid.core.message import Message
 
+_MENTION = re.compile(r"<@[!&]?(\d{1,20})>[\s,:]*")
 _SPOKEN = {
     discord.MessageType.default,
     discord.MessageType.reply,
@@ -27,31 +31,59 @@ def space_of(guild_id: int) -> Space:
 def channel_of(place: object) -> Channel | None:
     """The channel under which a place's messages are filed, or None if Unbraid does not read it.
 
-    A private thread has fewer readers than its channel. A forum's posts are conversations already.
+    A private thread has fewer readers than its channel.
     """
     if isinstance(place, discord.Thread):
         place = None if place.is_private() else place.parent
     return (
-        Channel(space_of(place.guild.id), str(place.id))
-        if isinstance(place, discord.TextChannel)
-        else None
+        Channel(space_of(place.guild.id), str(place.id)) if isinstance(place, ReadChannel) else None
     )
 
 
 def permalink(channel: Channel, message: Message) -> str:
     """A message's jump URL. A thread is a channel of its own there."""
-    place = message.thread if message.thread not in (None, message.id) else channel.id
+    place = thread_holding(message) or channel.id
     return f"https://discord.com/channels/{channel.space.id}/{place}/{message.id}"
+
+
+def thread_holding(message: Message) -> str | None:
+    """A thread's first message lies outside it, except in a forum."""
+    return message.thread if message.title or message.thread != message.id else None
+
+
+def forum_post_of(place: object) -> discord.Thread | None:
+    """The place, if it is a post of a forum."""
+    if isinstance(place, discord.Thread) and isinstance(place.parent, discord.ForumChannel):
+        return place
+    return None
 
 
 def mark(channel: Channel, key: str) -> str:
     """The address that marks a post. Unlike a nonce, it comes back with the channel's history."""
-    return f"https://discord.com/channels/{channel.space.id}/{channel.id}?unbraid={key}"
+    place = "@me" if channel.recipient else f"{channel.space.id}/{channel.id}"
+    return f"https://discord.com/channels/{place}?unbraid={key}"
 
 
-def is_chat(message: discord.Message, bot_id: int) -> bool:
-    """Whether a message holds the words of somebody other than the bot."""
-    return message.type in _SPOKEN and message.author.id != bot_id
+def is_chat(message: discord.Message, me: discord.Member) -> bool:
+    """Whether a message holds somebody's words to other people, and not the bot's or to the bot."""
+    named = _naming(message.content, me)
+    is_to_the_bot = named and not named.start() and not message.author.bot
+    return message.type in _SPOKEN and message.author.id != me.id and not is_to_the_bot
+
+
+def command_in(message: discord.Message, me: discord.Member) -> str | None:
+    """None unless a person names the bot. Then what follows, if the name comes first."""
+    named = _naming(message.content, me)
+    if named is None or message.author.bot or message.type not in _SPOKEN:
+        return None
+    return "" if named.start() else message.content[named.end() :]
+
+
+def _naming(text: str, me: discord.Member) -> re.Match[str] | None:
+    """Discord offers the bot's own role under the same name, and people pick either."""
+    role = me.guild.self_role
+    own_ids = {str(me.id), str(role.id if role else me.id)}
+    return next((found for found in _MENTION.finditer(text) if found[1] in own_ids), None)
 
 
 def revision(message: discord.Message, place: object, nicknames: Mapping[int, str]) -> Revision:
@@ -82,6 +114,9 @@ def revision(message: discord.Message, place: object, nicknames: Mapping[int, st
         bot=message.author.bot,
         author_name=name,
     )
+    if (post := forum_post_of(place)) and post.id == message.id:
+        tags = tag_reactions([tag.name for tag in post.applied_tags])
+        translated = replace(content.as_forum_post(translated, post.name), reactions=tags)
     return Revision(translated, message.edited_at)
 
 

@@ -7,6 +7,7 @@ from functools import partial
 
 from unbraid.adapters.content import discord as content
 from unbraid.adapters.content.fields import Record, first_string, record, records, string
+from unbraid.adapters.content.reactions import discord_reactions
 from unbraid.adapters.files.chat import ReadContext
 from unbraid.adapters.files.jsontext import JsonRecord
 from unbraid.adapters.files.times import read_times
@@ -81,6 +82,7 @@ def _message(row: Record, time: datetime) -> Message:
         bot=bot,
         system=not spoken,
         author_name=name or None,
+        reactions=discord_reactions(row),
     )
 
 

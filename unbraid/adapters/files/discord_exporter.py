@@ -5,7 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from unbraid.adapters.content.fields import Record, joined, record, records, string
+from unbraid.adapters.content.discord import as_forum_post
+from unbraid.adapters.content.fields import Record, record, records, string
 from unbraid.adapters.files import discord, jsontext, limits
 from unbraid.adapters.files.archive import InputFile, checked_size
 from unbraid.adapters.files.chat import ReadContext
@@ -66,7 +67,8 @@ def read_records(found: Sequence[JsonRecord], context: ReadContext) -> list[Mess
             kept.append(replace(message, thread=place))
         elif message.id not in outside_threads:  # A thread's file repeats its first message.
             is_forum = len(threads) == len(places)
-            kept.append(_with_title(message, places[place]) if is_forum else message)
+            title = string(places[place].get("name"))
+            kept.append(as_forum_post(message, title) if is_forum else message)
     return kept
 
 
@@ -84,14 +86,6 @@ def _by_channel(heads: Heads, *, join_threads: bool) -> dict[str, list[InputFile
     return {
         names[key] if uses[names[key]] == 1 else f"{names[key]}-{key}": files[key] for key in files
     }
-
-
-def _with_title(post: Message, thread: Record) -> Message:
-    """Where a forum post's words ask nothing, its title often holds the question."""
-    title = string(thread.get("name"))
-    if re.search("[?？]", post.text) or title.casefold() in post.text.casefold():
-        return post
-    return replace(post, text=joined([title, post.text]))
 
 
 def _as_api(row: Record, channel: Record) -> Record:
@@ -114,6 +108,7 @@ def _as_api(row: Record, channel: Record) -> Record:
         "webhook_id": author.get("id") if is_webhook else None,
         "interaction_metadata": row.get("interaction"),
         "mentions": [_user(user) for user in records(row.get("mentions"))],
+        "reactions": row.get("reactions"),
         "rendered": True,
         "message_snapshots": [{"message": _words(forward)}] if forward else [],
         "message_reference": {

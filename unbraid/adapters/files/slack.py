@@ -77,13 +77,17 @@ def read_records(
     context.suspects = "bots"
     rows = [_modernised(record(each.value)) for each in found]
     names = _names_in(rows)
-    is_bot = {}
+    is_bot, managers = {}, set()
     for channel in _listed(lists, _CHANNELS, context):
         names[string(channel.get("id"))] = string(channel.get("name"))
+        if channel.get("name") == context.name:
+            managers.add(string(channel.get("creator")))
     for person in _listed(lists, _PEOPLE, context):
         user = string(person.get("id"))
         names[user] = _name(record(person.get("profile"))) or _name(person) or names.get(user, "")
         is_bot[user] = person.get("is_bot") is True
+        if person.get("is_admin") is True or person.get("is_owner") is True:
+            managers.add(user)
 
     messages = []
     for (place, _, _), row in zip(found, rows, strict=True):
@@ -93,7 +97,7 @@ def read_records(
         elif time is None:
             context.skipped.add("with no time", place)
         else:
-            messages.append(slack_message(row, time, names, is_bot))
+            messages.append(slack_message(row, time, names, is_bot).with_managers(managers))
     return messages
 
 

@@ -42,6 +42,7 @@ _GONE = {
     "thread_not_found": "That thread no longer exists.",
 }
 _REFUSED = {
+    "messages_tab_disabled": "The Slack app's Messages tab is off. Its owner can turn it on.",
     "is_archived": "That channel is archived.",
     "restricted_action": _RESTRICTED,
     "restricted_action_read_only_channel": _RESTRICTED,

@@ -3,7 +3,7 @@
 from unbraid.adapters.findings import Finding, some
 from unbraid.adapters.slack.api import Api
 from unbraid.adapters.slack.directory import Directory
-from unbraid.adapters.slack.manifest import GROUPS_SCOPE, SCOPES
+from unbraid.adapters.slack.manifest import GROUPS_SCOPE, SCOPES, features_off
 from unbraid.adapters.slack.settings import SlackSettings
 from unbraid.adapters.slack.translate import Identity
 from unbraid.bot.contract.platform import PlatformError
@@ -24,7 +24,9 @@ async def check(settings: SlackSettings) -> list[Finding]:
             ) from None
         accepted = f"both are accepted, for the workspace {identity.name}"
         tokens = Finding("ok", "Slack tokens", accepted)
-        return [tokens, check_scopes(identity), await _check_channels(Directory(api))]
+        off = features_off(identity.scopes).values()
+        features = [Finding("warn", "Slack features", advice) for advice in off]
+        return [tokens, check_scopes(identity), *features, await _check_channels(Directory(api))]
 
 
 def check_scopes(identity: Identity) -> Finding:
@@ -39,7 +41,7 @@ def check_scopes(identity: Identity) -> Finding:
     if GROUPS_SCOPE not in identity.scopes:
         loss = "people who may post only as members of a user group cannot share or correct"
         return Finding("warn", subject, f"without {GROUPS_SCOPE}, {loss}: {_ADD_SCOPES}")
-    return Finding("ok", subject, "all are granted")
+    return Finding("ok", subject, "all that are needed are granted")
 
 
 async def _check_channels(directory: Directory) -> Finding:

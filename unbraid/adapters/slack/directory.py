@@ -28,6 +28,7 @@ class Directory:
         self._name = alru_cache(_MAX_PEOPLE, ttl=_NAME_SECONDS)(self._ask_name)
         self._all_names = alru_cache(1, ttl=_NAME_SECONDS)(self._list_names)
         self._is_bot = alru_cache(1000, ttl=_NAME_SECONDS)(self._ask_is_bot)
+        self.inbox = alru_cache(1000)(self._open_inbox)
         self.person = alru_cache(1000, ttl=_FACT_SECONDS)(self._ask_person)
         self.members = alru_cache(200, ttl=_FACT_SECONDS)(self._ask_members)
         self.group = alru_cache(200, ttl=_FACT_SECONDS)(self._ask_group)
@@ -76,6 +77,11 @@ class Directory:
         """Every user object, as it is now."""
         pages = self._api.pages(self._api.web.users_list, "members")
         return [person async for page in pages for person in page]
+
+    async def _open_inbox(self, user: str) -> str:
+        """The id of the bot's direct messages with a person, which never changes."""
+        answer = await self._api.read(self._api.web.conversations_open, users=user)
+        return str(answer["channel"]["id"])
 
     async def _ask_person(self, user: str) -> Record:
         with suppress(RefusedError):

@@ -8,6 +8,7 @@ from datetime import datetime
 from unbraid.adapters.slack import translate
 from unbraid.adapters.slack.api import Api
 from unbraid.adapters.slack.directory import Directory
+from unbraid.adapters.slack.manifest import features_off
 from unbraid.adapters.slack.translate import time_of, ts_of
 from unbraid.adapters.slack_markup import Record
 from unbraid.bot.contract.events import Revision
@@ -105,7 +106,10 @@ async def revisions_of(
     spoken = [record for record in records if translate.is_chat(record, identity)]
     named = {id_ for record in spoken for id_ in translate.named_in(record)}
     names = await directory.names(named)
-    is_bot = await directory.are_bots(translate.app_users(spoken))
+    if "reactions" in features_off(identity.scopes):
+        # History has them all the same, but no event would tell of their removal.
+        spoken = [{**record, "reactions": []} for record in spoken]
+    is_bot = await directory.are_bots(translate.app_users(spoken) | translate.marking_users(spoken))
     return [translate.past_revision(record, names, asked, is_bot=is_bot) for record in spoken]
 
 

@@ -117,6 +117,12 @@ class Listeners:
 
     async def _on_event(self, event: Record) -> None:
         record = translate.record_in(event)
+        self._greet(event)
+        if reacted := translate.reaction_in(event, self._identity.space):
+            is_bot = await self._directory.are_bots([event["user"]])
+            if not is_bot.get(event["user"]):
+                await self._service.receive(reacted)
+            return
         if event["type"] == "message" and translate.is_chat(record, self._identity):
             await self._on_message(event, record)
             return
@@ -127,6 +133,17 @@ class Listeners:
                 await self.report_uninstalled()
             else:
                 await self._bridges.deliver(meaning, self._service.receive)
+
+    def _greet(self, event: Record) -> None:
+        """Answer whoever added the bot, or named it."""
+        if event.get("channel_type") in _DIRECT_MESSAGES:
+            return
+        is_added = event["type"] == "member_joined_channel" and event["user"] == self._identity.user
+        if is_added and event.get("inviter"):
+            self._answer_later(Origin(event["channel"]), event["inviter"], self._service.welcome)
+        elif mention := translate.mention_in(event, self._identity):
+            origin = Origin(mention.channel.id, thread=mention.thread)
+            self._answer_later(origin, mention.person, partial(self._service.mention, mention))
 
     async def _on_message(self, event: Record, record: Record) -> None:
         if event.get("channel_type") in _DIRECT_MESSAGES or not self.installed:
@@ -170,17 +187,19 @@ class Listeners:
         if prompt := self._service.prompt_for(chosen):
             # A submitted dialog has no channel and no response URL, so it carries the click's.
             form = render.form(prompt, json.dumps({"action": chosen, "origin": asdict(origin)}))
-            self._background.start(self._open_form(form, body["trigger_id"], origin))
+            self._background.start(self._open_form(form, body, origin))
         else:
             answer = partial(self._service.act, action=chosen)
             self._answer_later(origin, body["user"]["id"], answer)
 
-    async def _open_form(self, form: Record, trigger: str, origin: Origin) -> None:
+    async def _open_form(self, form: Record, click: Record, origin: Origin) -> None:
         try:
-            await self._api.call(self._api.web.views_open, trigger_id=trigger, view=form)
+            await self._api.call(
+                self._api.web.views_open, trigger_id=click["trigger_id"], view=form
+            )
         except PlatformError:
             beside = replace(origin, is_private=False)
-            responder = SlackResponder(self._api, beside, self._background)
+            responder = SlackResponder(self._api, beside, click["user"]["id"], self._background)
             await responder.show(notice("Slack did not open the dialog. Please try again."))
 
     async def _on_form(self, ack: AsyncAck, body: Record, view: Record) -> None:
@@ -203,7 +222,7 @@ class Listeners:
             asked_at = self._api.now()
             await self.watch.before_request(origin.channel)
             channel = Channel(self._identity.space, origin.channel)
-            responder = SlackResponder(self._api, origin, self._background)
+            responder = SlackResponder(self._api, origin, user, self._background)
             name = translate.display_name(person) if person else ""
             await answer(Request(channel, user, responder, person.get("tz"), asked_at, name))
 

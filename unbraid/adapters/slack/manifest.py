@@ -1,10 +1,13 @@
 """The Slack app's manifest: the least that Unbraid needs."""
 
 import json
+from collections.abc import Collection
+from itertools import chain
 from typing import Any
 from urllib.parse import quote
 
 from unbraid.bot.commands.catalogue import CATALOGUE
+from unbraid.bot.contract.platform import Feature
 
 SCOPES = (
     "channels:history",
@@ -17,6 +20,10 @@ SCOPES = (
 )
 # Apps made without it work, except where a channel lets only a user group post.
 GROUPS_SCOPE = "usergroups:read"
+FEATURE_SCOPES: dict[Feature, tuple[str, ...]] = {
+    "reactions": ("reactions:read",),
+    "direct messages": ("im:history", "im:write"),
+}
 
 EVENTS = (
     "app_uninstalled",
@@ -31,6 +38,8 @@ EVENTS = (
     "member_left_channel",
     "message.channels",
     "message.groups",
+    "reaction_added",
+    "reaction_removed",
     "tokens_revoked",
 )
 
@@ -40,6 +49,7 @@ MANIFEST: dict[str, Any] = {
         "description": "Untangles a busy channel into its conversations.",
     },
     "features": {
+        "app_home": {"messages_tab_enabled": True, "messages_tab_read_only_enabled": True},
         "bot_user": {"display_name": "Unbraid", "always_online": False},
         "slash_commands": [
             {
@@ -59,7 +69,9 @@ MANIFEST: dict[str, Any] = {
             for menu in CATALOGUE.message_menus.values()
         ],
     },
-    "oauth_config": {"scopes": {"bot": sorted([*SCOPES, GROUPS_SCOPE])}},
+    "oauth_config": {
+        "scopes": {"bot": sorted(chain(SCOPES, [GROUPS_SCOPE], *FEATURE_SCOPES.values()))}
+    },
     "settings": {
         "event_subscriptions": {"bot_events": list(EVENTS)},
         "interactivity": {"is_enabled": True},
@@ -68,6 +80,20 @@ MANIFEST: dict[str, Any] = {
         "token_rotation_enabled": False,
     },
 }
+
+
+def features_off(granted: Collection[str] | None) -> dict[Feature, str]:
+    """What an app with these scopes cannot do, and how to turn it on. None is taken for all."""
+    advice = {}
+    for feature, scopes in FEATURE_SCOPES.items():
+        missing = [scope for scope in scopes if granted is not None and scope not in granted]
+        if missing:
+            advice[feature] = (
+                f"{feature.capitalize()} are off, as the Slack app lacks {' and '.join(missing)}. "
+                "Its owner can paste docs/slack-manifest.json under App Manifest, reinstall the "
+                "app, and restart Unbraid."
+            )
+    return advice
 
 
 def create_app_url() -> str:

@@ -2,12 +2,12 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncGenerator, AsyncIterator, Collection, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Collection, Mapping, Sequence
 from contextlib import aclosing, asynccontextmanager, suppress
 from datetime import UTC, datetime
 
 from unbraid.adapters.content.live import LiveBridges
-from unbraid.adapters.slack import history, render, translate
+from unbraid.adapters.slack import history, manifest, render, translate
 from unbraid.adapters.slack.access import Access
 from unbraid.adapters.slack.api import Api, RevokedError
 from unbraid.adapters.slack.checks import check_scopes
@@ -17,7 +17,7 @@ from unbraid.adapters.slack.listeners import Listeners
 from unbraid.adapters.slack.settings import SlackSettings
 from unbraid.adapters.tasks import Background
 from unbraid.bot.contract.events import Channel, CredentialRevoked, Revision, Space
-from unbraid.bot.contract.platform import GoneError, Service, StoreUnavailableError
+from unbraid.bot.contract.platform import Feature, GoneError, Service, StoreUnavailableError
 from unbraid.bot.contract.view import View
 from unbraid.core.errors import UnbraidError
 from unbraid.core.message import Message
@@ -30,6 +30,7 @@ class SlackPlatform:
 
     name = translate.PLATFORM
     may_show_ties = True
+    reads_uninvited = False
 
     def __init__(self, settings: SlackSettings) -> None:
         self._api = Api(settings)
@@ -113,6 +114,13 @@ class SlackPlatform:
         listeners = self._listeners
         return listeners is not None and listeners.installed and space == self.identity.space
 
+    @property
+    def features_off(self) -> Mapping[Feature, str]:
+        return manifest.features_off(self.identity.scopes)
+
+    def is_forum(self, channel: Channel) -> bool:
+        return False
+
     def permalink(self, channel: Channel, message: Message) -> str:
         return translate.permalink(self.identity, channel, message)
 
@@ -143,6 +151,9 @@ class SlackPlatform:
         revisions = await history.revisions_of(records, self.identity, self._directory, asked)
         return self._bridges.revise(channel, revisions)
 
+    def forget_access(self) -> None:
+        self._directory.forget_access()
+
     async def can_read(self, channel: Channel, user: str) -> bool:
         return self.serves(channel.space) and await self._access.can_read(channel.id, user)
 
@@ -170,7 +181,10 @@ class SlackPlatform:
     ) -> str:
         fields = render.message(view, key)
         posted = await self._api.call(
-            self._api.web.chat_postMessage, channel=channel.id, thread_ts=thread, **fields
+            self._api.web.chat_postMessage,
+            channel=await self._id_of(channel),
+            thread_ts=thread,
+            **fields,
         )
         return str(posted["ts"])
 
@@ -183,7 +197,7 @@ class SlackPlatform:
             pages = self._api.pages(
                 self._api.web.conversations_history,
                 "messages",
-                channel=channel.id,
+                channel=await self._id_of(channel),
                 oldest=translate.ts_of(after),
                 include_all_metadata=True,
             )
@@ -198,10 +212,11 @@ class SlackPlatform:
         self, channel: Channel, post: str, view: View, *, key: str, thread: str | None = None
     ) -> None:
         fields = render.message(view, key)
-        await self._api.call(self._api.web.chat_update, channel=channel.id, ts=post, **fields)
+        channel_id = await self._id_of(channel)
+        await self._api.call(self._api.web.chat_update, channel=channel_id, ts=post, **fields)
 
     async def delete(self, channel: Channel, post: str, *, thread: str | None = None) -> None:
-        await self._api.call(self._api.web.chat_delete, channel=channel.id, ts=post)
+        await self._api.call(self._api.web.chat_delete, channel=await self._id_of(channel), ts=post)
 
     async def start_thread(self, channel: Channel, message_id: str, name: str) -> str:
         """A Slack thread has no name, and begins with its first reply."""
@@ -209,3 +224,6 @@ class SlackPlatform:
 
     async def rename_thread(self, channel: Channel, thread: str, name: str) -> None:
         """There is no name to correct."""
+
+    async def _id_of(self, channel: Channel) -> str:
+        return await self._directory.inbox(channel.recipient) if channel.recipient else channel.id

@@ -1,4 +1,4 @@
-"""Private answers, through a request's response URL."""
+"""Private answers, through a request's response URL where it has one."""
 
 import asyncio
 from contextlib import suppress
@@ -20,7 +20,7 @@ class Origin:
 
     Attributes:
         channel: The channel's id.
-        response_url: Where its answers go.
+        response_url: Where its answers go. An event has none.
         thread: The thread that the person had open, if any.
         is_private: Whether it is a click in a private answer, the only message to be replaced.
             After a shortcut or a click on a post, "the original" is that public message. After a
@@ -28,7 +28,7 @@ class Origin:
     """
 
     channel: str
-    response_url: str
+    response_url: str | None = None
     thread: str | None = None
     is_private: bool = False
 
@@ -36,9 +36,10 @@ class Origin:
 class SlackResponder:
     """The `Responder` of one request."""
 
-    def __init__(self, api: Api, origin: Origin, background: Background) -> None:
+    def __init__(self, api: Api, origin: Origin, user: str, background: Background) -> None:
         self._api = api
         self._origin = origin
+        self._user = user
         self._background = background
         self._is_answered = False
         self._in_order = asyncio.Lock()
@@ -53,6 +54,11 @@ class SlackResponder:
         else:
             self._background.start(self._send_after_long_wait(view))
 
+    async def show_aside(self, view: View) -> None:
+        place = {"channel": self._origin.channel, "thread_ts": self._origin.thread}
+        method = self._api.web.chat_postEphemeral
+        await self._api.read(method, user=self._user, **place, **render.message(view))
+
     async def _send_after_long_wait(self, view: View) -> None:
         await asyncio.sleep(LONG_WAIT_SECONDS)
         if not self._is_answered:
@@ -61,6 +67,9 @@ class SlackResponder:
 
     async def _send(self, view: View) -> None:
         origin = self._origin
+        if origin.response_url is None:
+            await self.show_aside(view)
+            return
         body = {
             **render.message(view),
             "response_type": "ephemeral",

@@ -1,11 +1,13 @@
 """Slack's payloads as the service's events. Pure."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 
 from unbraid.adapters import slack_markup
+from unbraid.adapters.content.reactions import emoji_name, slack_reactions
 from unbraid.adapters.content.slack import slack_message
 from unbraid.adapters.content.slack_text import is_from_app, markup_of
 from unbraid.adapters.slack.render import MARK
@@ -17,16 +19,19 @@ from unbraid.bot.contract.events import (
     ChannelRemoved,
     Deleted,
     Event,
+    Reacted,
     Revision,
     Space,
     SpaceRemoved,
 )
-from unbraid.core.message import Message
+from unbraid.bot.contract.platform import Mention
+from unbraid.core.message import Message, Reaction
 
 PLATFORM = "slack"
 
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _MICROSECOND = timedelta(microseconds=1)
+_ADDRESS = re.compile(r"\s*<@(\w+)(?:\|[^<>]*)?>[\s,:]*")
 _LEFT = {
     "channel_left",
     "group_left",
@@ -66,17 +71,53 @@ def ts_of(time: datetime) -> str:
 
 def permalink(identity: Identity, channel: Channel, message: Message) -> str:
     """The address that `chat.getPermalink` would give."""
-    query = (
-        f"?thread_ts={message.thread}&cid={channel.id}"
-        if message.thread not in (None, message.id)
-        else ""
-    )
+    query = f"?thread_ts={message.thread}&cid={channel.id}" if message.in_thread else ""
     return f"{identity.url.rstrip('/')}/archives/{channel.id}/p{message.id.replace('.', '')}{query}"
 
 
 def is_chat(record: Record, identity: Identity) -> bool:
-    """Whether a record holds the words of somebody other than the bot."""
+    """Whether a record holds somebody's words to other people, and not the bot's or to the bot."""
+    return _is_spoken_by_another(record, identity) and _command_in(record, identity) is None
+
+
+def _is_spoken_by_another(record: Record, identity: Identity) -> bool:
     return "ts" in record and slack_markup.is_spoken(record) and not identity.wrote(record)
+
+
+def _command_in(record: Record, identity: Identity) -> str | None:
+    """What follows the bot's name, in a person's message that starts with it."""
+    addressed = _ADDRESS.match(record.get("text") or "")
+    if addressed is None or addressed[1] != identity.user or is_from_app(record):
+        return None
+    return addressed.string[addressed.end() :]
+
+
+def mention_in(event: Record, identity: Identity) -> Mention | None:
+    """The mention of the bot in a person's new message. An edit is none."""
+    if event.get("type") != "message" or not _is_spoken_by_another(event, identity):
+        return None
+    is_named = identity.user in slack_markup.mentioned_users(event.get("text") or "")
+    if not is_named or is_from_app(event) or not event.get("user"):
+        return None
+    channel, command = Channel(identity.space, event["channel"]), _command_in(event, identity)
+    return Mention(channel, event["user"], event["ts"], command or "", event.get("thread_ts"))
+
+
+def reaction_in(event: Record, space: Space) -> Reacted | None:
+    """The reaction that an event adds to a message or takes from it."""
+    item = event.get("item") or {}
+    is_added = event.get("type") == "reaction_added"
+    if not (is_added or event.get("type") == "reaction_removed") or item.get("type") != "message":
+        return None
+    reaction = Reaction(emoji_name(event["reaction"]), event["user"], count=int(is_added))
+    channel = Channel(space, item["channel"])
+    return Reacted(channel, item["ts"], reaction, time_of(event["event_ts"]))
+
+
+def marking_users(records: Iterable[Record]) -> set[str]:
+    """The users whose reactions would change a status, unless they are bots."""
+    reactions = [reaction for record in records for reaction in slack_reactions(record, {})]
+    return {each.person for each in reactions if each.is_tick or each.is_eyes} - {""}
 
 
 def has_mark(record: Record, key: str) -> bool:
@@ -181,7 +222,9 @@ def other_events(event: Record, identity: Identity) -> list[Event]:
         return [Deleted(channel, (event["deleted_ts"],))]
     # A thread's first message is not removed but replaced.
     record = record_in(event)
-    return [Deleted(channel, (record["ts"],))] if record.get("subtype") == "tombstone" else []
+    became_command = record is not event and _command_in(record, identity) is not None
+    is_gone = became_command or record.get("subtype") == "tombstone"
+    return [Deleted(channel, (record["ts"],))] if is_gone else []
 
 
 def _last_edit(record: Record) -> datetime | None:

@@ -12,6 +12,7 @@ from unbraid.bot.contract.platform import GoneError, Platform, PlatformError, Re
 from unbraid.bot.contract.service_settings import ServiceSettings
 from unbraid.bot.contract.view import ChannelName, Inline, Line, line, notice
 from unbraid.bot.ingest.backfill import Backfill
+from unbraid.bot.reach import find_reach
 from unbraid.bot.store import Store, queue
 from unbraid.bot.store.connection import STORE_ERRORS
 from unbraid.bot.telemetry import metrics
@@ -31,7 +32,6 @@ class RequestContext:
             A button may be about another channel than the one in which it is clicked.
         caveats: What the answer must admit.
         is_partial: Whether asking again may give more.
-        readable: The channels that the asker can read, once that has been checked.
     """
 
     request: Request
@@ -44,7 +44,7 @@ class RequestContext:
     catalogue: Catalogue
     caveats: list[Line] = field(default_factory=list)
     is_partial: bool = False
-    readable: list[Channel] | None = None
+    _readable: list[Channel] | None = None
     _showed_progress: bool = False
 
     @property
@@ -61,6 +61,17 @@ class RequestContext:
         """Admit a gap, whose cause is `passing` unless someone has to mend it."""
         self.caveats.append(line(*words))
         self.is_partial |= passing
+
+    async def readable_channels(self) -> list[Channel]:
+        """The channels that the bot reads, and that the asker can read at this moment."""
+        if self._readable is None:
+            reach = await find_reach(self.store, self.platform, self.channel.space, self.person)
+            if not reach.is_complete:
+                self.add_caveat(
+                    "Your access to some channels could not be checked, so they are left out."
+                )
+            self._readable = reach.channels
+        return self._readable
 
     async def show_progress(self, text: str) -> None:
         """Say once that work is under way."""

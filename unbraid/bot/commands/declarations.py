@@ -35,7 +35,8 @@ class HelpSection(Enum):
     """The headings of the help, in order."""
 
     ASK = "Ask (only you see the answer)"
-    DIGESTS = "Digests"
+    YOURS = "Your own channels and digest"
+    DIGESTS = "A channel's digests"
     MANAGE = "For those who manage the channel"
     PRIVACY = "Your own messages"
     ABOUT = "About"

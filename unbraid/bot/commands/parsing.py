@@ -11,6 +11,7 @@ from unbraid.bot.contract.view import Inline, Quote
 
 _CHANNEL = re.compile(r"<#([A-Za-z0-9]{1,32})(?:\|[^<>]{0,100})?>")
 _DEFAULT_COMMAND = "list"
+_LONGEST_PERIOD_WORDS = 3
 
 
 def split_line(text: str, commands: Mapping[str, Command]) -> tuple[Command, dict[str, str]]:
@@ -25,6 +26,15 @@ def split_line(text: str, commands: Mapping[str, Command]) -> tuple[Command, dic
         raise _unknown(two_words, first_word, commands)
     rest = " ".join(words[len(command.name.split()) :])
     return command, _split_arguments(command, rest)
+
+
+def is_command(text: str, commands: Mapping[str, Command]) -> bool:
+    """Whether some words begin like a command, and not like a remark to the bot."""
+    words = text.lower().split()
+    if not words:
+        return False
+    is_named = any(name.split()[0] == words[0] for name in commands)
+    return is_named or (starts_a_period(words[0]) and len(words) <= _LONGEST_PERIOD_WORDS)
 
 
 def _split_arguments(command: Command, text: str) -> dict[str, str]:

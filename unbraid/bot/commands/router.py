@@ -7,26 +7,30 @@ from functools import partial
 
 from redis.exceptions import ResponseError
 
-from unbraid.bot.commands import parsing
+from unbraid.bot.commands import greeting, parsing
 from unbraid.bot.commands.access import check_access
 from unbraid.bot.commands.catalogue import CATALOGUE
 from unbraid.bot.commands.context import RequestContext
 from unbraid.bot.commands.declarations import ParsingContext
 from unbraid.bot.commands.errors import DeclinedError
 from unbraid.bot.contract.events import Channel
-from unbraid.bot.contract.platform import Platform, PlatformError, RefusedError, Request
-from unbraid.bot.contract.query import Action
+from unbraid.bot.contract.platform import Mention, Platform, PlatformError, RefusedError, Request
+from unbraid.bot.contract.query import Action, Query
 from unbraid.bot.contract.service_settings import ServiceSettings
 from unbraid.bot.contract.tasks import Tasks
 from unbraid.bot.contract.times import now
 from unbraid.bot.contract.view import Code, Prompt, View, notice
 from unbraid.bot.ingest.backfill import Backfill
-from unbraid.bot.store import Store, reading
+from unbraid.bot.store import Store, greetings, posts, reading
 from unbraid.bot.store.connection import STORE_ERRORS
+from unbraid.bot.store.posts import Post, post_key
+from unbraid.bot.store.state import read_state
 from unbraid.bot.telemetry import metrics
 from unbraid.bot.views.presenter import Presenter
 
 MAX_REQUESTS = 200
+# Past this many requests in a minute, a person's mentions get no public reply.
+_PUBLIC_REPLIES = 3
 
 _Dispatch = Callable[[RequestContext], Awaitable[View]]
 
@@ -51,6 +55,7 @@ class CommandRouter:
             settings=settings,
             catalogue=CATALOGUE,
         )
+        self._store = store
         self._tasks = Tasks()
 
     async def command(self, request: Request, text: str) -> None:
@@ -63,6 +68,29 @@ class CommandRouter:
 
     async def message_menu(self, request: Request, name: str, message_id: str) -> None:
         await self._take(request, partial(_dispatch_menu, name, message_id))
+
+    async def welcome(self, request: Request) -> None:
+        await self._take(request, greeting.welcome)
+
+    async def mention(self, mention: Mention, request: Request | None) -> None:
+        if not await greetings.claim_mention(self._store, mention.channel, mention.message):
+            return
+        is_command = parsing.is_command(mention.command, CATALOGUE.commands)
+        if request is None:
+            await self._reply_in_public(mention, is_command=is_command)
+        elif is_command:
+            await self.command(request, mention.command)
+        else:
+            await self.welcome(request)
+
+    async def _reply_in_public(self, mention: Mention, *, is_command: bool) -> None:
+        store, channel = self._store, mention.channel
+        made = await reading.count_request(store, channel.space, mention.person)
+        if made > _PUBLIC_REPLIES or (await read_state(store, channel)).off:
+            return
+        query = Query("prompt" if is_command else "welcome", message=mention.message)
+        key = post_key(channel, "mention", mention.message)
+        await posts.enqueue(store, channel, Post(key, query, channel.id, now(), mention.thread))
 
     def prompt_for(self, action: str) -> Prompt | None:
         parsed = Action.parse(action)
@@ -140,6 +168,10 @@ async def _answer(context: RequestContext, dispatch: _Dispatch) -> None:
             metrics.report("commands", error, "the asker was told")
             view = notice(_apology(error))
         await _send(context.request, view)
+    try:
+        await greeting.show_asides(context)
+    except Exception as error:
+        metrics.report("commands", error, "a welcome or a notice waits for the next request")
 
 
 async def _check_flood(context: RequestContext) -> None:

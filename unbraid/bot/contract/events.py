@@ -6,7 +6,7 @@ Events may be repeated and may come in any order. An adapter never reports the b
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from unbraid.core.message import Message
+from unbraid.core.message import Message, Reaction
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,6 +19,15 @@ class Space:
     def __str__(self) -> str:
         return f"{self.platform}:{self.id}"
 
+    @property
+    def outbox(self) -> "Channel":
+        """Not a channel of the platform. It owns the personal digests, and holds no messages."""
+        return Channel(self, "direct")
+
+    def inbox_of(self, person: str) -> "Channel":
+        """A person's direct messages with the bot, as a place to post to."""
+        return Channel(self, f"@{person}")
+
 
 @dataclass(frozen=True, slots=True)
 class Channel:
@@ -29,6 +38,11 @@ class Channel:
 
     def __str__(self) -> str:
         return f"{self.space}:{self.id}"
+
+    @property
+    def recipient(self) -> str | None:
+        """Whose direct messages it stands for, if anybody's."""
+        return self.id[1:] if self.id.startswith("@") else None
 
     @classmethod
     def parse(cls, text: str) -> "Channel":
@@ -59,6 +73,16 @@ class Deleted:
 
     channel: Channel
     ids: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Reacted:
+    """A person added a reaction or, with a `count` of 0, took it back. The latest wins."""
+
+    channel: Channel
+    message: str
+    reaction: Reaction
+    time: datetime
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,6 +145,7 @@ class CredentialRevoked:
 Event = (
     Posted
     | Deleted
+    | Reacted
     | ThreadDeleted
     | ChannelJoined
     | ChannelRemoved

@@ -3,11 +3,14 @@
 from collections.abc import AsyncGenerator, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Protocol
+from typing import Literal, Protocol
 
 from unbraid.bot.contract.events import Channel, Event, Revision, Space
 from unbraid.bot.contract.view import Prompt, View
 from unbraid.core.message import Message
+
+# What an app that was installed with fewer rights may have to do without.
+Feature = Literal["reactions", "direct messages"]
 
 
 class PlatformError(Exception):
@@ -52,6 +55,9 @@ class Responder(Protocol):
         Where the answer could not replace the note, it is left out unless the wait is long.
         """
 
+    async def show_aside(self, view: View) -> None:
+        """After the answer, show the asker a second view, which leaves the first standing."""
+
 
 @dataclass(frozen=True, slots=True)
 class Request:
@@ -64,6 +70,7 @@ class Request:
         timezone: The asker's, if known.
         time: When they asked, if known, by the platform's clock, which also dates its messages.
         name: The asker's display name.
+        forum_post: The post that they have open, in a forum.
     """
 
     channel: Channel
@@ -72,6 +79,18 @@ class Request:
     timezone: str | None = None
     time: datetime | None = None
     name: str = ""
+    forum_post: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Mention:
+    """A message that names the bot. `command` is what follows, if the name comes first."""
+
+    channel: Channel
+    person: str
+    message: str
+    command: str
+    thread: str | None = None
 
 
 class Service(Protocol):
@@ -100,6 +119,17 @@ class Service(Protocol):
     async def message_menu(self, request: Request, name: str, message_id: str) -> None:
         """Answer an entry of a message's menu."""
 
+    async def welcome(self, request: Request) -> None:
+        """Greet whoever added the bot to a channel."""
+
+    async def mention(self, mention: Mention, request: Request | None) -> None:
+        """Answer a mention once, however often it is reported.
+
+        Without a request, which means no way to answer in private, the answer is a public reply
+        that holds nobody's words. Its button has the action `RUN_MENTION`: when the mention's
+        author presses it, pass their command to `command`.
+        """
+
     def prompt_for(self, action: str) -> Prompt | None:
         """The dialog to open at once on this click, if any. Call `act` once it is submitted."""
 
@@ -118,6 +148,14 @@ class Platform(Protocol):
     def may_show_ties(self) -> bool:
         """Whether its policy lets a bot show who answers whom."""
 
+    @property
+    def reads_uninvited(self) -> bool:
+        """Whether the bot reads every channel that it can see, without being added to each."""
+
+    @property
+    def features_off(self) -> Mapping[Feature, str]:
+        """What this installation lacks the rights for, each with how to turn it on."""
+
     async def run(self, service: Service) -> None:
         """Deliver events until cancelled, then close.
 
@@ -126,6 +164,9 @@ class Platform(Protocol):
 
     def serves(self, space: Space) -> bool:
         """Whether this process is connected for the space: on Discord, to its shard."""
+
+    def is_forum(self, channel: Channel) -> bool:
+        """Whether a channel has only threads, so that nothing can be posted to it."""
 
     def permalink(self, channel: Channel, message: Message) -> str:
         """The URL of a message."""
@@ -154,6 +195,9 @@ class Platform(Protocol):
         rather than give less.
         """
 
+    def forget_access(self) -> None:
+        """Have the next checks of access ask the platform."""
+
     async def can_read(self, channel: Channel, user: str) -> bool:
         """Whether the person can read the channel and its history now. False when unsure."""
 
@@ -178,6 +222,7 @@ class Platform(Protocol):
         """Post in public, marked with `key` (20 hex digits), and return the post's id.
 
         `reply_to` is a message to attach it to without a ping, where the platform has replies.
+        This call and the three below also take a person's inbox as the channel.
         """
 
     async def find_post(

@@ -8,9 +8,19 @@ from typing import Literal
 from unbraid.bot.contract.times import EPOCH, NEVER, moment, stamp
 
 Kind = Literal[
-    "list", "unanswered", "people", "digest", "catchup", "recap", "conversation", "thread", "link"
+    "list",
+    "unanswered",
+    "people",
+    "digest",
+    "open digest",
+    "catchup",
+    "recap",
+    "conversation",
+    "thread",
+    "link",
+    "welcome",
+    "prompt",
 ]
-
 # These letters are in buttons that people may click years from now.
 _LETTERS: dict[Kind, str] = {
     "list": "l",
@@ -27,11 +37,12 @@ class Query:
     """Something to show of a channel.
 
     Attributes:
-        kind: A `recap` is a `catchup` that marks nothing as read.
+        kind: A `recap` is a `catchup` that marks nothing as read. A `welcome` and a `prompt` are
+            the public replies to a mention without a command and with one.
         since: The period starts just after this.
         until: The period's end. Later messages are left out, so that all pages of a list agree.
         offset: How many entries earlier pages showed.
-        message: A message of the conversation, or the reply that a `link` is for.
+        message: A message of the conversation, or the one that a post replies to.
         parent: The message that a `link` leads to.
     """
 
@@ -46,6 +57,16 @@ class Query:
     def is_personal(self) -> bool:
         """Whether it covers the asker's channels, and not just one."""
         return self.kind in ("catchup", "recap")
+
+    @property
+    def is_scheduled(self) -> bool:
+        """Whether a schedule posts it."""
+        return self.kind in ("digest", "open digest")
+
+    @property
+    def is_reply(self) -> bool:
+        """Whether its post is attached to `message`."""
+        return self.kind in ("link", "welcome", "prompt")
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,6 +7,8 @@ from zoneinfo import ZoneInfo
 from apscheduler.triggers.cron import CronTrigger
 from apscheduler.triggers.interval import IntervalTrigger
 
+from unbraid.bot.contract.query import Query
+
 WORKING_DAYS = "mon-fri"
 EVERY_DAY = "*"
 
@@ -82,6 +84,8 @@ class Schedule:
         last_post: The key of the last one's post.
         covered: The time of the newest message when the last one was queued. It comes from the
             platform, so it holds even if this machine's clock was wrong.
+        also: The ids of the other channels that it covers.
+        only_open: Whether it lists only the open questions.
     """
 
     target: str
@@ -90,3 +94,9 @@ class Schedule:
     due: datetime
     last_post: str | None = None
     covered: datetime | None = None
+    also: tuple[str, ...] = ()
+    only_open: bool = False
+
+    def query(self, until: datetime) -> Query:
+        """What its next post shows, if that is made at a time."""
+        return Query("open digest" if self.only_open else "digest", self.since, until)

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from pydantic import BaseModel, Field, SecretStr
+from pydantic import BaseModel, Field, HttpUrl, SecretStr
 
 
 class ServiceSettings(BaseModel):
@@ -15,6 +15,7 @@ class ServiceSettings(BaseModel):
     llm_api_key: SecretStr | None = None
     llm_timeout_seconds: float = Field(30, gt=0)
 
+    privacy_url: HttpUrl | None = None
     retention_days: int = Field(30, ge=1, le=3650)
     backfill_days: int = Field(7, ge=1, le=3650)
     backfill_messages: int = Field(10_000, ge=1)

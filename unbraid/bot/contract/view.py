@@ -12,6 +12,8 @@ MAX_OPTIONS = 25
 MAX_BUTTONS = 5
 MAX_MENUS = 4
 MAX_SECTIONS = 20
+# The one action that an adapter carries out itself. See `Service.mention`.
+RUN_MENTION = "mention"
 
 
 @dataclass(frozen=True, slots=True)

@@ -93,9 +93,8 @@ class Backfill:
     async def take_found(self, channel: Channel, revisions: Sequence[Revision]) -> int:
         """Store messages that an adapter found in history, and count those that were new."""
         was_current = not await self.is_needed(channel)
-        days = self._settings.retention_days
-        added, backlog = await ingest.put(self._store, channel, revisions, days, from_history=True)
-        await queue.announce(self._store, {channel: backlog})
+        added = await self._history.put(channel, revisions, now())
+        await queue.announce_backlog(self._store, channel)
         if added and was_current:
             times = [revision.message.time for revision in revisions if not revision.message.system]
             await self._note_missing_events(channel, times, now())
@@ -123,7 +122,7 @@ class Backfill:
         return read_until < self._last_gap(channel)
 
     def _is_behind(self, channel: Channel, state: ChannelState, since: datetime | None) -> bool:
-        if state.off:
+        if state.off or channel == channel.space.outbox:
             return False
         if self._has_gap(channel, state):
             return True

@@ -9,7 +9,7 @@ from unbraid.bot.contract.events import Channel, Revision
 from unbraid.bot.contract.platform import Platform
 from unbraid.bot.contract.service_settings import ServiceSettings
 from unbraid.bot.contract.times import now, stamp
-from unbraid.bot.store import Store, ingest, queue, reading, removal
+from unbraid.bot.store import Store, ingest, queue, reactions, reading, removal
 from unbraid.core.message import Message
 
 # A message this close to the start of a reading may fall on either side of it at the platform.
@@ -59,8 +59,9 @@ class HistoryReader:
         """Whether stored messages are as the platform has them. If not, they are now."""
         if not messages:
             return True
+        asked = now()
         current = await self._platform.fetch(channel, messages)
-        await self._put(channel, current)
+        await self.put(channel, current, asked)
         expected = {message.id: message for message in messages}
         gone = expected.keys() - {revision.message.id for revision in current}
         await ingest.delete(self._store, channel, sorted(gone), missing=True)
@@ -80,19 +81,20 @@ class HistoryReader:
         edge = stamp(start + EDGE)
         unseen = {*thread_of, *(message for message, time in awaited.items() if time > edge)}
 
-        added, reached = 0, now()
+        added, asked = 0, now()
+        reached = asked
         async with aclosing(self._platform.history(channel, start, threads)) as pages:
             async for page in pages:
                 wanted = []
                 for revision in page:
                     message = revision.message
                     unseen.discard(message.id)
-                    if message.thread in (None, message.id):
+                    if not message.in_thread:
                         reached = min(reached, message.time)
                     if not message.system and (message.id in thread_of or not only_held):
                         wanted.append(revision)
                         times.append(message.time)
-                added += await self._put(channel, wanted)
+                added += await self.put(channel, wanted, asked)
                 if added >= self._settings.backfill_messages:
                     await queue.announce_backlog(self._store, channel)
                     return reached
@@ -103,7 +105,19 @@ class HistoryReader:
         await queue.announce_backlog(self._store, channel)
         return None
 
-    async def _put(self, channel: Channel, revisions: Sequence[Revision]) -> int:
+    async def put(self, channel: Channel, revisions: Sequence[Revision], asked: datetime) -> int:
+        """Store what the platform gave when it was `asked`, and count the new messages."""
         days = self._settings.retention_days
         added, _ = await ingest.put(self._store, channel, revisions, days, from_history=True)
+        messages = [revision.message for revision in revisions]
+        managers = await self._managers_who_ticked(channel, messages)
+        messages = [message.with_managers(managers) for message in messages]
+        await reactions.replace_reactions(self._store, channel, messages, asked)
         return added
+
+    async def _managers_who_ticked(self, channel: Channel, messages: Sequence[Message]) -> set[str]:
+        people = set()
+        for message in messages:
+            ticks = [reaction for reaction in message.reactions if reaction.is_tick]
+            people |= {tick.person for tick in ticks} - {message.author, ""}
+        return {person for person in people if await self._platform.can_manage(channel, person)}

@@ -13,12 +13,13 @@ from unbraid.bot.contract.events import (
     CredentialRevoked,
     Deleted,
     Posted,
+    Reacted,
     SpaceRemoved,
     ThreadDeleted,
 )
 from unbraid.bot.contract.platform import StoreUnavailableError
 from unbraid.bot.contract.tasks import Tasks
-from unbraid.bot.store import Store, ingest, moving, queue, removal
+from unbraid.bot.store import Store, ingest, moving, queue, reactions, removal
 from unbraid.bot.store.queue import Backlog
 from unbraid.bot.telemetry import metrics
 
@@ -27,7 +28,7 @@ _DELETIONS_KEPT = 1000
 # How long a batch waits for a slow channel, such as one whose slot a cluster is moving.
 _BATCH_SECONDS = 0.5
 
-ChannelEvent = Posted | Deleted | ThreadDeleted | ChannelRemoved
+ChannelEvent = Posted | Reacted | Deleted | ThreadDeleted | ChannelRemoved
 SpaceEvent = ChannelMoved | SpaceRemoved | CredentialRevoked
 
 
@@ -74,7 +75,7 @@ class Intake:
             if not is_held:
                 self._missed(event.channel)
         if not is_held:
-            if not isinstance(event, Posted):
+            if not isinstance(event, Posted | Reacted):
                 self._unwritten.append(event)
             raise StoreUnavailableError("Redis did not take the event")
         if isinstance(event, Deleted | ThreadDeleted):
@@ -167,6 +168,8 @@ class Intake:
             for event in events:
                 if isinstance(event, ThreadDeleted):
                     backlog |= await ingest.delete_thread(self._store, channel, event.thread)
+                elif isinstance(event, Reacted):
+                    backlog |= await reactions.react(self._store, event)
         except Exception as error:
             _report(error)
             return None

@@ -1,6 +1,7 @@
 """One try at one post: send it once, or bring what it shows in line with the store."""
 
 import hashlib
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import timedelta
@@ -9,6 +10,7 @@ from unbraid.bot.contract.events import Channel
 from unbraid.bot.contract.platform import GoneError, Platform, PlatformError, RefusedError
 from unbraid.bot.contract.times import now
 from unbraid.bot.ingest.backfill import Backfill
+from unbraid.bot.publishing.sources import allowed_sources, planned_sources
 from unbraid.bot.store import Store, posts, reading
 from unbraid.bot.store.leases import Lease
 from unbraid.bot.store.posts import DuePost, Post
@@ -16,11 +18,6 @@ from unbraid.bot.store.state import read_state
 from unbraid.bot.telemetry import metrics
 from unbraid.bot.views.builder import Page
 from unbraid.bot.views.posts import PostWriter
-
-AUDIENCE_REFUSAL = (
-    "Unbraid cannot be sure that everyone in that channel can read this one, "
-    "so it posts nothing there."
-)
 
 _CLOCK_SKEW = timedelta(minutes=15)
 # Tries become hourly, so a deletion waits for about a month for the bot to be let in again.
@@ -68,7 +65,7 @@ class Delivery:
         """Look for a post that the platform accepted without the id being recorded."""
         post = self.post
         # A digest is looked for even at its first try, in case Redis lost its last writes.
-        if post.id is not None or not (post.attempted or post.query.kind == "digest"):
+        if post.id is not None or not (post.attempted or post.query.is_scheduled):
             return
         after = min(post.created, now()) - _CLOCK_SKEW
         found = await self._platform.find_post(
@@ -79,17 +76,20 @@ class Delivery:
 
     async def deliver(self) -> None:
         """Send the post, correct it, or take it down if it has nothing left to show."""
-        erasures = (await read_state(self._store, self.source)).erasures
-        page = await self._make_page()
-        if page is None or not await self._may_reach_target():
+        erasures = await self._count_erasures()
+        sources = await allowed_sources(self._platform, self.source, self.post)
+        page = await self._make_page(sources) if sources else None
+        if page is None:
             await self.take_down()
             return
         await self._check_with_platform(page)
 
         # The sources are recorded before the store is checked. So an erasure is seen by the check,
         # or else it finds the record and makes the post due again.
-        all_sources = tuple(sorted({*self.post.sources, *page.sources}))
+        own_sources = page.sources_in(self.source)
+        all_sources = tuple(sorted({*self.post.sources, *own_sources}))
         await self.save(replace(self.post, sources=all_sources, record=page.record))
+        await self._register_copies(page, keep_old=True)
         await self._check_with_store(page, erasures)
 
         if self.post.id is None:
@@ -101,7 +101,8 @@ class Delivery:
                 await self.take_down()
                 return
             await self._rename_thread(page.thread_name)
-        finished = replace(self.post, sources=page.sources, failures=0, retry_at=None)
+        await self._register_copies(page)
+        finished = replace(self.post, sources=own_sources, failures=0, retry_at=None)
         if page.provisional:
             finished = replace(finished, retry_at=now() + _UNTIL_READ, retry_of=self.changes)
         await self.save(finished, done=not page.provisional)
@@ -112,47 +113,55 @@ class Delivery:
             await self._delete(self.post.id)
         await self._rename_thread(_PLAIN_THREAD_NAME)
         metrics.POSTS.labels("removed" if self.post.id else "skipped").inc()
+        await self._register_copies(None)
         await self.save(None)
 
     async def give_up(self, refusal: RefusedError) -> None:
         """End a post that was never made, and keep the reason for whoever asked for it."""
         with suppress(PlatformError):
             await self._rename_thread(_PLAIN_THREAD_NAME)
+        await self._register_copies(None)
         if isinstance(refusal, GoneError) and self.target != self.source:
             await self.save(None)
         else:
             await self.save(replace(self.post, problem=str(refusal), sources=()), done=True)
 
-    async def _make_page(self) -> Page | None:
+    async def _make_page(self, sources: Sequence[Channel]) -> Page | None:
         record = self.post.record if self.post.attempted or self.post.id else None
-        return await self._writer.page(self.source, self.post.query, record)
+        return await self._writer.page(self.source, self.post.query, record, sources)
 
-    async def _may_reach_target(self) -> bool:
-        """Even a correction could bring new words to people who may no longer read them."""
-        if self.target == self.source:
-            return True
-        if await self._platform.audience_within(self.target, self.source):
-            return True
-        if self.post.id is None:
-            raise RefusedError(AUDIENCE_REFUSAL)
-        return False
+    async def _register_copies(self, page: Page | None, *, keep_old: bool = False) -> None:
+        """Tell each other source what the post shows of it, so that a deletion there reaches it."""
+        for source in planned_sources(self.source, self.post):
+            if source == self.source:
+                continue
+            shown = set(page.sources_in(source)) if page else set()
+            if keep_old and (old := await posts.read_post(self._store, source, self.post.key)):
+                shown.update(old.sources)
+            await posts.register_copy(self._store, self.source, self.post, source, sorted(shown))
 
     async def _check_with_platform(self, page: Page) -> None:
         """No event tells of an edit or deletion that was made while the bot was away."""
         is_current = True
-        if self.post.id is None:
-            is_current = await self._backfill.confirm(self.source, page.quoted, every=True)
-        else:
-            with suppress(PlatformError):  # An erasure does not wait for history.
-                is_current = await self._backfill.confirm(self.source, page.quoted)
+        for channel, quoted in page.quoted.items():
+            if self.post.id is None:
+                is_current &= await self._backfill.confirm(channel, quoted, every=True)
+            else:
+                with suppress(PlatformError):  # An erasure does not wait for history.
+                    is_current &= await self._backfill.confirm(channel, quoted)
         if not is_current:
             raise OvertakenError
 
-    async def _check_with_store(self, page: Page, erasures: int) -> None:
-        quoted = {message.id: message for message in page.quoted}
-        stored = await reading.read_messages(self._store, self.source, list(quoted))
-        state = await read_state(self._store, self.source)
-        if stored != quoted or state.erasures != erasures:
+    async def _count_erasures(self) -> list[int]:
+        sources = planned_sources(self.source, self.post)
+        return [(await read_state(self._store, source)).erasures for source in sources]
+
+    async def _check_with_store(self, page: Page, erasures: list[int]) -> None:
+        for channel, messages in page.quoted.items():
+            quoted = {message.id: message for message in messages}
+            if await reading.read_messages(self._store, channel, list(quoted)) != quoted:
+                raise OvertakenError
+        if await self._count_erasures() != erasures:
             raise OvertakenError
 
     async def _send(self, page: Page) -> None:
@@ -162,7 +171,7 @@ class Delivery:
         await self.save(replace(self.post, attempted=True, thread=thread, shown=_hash_of(page)))
         if not await self._lease.renew(self._store):
             raise OvertakenError
-        reply_to = query.message if query.kind == "link" else None
+        reply_to = query.message if query.is_reply else None
         sent = await self._platform.post(
             self.target, page.view, key=self.post.key, thread=thread, reply_to=reply_to
         )
@@ -196,7 +205,7 @@ class Delivery:
             await self._platform.delete(self.target, post_id, thread=self.post.thread)
         except GoneError:
             # Either the post is gone, or the bot is out of its channel and may be added again.
-            if self.post.failures < _TRIES_WHILE_OUT:
+            if self.post.failures < _TRIES_WHILE_OUT and not self.target.recipient:
                 joined = await self._platform.channels(self.target.space)
                 if self.target not in joined:
                     raise

@@ -23,10 +23,11 @@ from unbraid.bot.contract.tasks import Tasks
 from unbraid.bot.contract.times import CLOCK_SLACK, now
 from unbraid.bot.ingest.backfill import Backfill
 from unbraid.bot.publishing.delivery import Delivery, DeliveryParts, OvertakenError
-from unbraid.bot.store import Store, items, posts, queue, timetables
+from unbraid.bot.publishing.sources import personal_sources, planned_sources
+from unbraid.bot.store import Store, greetings, items, posts, queue, schedules, timetables
 from unbraid.bot.store.connection import STORE_ERRORS
 from unbraid.bot.store.leases import Lease, renewing
-from unbraid.bot.store.posts import DuePost
+from unbraid.bot.store.posts import DuePost, Post
 from unbraid.bot.store.state import read_state, set_state
 from unbraid.bot.telemetry import metrics
 from unbraid.bot.views.posts import PostWriter
@@ -45,7 +46,7 @@ _TOO_LATE = timedelta(minutes=10)
 _LONGEST_PAUSE = timedelta(minutes=1)
 _LONGEST_PAUSE_IF_REFUSED = timedelta(hours=1)
 # The field of a channel's state that says why a kind of post was refused.
-_PROBLEM_FIELDS = {"digest": "problem", "link": "link_problem"}
+_PROBLEM_FIELDS = {"digest": "problem", "open digest": "problem", "link": "link_problem"}
 
 
 class Outbox:
@@ -116,7 +117,7 @@ class Outbox:
                 for due in await posts.due_posts(self._store, lease.channel):
                     if due.post.key not in in_hand and _next_try(due) <= now():
                         delivery = Delivery(self._parts, lease, due)
-                        turn = corrections if due.post.id else new_posts
+                        turn = corrections if due.post.id or due.post.owner else new_posts
                         in_hand[due.post.key] = tasks.start(self._try(delivery, turn))
                 if in_hand:
                     await asyncio.wait(in_hand.values(), timeout=5 * _POLL_SECONDS)
@@ -141,11 +142,19 @@ class Outbox:
             metrics.report("outbox", error, f"a post of {delivery.source} waits")
 
     async def _deliver(self, delivery: Delivery) -> None:
+        if delivery.post.owner:
+            copy = DuePost(delivery.post, delivery.changes)
+            await posts.pass_to_owner(self._store, delivery.source, copy)
+            return
         await delivery.recover()
         post = delivery.post
         if post.id:
-            await self._read_after_return(delivery.source)
-        elif post.query.kind == "digest":
+            for source in planned_sources(delivery.source, post):
+                await self._read_after_return(source)
+        elif post.query.is_scheduled:
+            if delivery.target.recipient and not post.also:
+                also = await personal_sources(self._store, self._platform, delivery.target)
+                await delivery.save(replace(post, also=also))
             if not await self._is_current(delivery):
                 await _postpone(delivery, timedelta(seconds=2))
                 return
@@ -162,6 +171,8 @@ class Outbox:
             metrics.report("outbox", error, f"a post of {delivery.source} is given up")
             metrics.POSTS.labels("refused").inc()
             await self._note_problem(delivery, str(error))
+            if delivery.target.recipient:
+                await self._stop_personal_digest(delivery.target, error)
             await delivery.give_up(error)
             return
 
@@ -188,16 +199,21 @@ class Outbox:
 
     async def _is_current(self, delivery: Delivery) -> bool:
         """Whether a digest's period is read and untangled, or has been waited for long enough."""
-        source, query = delivery.source, delivery.post.query
-        if timedelta() <= now() - query.until < LAST_EVENTS:
+        post = delivery.post
+        if timedelta() <= now() - post.query.until < LAST_EVENTS:
             return False
+        sources = planned_sources(delivery.source, post)
+        return all(await asyncio.gather(*(self._is_read(source, post) for source in sources)))
+
+    async def _is_read(self, source: Channel, post: Post) -> bool:
+        query = post.query
         try:
             async with asyncio.timeout(5):
                 with suppress(RefusedError):
                     await self._backfill.ensure(source, query.since)
                 await queue.settle(self._store, source)
         except TimeoutError:
-            if now() - delivery.post.created < _WAIT_FOR_WORKER:
+            if now() - post.created < _WAIT_FOR_WORKER:
                 return False
             if await self._backfill.is_needed(source):
                 return False
@@ -208,6 +224,12 @@ class Outbox:
     async def _note_problem(self, delivery: Delivery, problem: str | None) -> None:
         if field := _PROBLEM_FIELDS.get(delivery.post.query.kind):
             await set_state(self._store, delivery.source, **{field: problem})
+
+    async def _stop_personal_digest(self, inbox: Channel, refusal: RefusedError) -> None:
+        """Trying closed direct messages again and again can get a bot blocked."""
+        notice = f"Your digest was stopped, because it could not be sent. {refusal}"
+        await greetings.leave_notice(self._store, inbox.space, inbox.recipient or "", notice)
+        await schedules.drop_schedule(self._store, inbox.space.outbox, inbox.id)
 
 
 async def _postpone(delivery: Delivery, pause: timedelta, *, failed: bool = False) -> None:

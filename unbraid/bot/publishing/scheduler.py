@@ -10,7 +10,6 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from unbraid.bot.contract.events import Channel
-from unbraid.bot.contract.query import Query
 from unbraid.bot.contract.schedule import Schedule
 from unbraid.bot.contract.service_settings import ServiceSettings
 from unbraid.bot.contract.tasks import run_until_first_ends
@@ -74,11 +73,11 @@ class Scheduler:
         waiting = await self._untaken_digest(channel, schedule)
         if waiting:
             # It grows, so that a gateway that comes back posts once.
-            post = replace(waiting, query=replace(waiting.query, until=until))
+            post = replace(waiting, query=replace(waiting.query, until=schedule.query(until).until))
         else:
             period = (schedule.since, until)
             key = post_key(channel, "digest", schedule.target, *period, schedule.last_post)
-            post = Post(key, Query("digest", *period), schedule.target, now())
+            post = Post(key, schedule.query(until), schedule.target, now(), also=schedule.also)
         newest = await reading.time_beside(self._store, channel, until, -1)
         covered = newest or schedule.covered or schedule.since
         advanced = replace(schedule, since=until, due=due, last_post=post.key, covered=covered)

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from pydantic import SecretStr
 
-from unbraid.bot.contract.events import Channel, Posted, Revision, Space
-from unbraid.bot.contract.platform import RefusedError, Service
+from unbraid.bot.contract.events import Channel, Revision, Space
+from unbraid.bot.contract.platform import Feature, RefusedError, Service
 from unbraid.bot.contract.schedule import Recurrence, Schedule
 from unbraid.bot.contract.times import now
 from unbraid.bot.contract.view import View
@@ -38,11 +38,13 @@ class Replay:
 
     name = _CHANNEL.space.platform
     may_show_ties = True
+    reads_uninvited = False
 
     def __init__(self, messages: Sequence[Message]) -> None:
         spoken = [each for each in messages if not each.system]
         self.shift = now() - LAST_EVENTS - spoken[-1].time if spoken else timedelta()
         self.digest: View | None = None
+        self.features_off: dict[Feature, str] = {}
         self._store: Store
         # The store breaks ties in time by id, so ids count up in the file's order.
         ids = {each.id: f"{at:09}" for at, each in enumerate(spoken)}
@@ -83,9 +85,7 @@ class Replay:
     async def run(self, service: Service) -> None:
         """Deliver the chat, make a digest due, and return when the outbox has dealt with it."""
         for chunk in chunks(self._messages):
-            await asyncio.gather(
-                *(service.receive(Posted(_CHANNEL, Revision(each))) for each in chunk)
-            )
+            await service.catch_up(_CHANNEL, [Revision(message) for message in chunk])
         start, end = self._messages[0].time - timedelta(microseconds=1), self._messages[-1].time
         await set_state(self._store, _CHANNEL, read_from=start, read_until=now())
         await schedules.save_schedule(
@@ -101,6 +101,9 @@ class Replay:
 
     def serves(self, space: Space) -> bool:
         return True
+
+    def is_forum(self, channel: Channel) -> bool:
+        return False
 
     def permalink(self, channel: Channel, message: Message) -> str:
         return self._original[message.id]
@@ -119,10 +122,15 @@ class Replay:
     async def fetch(self, channel: Channel, messages: Sequence[Message]) -> Sequence[Revision]:
         return [Revision(message) for message in messages]
 
+    def forget_access(self) -> None:
+        """Everybody may do everything."""
+
     async def can_read(self, channel: Channel, user: str) -> bool:
         return True
 
-    can_manage = can_read
+    async def can_manage(self, channel: Channel, user: str) -> bool:
+        """A saved chat's reactions already say which are a manager's."""
+        return False
 
     async def can_post(self, channel: Channel, user: str, *, in_thread: bool = False) -> bool:
         return True

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from unbraid.bot.commands.router import CommandRouter
 from unbraid.bot.contract.events import (
@@ -11,6 +12,7 @@ from unbraid.bot.contract.events import (
     ChannelMoved,
     ChannelRemoved,
     Event,
+    Reacted,
     Revision,
     Space,
     SpaceConnected,
@@ -62,6 +64,10 @@ class Gateway(CommandRouter):
             case ChannelRemoved(place) | SpaceRemoved(place):
                 self._backfill.forget(place)
                 await self._intake.write(event)
+            case Reacted(reaction=reaction) if reaction.is_tick and reaction.count:
+                by_manager = await self._platform.can_manage(event.channel, reaction.person)
+                reaction = replace(reaction, by_manager=by_manager)
+                await self._intake.write(replace(event, reaction=reaction))
             case _:
                 await self._intake.write(event)
 

@@ -17,10 +17,14 @@ class CatchUpState:
     Attributes:
         open_since: The start of a period that they have begun to read, and not finished.
         previous: The start and end of the last period that they finished.
+        added: The ids of the channels that they asked to follow.
+        muted: The ids of those that they asked to leave out.
     """
 
     open_since: datetime | None = None
     previous: tuple[datetime, datetime] | None = None
+    added: tuple[str, ...] = ()
+    muted: tuple[str, ...] = ()
 
 
 async def read_state(store: Store, space: Space, person: str) -> CatchUpState:

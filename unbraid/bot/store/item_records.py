@@ -45,13 +45,14 @@ class StoredItem:
         )
 
     def to_json(self) -> dict[str, Any]:
-        """The scripts read `id`, `conversation`, `messages`, `addressees` and `ended`."""
+        """The scripts read `id`, `conversation`, `messages`, `owed_by` and `ended`."""
         record = self.record
         return {
             **asdict(record),
             "title": [_range_to_json(part) for part in record.title],
             "opening": _range_to_json(record.opening),
             "outcome": _range_to_json(record.outcome) if record.outcome else None,
+            "owed_by": sorted({*record.addressees, *record.taken_by}),
             "author": self.author,
             "started": stamp(self.started),
             "ended": stamp(self.ended),
@@ -75,6 +76,8 @@ class StoredItem:
             importance=fields["importance"],
             confidence=fields["confidence"],
             addressees=tuple(fields["addressees"]),
+            taken_by=tuple(fields.get("taken_by", ())),
+            outcome_chance=fields.get("outcome_chance", 0.0),
         )
         return cls(
             record=record,
@@ -124,6 +127,7 @@ class Note:
         author: Who gave it.
         author_name: That person as others see them.
         solved: Whether a person marked it as solved.
+        dropped: Whether a manager took it out of digests.
     """
 
     messages: tuple[str, ...] = ()
@@ -131,6 +135,7 @@ class Note:
     author: str | None = None
     author_name: str | None = None
     solved: bool = False
+    dropped: bool = False
 
     @property
     def is_empty(self) -> bool:

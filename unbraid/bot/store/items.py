@@ -85,7 +85,7 @@ async def items_of_conversation(
 
 
 async def items_owed_by(store: Store, channel: Channel, person: str) -> list[StoredItem]:
-    """The asks that were put to a person, who has yet to answer them. Oldest first."""
+    """The open asks that were put to a person, or that they took. Oldest first."""
     return await _look_up(store, channel, "owed", person)
 
 

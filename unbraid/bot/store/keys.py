@@ -43,7 +43,7 @@ class Key:
         erased: What erases it.
         holds: What is in it.
         words: Whether that is people's words, or anything made from them.
-        per: If there is one such key for each person or platform, which of them.
+        per: If there is one such key for each person, message or platform, which of them.
         carried: Whether it is copied when its channel gets a new id, as nothing could make it
             again. It must then be a hash or a sorted set.
     """
@@ -63,6 +63,8 @@ KEYS = (
     Key("channel", "messages", Erased.WITH_MESSAGE, "each message's record", words=True),
     Key("channel", "order", Erased.WITH_MESSAGE, "each message's time"),
     Key("channel", "replies", Erased.WITH_MESSAGE, "native replies, by what they reply to"),
+    Key("channel", "reactions", Erased.WITH_MESSAGE, "who reacted to each message", carried=True),
+    Key("channel", "early_reactions", Erased.WHEN_OFF, "those that came before their message"),
     Key("channel", "spoke", Erased.WHEN_OFF, "each author's latest time"),
     Key("channel", "deleted", Erased.AFTER_REMOVAL, "the ids of deleted messages", carried=True),
     Key("channel", "heirs", Erased.WHEN_OFF, "a deleted id's stand-in, for buttons", carried=True),
@@ -106,7 +108,10 @@ KEYS = (
     Key("space", "secret", Erased.NEVER, "the key of the hashes that replace people's ids"),
     Key("space", "credential", Erased.ON_REMOVAL, "a hash of its token"),
     Key("space", "caught_up", Erased.ON_REMOVAL, "when each person last caught up"),
-    Key("space", "catch_ups", Erased.ON_REMOVAL, "each person's open and previous catch-up"),
+    Key("space", "catch_ups", Erased.ON_REMOVAL, "each person's catch-ups and their channels"),
+    Key("space", "welcomed", Erased.ON_REMOVAL, "the people who have had the welcome"),
+    Key("space", "notices", Erased.ON_REMOVAL, "what to tell each person at their next command"),
+    Key("space", "mentioned", Erased.BY_ITSELF, "a mention that was answered", per="message"),
     Key("space", "requests", Erased.BY_ITSELF, "a person's requests this minute", per="person"),
     # The service
     Key("queue", "urgent", Erased.BY_ITSELF, "a stream of the channels that somebody waits for"),
@@ -140,7 +145,7 @@ def prefix(owner: Owner) -> str:
 
 
 def key(owner: Owner, name: str, subject: str = "") -> str:
-    """A key's full name. `subject` is the person or platform, for a key that has one for each."""
+    """A key's full name. `subject` is the person, message or platform, for a key that has one for each."""
     declared = declared_for(kind_of(owner))[name]
     return prefix(owner) + (f"{name}:{subject}" if declared.per else name)
 

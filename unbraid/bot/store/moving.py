@@ -86,13 +86,26 @@ async def _merge(store: Store, source: str, target: str) -> None:
 
 
 async def _retarget(store: Store, channel: Channel, old: Channel, new: Channel) -> None:
-    """Point a channel's digests and posts that go to the old id at the new one."""
+    """Point a channel's digests and posts that name the old id at the new one."""
+
+    def renamed(channel_id: str) -> str:
+        return new.id if channel_id == old.id else channel_id
+
     for schedule in await schedules.read_schedules(store, channel):
-        if schedule.target == old.id:
-            await schedules.save_schedule(store, channel, replace(schedule, target=new.id))
-            await schedules.drop_schedule(store, channel, old.id)
+        also = tuple(map(renamed, schedule.also))
+        moved = replace(schedule, target=renamed(schedule.target), also=also)
+        if moved != schedule:
+            await schedules.save_schedule(store, channel, moved)
+    await schedules.drop_schedule(store, channel, old.id)
     for listed in await posts.all_posts(store, channel):
         post: posts.Post | None = listed
-        while post and post.target == old.id:
-            await posts.swap(store, channel, post, replace(post, target=new.id))
+        while post and old.id in (post.target, post.owner, *post.also):
+            changed = replace(
+                post,
+                target=renamed(post.target),
+                owner=renamed(post.owner),
+                also=tuple(map(renamed, post.also)),
+                record=post.record.replace(f'"{old.id}"', f'"{new.id}"'),
+            )
+            await posts.swap(store, channel, post, changed)
             post = await posts.read_post(store, channel, post.key)

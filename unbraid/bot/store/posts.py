@@ -1,7 +1,8 @@
 """The outbox's records: what each public post is about and whom it quotes, but not its text."""
 
 import hashlib
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from unbraid.bot.contract.events import Channel
@@ -32,6 +33,9 @@ class Post:
         retry_of: The `DuePost.changes` of the try that failed. A later change does not wait.
         problem: Why it will never be posted.
         record: What the presenter needs to make the same page again. It holds no words.
+        also: The ids of the other channels that it draws on.
+        owner: Set on the copy that each of those holds, to the id of the channel that has the post.
+            The copy is never sent: when it becomes due, it makes the post due.
     """
 
     key: str
@@ -48,6 +52,8 @@ class Post:
     retry_of: int = 0
     problem: str | None = None
     record: str = ""
+    also: tuple[str, ...] = ()
+    owner: str = ""
 
     def pack(self) -> str:
         """The post as JSON."""
@@ -122,6 +128,28 @@ async def enqueue(store: Store, source: Channel, post: Post) -> bool:
     added = await add(store, source, post, due=True)
     await announce(store, {source: Backlog(posts=True)})
     return added
+
+
+async def register_copy(
+    store: Store, owner: Channel, post: Post, source: Channel, sources: Sequence[str]
+) -> None:
+    """Set which of another channel's messages and people a post derives from. Empty for none."""
+    copy = Post(post.key, post.query, post.target, post.created, owner=owner.id)
+    wanted = replace(copy, sources=tuple(sources)) if sources else None
+    is_done = False
+    while not is_done:
+        if old := await read_post(store, source, post.key):
+            is_done = await swap(store, source, old, wanted)
+        else:
+            is_done = wanted is None or await add(store, source, wanted, due=False)
+
+
+async def pass_to_owner(store: Store, source: Channel, due: DuePost) -> None:
+    """Make the post that a copy stands for due. The copy stays due until that is done."""
+    owner = Channel(source.space, due.post.owner)
+    exists = await scripts.run(store, "make_due", owner, due.post.key)
+    await announce(store, {owner: Backlog(posts=True)})
+    await swap(store, source, due.post, due.post if exists else None, done=due.changes)
 
 
 async def drop_posts_before(store: Store, source: Channel, cutoff: datetime) -> None:

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import timedelta
 from itertools import accumulate, pairwise
 from typing import Any, Literal
 
@@ -11,14 +10,12 @@ from unbraid.bot.contract.events import Channel
 from unbraid.bot.store import scripts
 from unbraid.bot.store.connection import Store
 from unbraid.bot.store.leases import Lease
-from unbraid.bot.store.posts import Post
 from unbraid.bot.store.queue import Backlog
 from unbraid.bot.store.records import pack, pack_placement, unpack_message
 from unbraid.core.engine.ranking import CONTEXT_AFTER, CONTEXT_BEFORE
 from unbraid.core.message import Message, Placement
 
 JOB_MESSAGES = 600
-LINK_PAUSE = timedelta(minutes=5)
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +32,6 @@ class RankingJob:
         distant: The conversations of messages before the context that are natively replied to.
         pins: The conversations that people put messages in.
         aside: The ids of messages that the engine cannot read.
-        fresh: The ids of messages that came live and may get a reply link.
         retried: Whether the last job that began here never ended.
     """
 
@@ -48,7 +44,6 @@ class RankingJob:
     distant: Mapping[str, str]
     pins: Mapping[str, str]
     aside: frozenset[str]
-    fresh: frozenset[str]
     retried: bool
 
     @property
@@ -102,26 +97,21 @@ def _unpack_job(
         distant=dict(header["distant"]),
         pins=pins,
         aside=frozenset(header["aside"]),
-        fresh=frozenset(header["fresh"]),
         retried=header["retried"],
     )
 
 
-async def commit(
-    store: Store, job: RankingJob, result: RankingResult, link: Post | None
-) -> Backlog | None:
+async def commit(store: Store, job: RankingJob, result: RankingResult) -> Backlog | None:
     """End a job. None means that the lease was lost and nothing was written."""
     changed = []
     for position, placement in enumerate(result.placements, job.start):
         record = pack_placement(placement)
         if record != job.placements[position]:
             changed.append((placement.id, record))
-    pause_ms = int(LINK_PAUSE.total_seconds() * 1000)
     header = {
         "ranked": [placement.id for placement in result.placements],
         "placements": changed,
         "failed": result.failed,
-        "link": link and {"key": link.key, "record": link.pack(), "pause": pause_ms},
     }
     encodings: list[str | bytes] = []
     for message_id, encoding in result.encodings.items():

@@ -2,19 +2,23 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import timedelta
 from typing import Literal
 
 from unbraid.bot.store import scripts
 from unbraid.bot.store.connection import Store
 from unbraid.bot.store.item_records import Note, StoredItem
 from unbraid.bot.store.leases import Lease
+from unbraid.bot.store.posts import Post
 from unbraid.bot.store.queue import Backlog
+from unbraid.bot.store.reactions import unpack_reactions
 from unbraid.bot.store.records import pack, unpack_message, unpack_placement
 from unbraid.core.items import NEIGHBOURS
 from unbraid.core.message import Message, Placement
 
 JOB_MESSAGES = 4000
+LINK_PAUSE = timedelta(minutes=5)
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +31,7 @@ class ReadingJob:
         messages: Their messages and the neighbours of those, oldest first.
         placements: One for each message.
         notes: People's notes on their messages.
+        fresh: The ids of those that came live, and that no reading has seen.
         attempts: How many reading jobs in a row have begun here, this one included.
     """
 
@@ -35,6 +40,7 @@ class ReadingJob:
     messages: Sequence[Message]
     placements: Sequence[Placement]
     notes: Mapping[str, Note]
+    fresh: frozenset[str]
     attempts: int
 
 
@@ -56,22 +62,36 @@ async def claim(
         return "busy" if found == b"busy" else "idle"
     header = json.loads(found[0])
     messages, placements = [], []
+    reactions = dict(header["reactions"])
     for record, placement in zip(json.loads(found[1]), header["placements"], strict=True):
         # One that has just arrived has no placement. It will make its neighbours unread again.
         if placement:
             message = unpack_message(record)
+            if message.id in reactions:
+                message = replace(message, reactions=unpack_reactions(reactions[message.id]))
             messages.append(message)
             placements.append(unpack_placement(message.id, placement))
     notes = {}
     for message_id, note in dict(header["notes"]).items():
         notes[message_id] = Note.from_json(json.loads(note))
     conversations = dict(header["conversations"])
-    return ReadingJob(lease, conversations, messages, placements, notes, header["attempts"])
+    fresh = frozenset(header["fresh"])
+    return ReadingJob(lease, conversations, messages, placements, notes, fresh, header["attempts"])
 
 
-async def commit(store: Store, job: ReadingJob, result: ReadingResult) -> Backlog | None:
+async def commit(
+    store: Store, job: ReadingJob, result: ReadingResult, link: Post | None
+) -> Backlog | None:
     """End a job. None means that the lease was lost and nothing was written."""
-    header = pack({"conversations": job.conversations, "failed": result.failed})
+    pause_ms = int(LINK_PAUSE.total_seconds() * 1000)
+    header = pack(
+        {
+            "conversations": job.conversations,
+            "failed": result.failed,
+            "fresh": sorted(job.fresh),
+            "link": link and {"key": link.key, "record": link.pack(), "pause": pause_ms},
+        }
+    )
     records = [pack(item.to_json()) for item in result.items]
     lease = job.lease
     flags = await scripts.run(store, "commit_reading", lease.channel, lease.token, header, *records)

@@ -49,16 +49,16 @@ def pack_revision(revision: Revision) -> bytes:
     edited = stamp(revision.edited) if revision.edited else 0
     head = (message.id, stamp(message.time), edited, message.author, message.text)
     links = (message.mentions, message.reply_to, message.thread)
-    return pack((*head, *links, message.bot, message.author_name))
+    title = (message.title,) if message.title else ()
+    return pack((*head, *links, message.bot, message.author_name, *title))
 
 
 def unpack_message(record: list[Any]) -> Message:
     """The message in a parsed record."""
-    message_id, time, _, author, text, mentions, reply_to, thread, bot, name, *_ = record
-    posted = moment(time)
-    return Message(
-        message_id, posted, author, text, tuple(mentions), reply_to, thread, bot, False, name
-    )
+    message_id, time, _, author, text, mentions, reply_to, thread, bot, name, *rest = record
+    links = (tuple(mentions), reply_to, thread)
+    title = rest[0] if rest else None
+    return Message(message_id, moment(time), author, text, *links, bot, False, name, title)
 
 
 def unpack_revision(record: list[Any]) -> Revision:

@@ -17,6 +17,12 @@ async def read_schedules(store: Store, channel: Channel) -> list[Schedule]:
     return sorted(found, key=lambda schedule: (schedule.due, schedule.target))
 
 
+async def read_schedule(store: Store, channel: Channel, target: str) -> Schedule | None:
+    """The schedule to one target."""
+    record = await store.call("HGET", key(channel, "schedules"), target)
+    return unpack_fields(Schedule, record) if record else None
+
+
 async def save_schedule(store: Store, channel: Channel, schedule: Schedule) -> None:
     """Add a schedule, in place of any to the same target."""
     await store.call("HSET", key(channel, "schedules"), schedule.target, pack_fields(schedule))

@@ -1,6 +1,6 @@
 """Writing people's words and names into a page, and keeping count of whose they are."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from unbraid.bot.contract.events import Channel
@@ -31,20 +31,25 @@ class Page:
 
     Attributes:
         view: What people see.
-        quoted: The messages that it derives from, as they were then.
-        sources: Their ids; after `@`, the people whom it derives from; and after `#`, the items
-            whose every change it follows.
+        quoted: The messages that it derives from, as they were then, by channel.
+        other_sources: After `@`, the people whom it derives from; after `#`, the items whose every
+            change it follows; and the ids of messages whose correction would bring them back.
         thread_name: The name for the thread that it starts, if it does.
         record: What a post of it is to remember, so that a correction changes nothing else.
         provisional: Whether the worker has yet to read what it should show.
     """
 
     view: View
-    quoted: tuple[Message, ...]
-    sources: tuple[str, ...]
+    quoted: Mapping[Channel, tuple[Message, ...]]
+    other_sources: frozenset[str]
     thread_name: str = ""
     record: str = ""
     provisional: bool = False
+
+    def sources_in(self, channel: Channel) -> tuple[str, ...]:
+        """All that makes a post of it due when it changes in a channel."""
+        ids = {message.id for message in self.quoted.get(channel, ())}
+        return tuple(sorted(ids | self.other_sources))
 
 
 class PageBuilder:
@@ -52,17 +57,17 @@ class PageBuilder:
 
     def __init__(self, permalink: Permalink) -> None:
         self._permalink = permalink
-        self._quoted: dict[str, Message] = {}
+        self._quoted: dict[Channel, dict[str, Message]] = {}
         self._other_sources: set[str] = set()
 
     def page(self, view: View, thread_name: str = "") -> Page:
         """The finished view, with all that went into it."""
-        sources = sorted({*self._quoted, *self._other_sources})
-        return Page(view, tuple(self._quoted.values()), tuple(sources), thread_name)
+        quoted = {channel: tuple(by_id.values()) for channel, by_id in self._quoted.items()}
+        return Page(view, quoted, frozenset(self._other_sources), thread_name)
 
-    def cite(self, message: Message) -> None:
+    def cite(self, channel: Channel, message: Message) -> None:
         """Note that the page derives from a message, and so from its author."""
-        self._quoted[message.id] = message
+        self._quoted.setdefault(channel, {})[message.id] = message
         self._other_sources.add(f"@{message.author}")
 
     def follow(self, listed: ListedItem) -> None:
@@ -74,29 +79,29 @@ class PageBuilder:
         self._other_sources.add(f"@{author}")
         return Quote(one_line(name, _MAX_NAME) or "someone", bold)
 
-    def text(self, message: Message, limit: int, part: str | None = None) -> str:
+    def text(self, channel: Channel, message: Message, limit: int, part: str | None = None) -> str:
         """A message's text, or a part of it in which secrets are masked already."""
-        self.cite(message)
+        self.cite(channel, message)
         return one_line(mask_secrets(message.text) if part is None else part, limit) or "(no text)"
 
     def link(self, channel: Channel, message: Message, label: str = "view") -> Link:
         """A link to a message."""
-        self.cite(message)
+        self.cite(channel, message)
         return Link(label, self._permalink(channel, message))
 
     def said(
         self, channel: Channel, message: Message, limit: int, part: str | None = None
     ) -> tuple[Inline, ...]:
         """Someone's own words, attributed and linked: `part`, or else the message's main point."""
-        words = self.text(message, limit, excerpt(message).text if part is None else part)
+        words = self.text(channel, message, limit, excerpt(message).text if part is None else part)
         name = self.name(message.author, message.name)
         return line(name, ": ", Quote(words), " ", self.link(channel, message))
 
     def own_title(self, quoted: QuotedItem) -> str:
         """The title in the words of the item's own messages."""
-        self.cite(quoted.opening)
+        self.cite(quoted.channel, quoted.opening)
         message = quoted.messages[quoted.item.title_message or quoted.opening.id]
-        return self.text(message, _MAX_TITLE, quoted.item.title)
+        return self.text(quoted.channel, message, _MAX_TITLE, quoted.item.title)
 
     def title(self, quoted: QuotedItem) -> tuple[Inline, ...]:
         """The title in bold, and whose it is, unless it is the opener's own words."""
@@ -112,12 +117,12 @@ class PageBuilder:
     def _title_and_credit(self, quoted: QuotedItem) -> tuple[str, str]:
         note = quoted.listed.note
         if note.title:
-            self.cite(quoted.opening)
+            self.cite(quoted.channel, quoted.opening)
             giver = self.name(note.author or "", note.author_name or "a member")
             return one_line(mask_secrets(note.title), _MAX_TITLE), f"(title by {giver.text})"
         if quoted.prose:
             for message in quoted.prose.shown:
-                self.cite(message)
+                self.cite(quoted.channel, message)
             return one_line(quoted.prose.title, _MAX_TITLE), ""
         return self.own_title(quoted), ""
 
@@ -139,7 +144,7 @@ class PageBuilder:
         update = quoted.messages.get(quoted.listed.update or "")
         if quoted.prose and not quoted.listed.need:
             for message in quoted.prose.shown:
-                self.cite(message)
+                self.cite(quoted.channel, message)
             cited = self.link(quoted.channel, quoted.prose.cited)
             prose = Quote(one_line(quoted.prose.text, 500))
             return [line("↳ ", prose, " ", cited, " (written by a language model)")]
@@ -156,6 +161,8 @@ def status_label(listed: ListedItem) -> str:
     """Where an item stands. What the reader doubts is not stated as a fact."""
     is_ask = listed.status != "discussion"
     symbol, words = _LABELS[listed.status if is_ask else listed.record.kind]
+    if listed.is_open and listed.record.taken_by:
+        return "👀 Someone is on it"
     if listed.is_doubted and is_ask:
         return f"{symbol} Maybe {words.lower()}"
     if listed.is_open and listed.record.waiting_on == "asker":

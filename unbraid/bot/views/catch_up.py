@@ -9,7 +9,7 @@ from unbraid.bot.store import Store, corrections, items, reading
 from unbraid.bot.store.item_records import StoredItem, plain_record
 from unbraid.bot.store.reading import Involvement
 from unbraid.bot.views.items import ListedItem
-from unbraid.bot.views.listings import Listing, by_importance
+from unbraid.bot.views.listings import Listing, by_importance, join_listings
 from unbraid.core.items import asks_something
 from unbraid.core.message import Message
 
@@ -42,6 +42,12 @@ async def for_person(store: Store, listing: Listing, person: str) -> Listing:
         ):
             marked[message.id] = _loose_mention(channel, message)
     return replace(listing, items=list(marked.values()))
+
+
+def only_needs(listing: Listing) -> Listing:
+    """What concerns the person, of a channel that they do not follow."""
+    needed = [listed for listed in listing.items if listed.need]
+    return replace(listing, items=needed, messages=0, chatter=0, gaps=[])
 
 
 def _marked(
@@ -84,19 +90,12 @@ def _loose_mention(channel: Channel, message: Message) -> ListedItem:
 
 def joined(here: Channel, query: Query, parts: Sequence[Listing]) -> Listing:
     """The channels' listings as one, the most pressing first."""
-    found = sorted((listed for part in parts for listed in part.items), key=by_importance)
+    whole = join_listings(here, query, parts)
     ordered, mentions = [], 0
-    for listed in found:
+    for listed in whole.items:
         mentions += listed.need == "mention"
         if listed.need == "mention" and mentions > _MENTIONS_SHOWN:
             listed = replace(listed, need=None)
         ordered.append(listed)
     ordered.sort(key=lambda listed: (_NEEDS_IN_ORDER.index(listed.need), by_importance(listed)))
-    return Listing(
-        channel=here,
-        query=query,
-        items=ordered,
-        messages=sum(part.messages for part in parts),
-        chatter=sum(part.chatter for part in parts),
-        gaps=[gaps for part in parts for gaps in part.gaps],
-    )
+    return replace(whole, items=ordered)

@@ -46,6 +46,8 @@ def _undoing(opened: OpenedItem) -> _Options:
     options = []
     if opened.listed.note.title:
         options.append(("Undo the renaming", opened.action("untitle")))
+    if opened.listed.note.dropped:
+        options.append(("Put it back in digests", opened.action("undrop")))
     if opened.conversation.id.startswith(PINNED):
         options.append(("Undo the last move, split or merge", opened.action("regroup")))
     return options
@@ -111,4 +113,5 @@ def _towards_neighbours(
 
 def _message_label(builder: PageBuilder, opened: OpenedItem, position: int) -> str:
     message = opened.conversation.messages[position]
-    return f"{position + 1}. {one_line(message.name, 20)}: {builder.text(message, MAX_LABEL)}"
+    text = builder.text(opened.quoted.channel, message, MAX_LABEL)
+    return f"{position + 1}. {one_line(message.name, 20)}: {text}"

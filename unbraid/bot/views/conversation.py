@@ -89,7 +89,7 @@ def _message(builder: PageBuilder, opened: OpenedItem, position: int) -> Line:
     if parent is not None:
         parent_name = builder.name(messages[parent].author, messages[parent].name)
         parts += [f" (↩ {parent + 1}, ", parent_name, ")"]
-    text = Quote(builder.text(message, _MESSAGE_LENGTH))
+    text = Quote(builder.text(opened.quoted.channel, message, _MESSAGE_LENGTH))
     return line(*parts, ": ", text, " ", builder.link(opened.quoted.channel, message))
 
 
@@ -109,9 +109,9 @@ def thread_page(
     return builder.page(view, thread_name=builder.plain_title(quoted, _MAX_THREAD_NAME))
 
 
-def link_page(builder: PageBuilder, channel: Channel, reply: Message, parent: Message) -> Page:
-    """One line that leads from a reply back to what it answers."""
-    builder.cite(reply)
-    helper = builder.name(reply.author, reply.name)
-    said = builder.said(channel, parent, 120, excerpt(parent, 120).text)
-    return builder.page(notice("↩ ", helper, " is answering ", *said))
+def link_page(builder: PageBuilder, channel: Channel, answer: Message, question: Message) -> Page:
+    """One line that joins an answer to its question."""
+    helper = builder.name(answer.author, answer.name)
+    said = builder.said(channel, question, 120, excerpt(question, 120).text)
+    to_answer = builder.link(channel, answer, "answers")
+    return builder.page(notice("↩ ", helper, " ", to_answer, " ", *said))

@@ -89,6 +89,7 @@ class Listing:
     """All that a list could show, in order.
 
     `channel` is the one that it is about or, for a list of several, the one where it was asked for.
+    `sources` are the channels of a digest that covers others than its own.
     """
 
     channel: Channel
@@ -97,6 +98,7 @@ class Listing:
     messages: int
     chatter: int
     gaps: Sequence[Gaps]
+    sources: Sequence[Channel] = ()
 
     @property
     def totals(self) -> Totals:
@@ -112,6 +114,18 @@ class Listing:
 def by_importance(listed: ListedItem) -> tuple[bool, float]:
     """The key that puts the most important first, and all minor items last."""
     return listed.is_minor, -listed.record.importance
+
+
+def join_listings(here: Channel, query: Query, parts: Sequence[Listing]) -> Listing:
+    """Several channels' listings as one, the most important first."""
+    return Listing(
+        channel=here,
+        query=query,
+        items=sorted((listed for part in parts for listed in part.items), key=by_importance),
+        messages=sum(part.messages for part in parts),
+        chatter=sum(part.chatter for part in parts),
+        gaps=[gaps for part in parts for gaps in part.gaps],
+    )
 
 
 async def load_listing(
@@ -143,6 +157,10 @@ async def load_listing(
         listed_items = [listed for listed in listed_items if listed.is_open]
     else:
         listed_items.sort(key=by_importance)
+    if query.kind == "open digest":
+        listed_items = [listed for listed in listed_items if listed.is_open]
+    if query.is_scheduled:
+        listed_items = [listed for listed in listed_items if not listed.note.dropped]
 
     progress = await items.read_progress(store, channel, since, until)
     known_from = max(state.read_from or EPOCH, oldest)

@@ -36,7 +36,7 @@ _NEED_HEADINGS = {
 
 @dataclass(frozen=True, slots=True)
 class ListFrame:
-    """All of a list's page but its items."""
+    """All of a list's page but its items. `sources` are those of a digest of several channels."""
 
     channel: Channel
     query: Query
@@ -44,6 +44,7 @@ class ListFrame:
     caveats: Sequence[Line]
     public: bool = False
     extra_buttons: Sequence[Button] = ()
+    sources: Sequence[Channel] = ()
 
     @property
     def is_personal(self) -> bool:
@@ -74,7 +75,9 @@ def list_page(builder: PageBuilder, frame: ListFrame, shown: Sequence[QuotedItem
     return builder.page(View(title, tuple(sections), menus, tuple(buttons)))
 
 
-def item_lines(builder: PageBuilder, quoted: QuotedItem, number: int, here: Channel) -> list[Line]:
+def item_lines(
+    builder: PageBuilder, quoted: QuotedItem, number: int, here: Channel | None
+) -> list[Line]:
     """An item's headline and the start of its outcome. Another channel's item names its channel."""
     place = () if quoted.channel == here else (ChannelName(quoted.channel.id), Text(" "))
     headline = builder.headline(quoted, f"{number}. ", *place)
@@ -98,7 +101,7 @@ def left_out(frame: ListFrame) -> list[Line]:
     caveats = list(dict.fromkeys(frame.caveats))
     if len(caveats) > _MAX_CAVEATS + 1:
         caveats[_MAX_CAVEATS:] = [line(f"There are {len(caveats) - _MAX_CAVEATS} more such gaps.")]
-    if not frame.totals.chatter or frame.query.kind == "unanswered":
+    if not frame.totals.chatter or frame.query.kind in ("unanswered", "open digest"):
         return caveats
     chatter = count(frame.totals.chatter, "message")
     return [line(f"Not listed: {chatter} of greetings, chatter or bots."), *caveats]

@@ -17,17 +17,22 @@ from unbraid.bot.views.listings import Gaps, Totals
 from unbraid.bot.views.lists import ListFrame
 from unbraid.bot.views.opening import OpenedItem
 from unbraid.bot.views.presenter import Presenter
+from unbraid.bot.views.welcome import PROMPT
 from unbraid.core.message import Conversation, Placement
 
 
 @dataclass(frozen=True, slots=True)
 class ShownItem:
-    """An item as a post showed it, and the pins that its quoted messages had then."""
+    """An item as a post showed it, and the pins that its quoted messages had then.
+
+    `channel` is empty for an item of the post's own.
+    """
 
     item: dict[str, Any]
     pins: dict[str, str]
     continues: bool = False
     update: str | None = None
+    channel: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,11 +55,18 @@ class PostWriter:
         self._store = store
         self._presenter = presenter
 
-    async def page(self, channel: Channel, query: Query, record: str | None) -> Page | None:
+    async def page(
+        self, channel: Channel, query: Query, record: str | None, sources: Sequence[Channel]
+    ) -> Page | None:
         """None if there is nothing to show.
 
         `record` is None before the first sending, and empty for a post that never had one.
+        `sources` are the channels that the post may draw on now.
         """
+        if query.kind == "welcome":
+            return self._presenter.builder().page(await self._presenter.welcome(channel))
+        if query.kind == "prompt":
+            return self._presenter.builder().page(PROMPT)
         if query.kind == "link":
             return await self._link(channel, query)
         if query.kind == "thread":
@@ -64,12 +76,12 @@ class PostWriter:
             recorded = unpack_fields(PostRecord, record.encode())
             if query.kind == "conversation":
                 return await self._recorded_conversation(channel, query, recorded)
-            return await self._recorded_list(channel, query, recorded)
+            return await self._recorded_list(channel, query, recorded, sources)
 
         if query.kind == "conversation":
             page = await self._conversation(channel, query)
         else:
-            page = await self._list(channel, query, is_correction=record is not None)
+            page = await self._list(channel, query, sources, is_correction=record is not None)
         progress = await items.read_progress(self._store, channel, EPOCH, NEVER)
         if page and progress.messages and not progress.was_read:
             return replace(page, record="", provisional=True)
@@ -82,30 +94,42 @@ class PostWriter:
         builder = self._presenter.builder()
         return link_page(builder, channel, found[query.message], found[query.parent])
 
-    async def _list(self, channel: Channel, query: Query, *, is_correction: bool) -> Page | None:
-        listing = await self._presenter.listing(channel, query)
+    async def _list(
+        self, channel: Channel, query: Query, sources: Sequence[Channel], *, is_correction: bool
+    ) -> Page | None:
+        listing = await self._presenter.digest_listing(channel, query, sources)
         if not listing.items and not any(gaps.is_unread for gaps in listing.gaps):
             return None
         page, shown = await self._presenter.page(listing, public=True, with_prose=not is_correction)
         if query.kind == "people":
             return page
-        record = PostRecord(await self._remember(shown), listing.totals, tuple(listing.gaps))
+        record = PostRecord(
+            await self._remember(channel, shown), listing.totals, tuple(listing.gaps)
+        )
         return _with_record(page, record)
 
     async def _recorded_list(
-        self, channel: Channel, query: Query, record: PostRecord
+        self, channel: Channel, query: Query, record: PostRecord, sources: Sequence[Channel]
     ) -> Page | None:
-        listed_items = await self._recall(channel, record.items)
-        quoted = await quote_items(self._store, listed_items)
+        """A dropped entry stays in the record, so that dropping it can be undone."""
+        held = await quote_items(self._store, await self._recall(channel, record.items, sources))
+        dropped = [each for each in held if query.is_scheduled and each.listed.note.dropped]
+        quoted = [each for each in held if each not in dropped]
         if not quoted or record.totals is None:
             return None
-        caveats = [caveat for gaps in record.gaps for caveat in gaps.lines()]
-        erased = len(record.items) - len(quoted)
-        totals = record.totals
-        totals = replace(totals, items=totals.items - erased, major=totals.major - erased)
-        frame = ListFrame(channel, query, totals, caveats, public=True)
+        caveats = []
+        for gaps in record.gaps:
+            if Channel(channel.space, gaps.channel) in sources:
+                caveats += gaps.lines()
+        totals = _without(record.totals, len(record.items) - len(held))
+        others = () if list(sources) == [channel] else sources
+        frame = ListFrame(
+            channel, query, _without(totals, len(dropped)), caveats, public=True, sources=others
+        )
         page, _ = self._presenter.items_page(frame, quoted)
-        shown = await self._remember([each.listed for each in quoted])
+        awaited = page.other_sources | {each.listed.id for each in dropped}
+        shown = await self._remember(channel, [each.listed for each in held])
+        page = replace(page, other_sources=awaited)
         return _with_record(page, replace(record, items=shown, totals=totals))
 
     async def _conversation(self, channel: Channel, query: Query) -> Page | None:
@@ -117,7 +141,7 @@ class PostWriter:
         start = first_position(opened)
         placements = opened.conversation.placements[start : start + size]
         messages = tuple((placement.id, placement.parent) for placement in placements)
-        record = PostRecord(await self._remember([opened.listed]), messages=messages)
+        record = PostRecord(await self._remember(channel, [opened.listed]), messages=messages)
         return _with_record(page, record)
 
     async def _recorded_conversation(
@@ -128,7 +152,9 @@ class PostWriter:
         messages = tuple(stored[message_id] for message_id in parents if message_id in stored)
         if not messages:
             return None
-        quoted = await quote_items(self._store, await self._recall(channel, record.items))
+        quoted = await quote_items(
+            self._store, await self._recall(channel, record.items, [channel])
+        )
         if not quoted:  # Its opening was erased, so what remains needs another heading.
             opened = await self._presenter.open(channel, messages[0].id, query.until)
             if opened is None:
@@ -142,28 +168,41 @@ class PostWriter:
             quoted[0], Conversation(conversation_id, messages, placements), offset=0
         )
         page, _ = self._presenter.conversation(opened, public=True)
-        return _with_record(page, replace(record, items=await self._remember([opened.listed])))
+        return _with_record(
+            page, replace(record, items=await self._remember(channel, [opened.listed]))
+        )
 
-    async def _remember(self, listed_items: Sequence[ListedItem]) -> tuple[ShownItem, ...]:
+    async def _remember(
+        self, owner: Channel, listed_items: Sequence[ListedItem]
+    ) -> tuple[ShownItem, ...]:
+        """That somebody is on an item is kept, but not who, nor whom it was put to."""
         shown = []
         for listed in listed_items:
             pins = await self._pins(listed.channel, listed.stored)
-            item: dict[str, Any] = listed.stored.to_json() | {"addressees": []}
-            shown.append(ShownItem(item, pins, listed.continues, listed.update))
+            somebody = ("",) if listed.record.taken_by else ()
+            record = replace(listed.record, addressees=(), taken_by=somebody)
+            item = replace(listed.stored, record=record).to_json()
+            channel_id = "" if listed.channel == owner else listed.channel.id
+            shown.append(ShownItem(item, pins, listed.continues, listed.update, channel_id))
         return tuple(shown)
 
-    async def _recall(self, channel: Channel, shown_items: Sequence[ShownItem]) -> list[ListedItem]:
+    async def _recall(
+        self, owner: Channel, shown_items: Sequence[ShownItem], sources: Sequence[Channel]
+    ) -> list[ListedItem]:
         """The items as they were, with today's notes. One that people regrouped is taken afresh."""
-        notes = await corrections.read_notes(self._store, channel)
+        notes = {source: await corrections.read_notes(self._store, source) for source in sources}
         recalled = {}
         for shown in shown_items:
+            channel = Channel(owner.space, shown.channel or owner.id)
+            if channel not in sources:
+                continue
             stored = StoredItem.from_json(shown.item)
-            listed = ListedItem.of(channel, stored, notes)
+            listed = ListedItem.of(channel, stored, notes[channel])
             listed = replace(listed, continues=shown.continues, update=shown.update)
             if await self._was_regrouped(channel, stored, shown.pins):
                 opened = await self._presenter.open(channel, stored.record.id)
                 listed = opened.listed if opened else listed
-            recalled[listed.id] = listed
+            recalled[channel, listed.id] = listed
         return list(recalled.values())
 
     async def _was_regrouped(
@@ -180,3 +219,7 @@ class PostWriter:
 
 def _with_record(page: Page, record: PostRecord) -> Page:
     return replace(page, record=pack_fields(record).decode())
+
+
+def _without(totals: Totals, gone: int) -> Totals:
+    return replace(totals, items=totals.items - gone, major=totals.major - gone)

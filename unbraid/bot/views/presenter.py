@@ -9,7 +9,7 @@ from unbraid.bot.contract.platform import Platform
 from unbraid.bot.contract.query import Query
 from unbraid.bot.contract.service_settings import ServiceSettings
 from unbraid.bot.contract.times import NEVER, now
-from unbraid.bot.contract.view import Button, Line, line
+from unbraid.bot.contract.view import Button, Line, View, line
 from unbraid.bot.ingest.backfill import Backfill
 from unbraid.bot.store import Store, reading
 from unbraid.bot.store.state import read_state
@@ -22,11 +22,12 @@ from unbraid.bot.views.conversation import (
 )
 from unbraid.bot.views.digests import choose_for_digest, digest_page
 from unbraid.bot.views.items import ListedItem, QuotedItem, quote_items
-from unbraid.bot.views.listings import PAGE_ITEMS, Listing, load_listing
+from unbraid.bot.views.listings import PAGE_ITEMS, Listing, join_listings, load_listing
 from unbraid.bot.views.lists import ListFrame, list_page
 from unbraid.bot.views.opening import OpenedItem, open_item
 from unbraid.bot.views.people import count_answers, people_page
 from unbraid.bot.views.prose import ProseWriter
+from unbraid.bot.views.welcome import welcome_view
 
 _ITEMS_WITH_PROSE = 6
 _MESSAGES_FOR_PROSE = 200
@@ -41,6 +42,7 @@ class Presenter:
         self._backfill = backfill
         self._store = store
         self._platform = platform
+        self._settings = settings
         self._retention_days = settings.retention_days
         self._writer = None
         if settings.llm_url and settings.llm_model:
@@ -51,6 +53,15 @@ class Presenter:
     async def listing(self, channel: Channel, query: Query) -> Listing:
         """All that a query could show of one channel."""
         return await load_listing(self._store, channel, query, self._retention_days)
+
+    async def digest_listing(
+        self, owner: Channel, query: Query, sources: Sequence[Channel]
+    ) -> Listing:
+        """All that a digest could show of some channels."""
+        if list(sources) == [owner]:
+            return await self.listing(owner, query)
+        parts = [await self.listing(source, query) for source in sources]
+        return replace(join_listings(owner, query, parts), sources=sources)
 
     async def page(
         self,
@@ -69,14 +80,20 @@ class Presenter:
         for gaps in listing.gaps:
             all_caveats += gaps.lines()
         frame = ListFrame(
-            listing.channel, query, listing.totals, all_caveats, public, extra_buttons
+            listing.channel,
+            query,
+            listing.totals,
+            all_caveats,
+            public,
+            extra_buttons,
+            listing.sources,
         )
 
         if query.kind == "people":
             answers = await count_answers(self._store, listing)
             with_ties = self._platform.may_show_ties
             return people_page(self.builder(), frame, answers, with_ties=with_ties), []
-        if query.kind == "digest":
+        if query.is_scheduled:
             candidates = choose_for_digest(listing.items)
         else:
             end = frame.totals.major if query.offset < frame.totals.major else frame.totals.items
@@ -99,7 +116,7 @@ class Presenter:
 
     def items_page(self, frame: ListFrame, quoted: Sequence[QuotedItem]) -> tuple[Page, int]:
         """A list or a digest of as many of the items as fit, and how many those are."""
-        write = digest_page if frame.query.kind == "digest" else list_page
+        write = digest_page if frame.query.is_scheduled else list_page
         return self.fitted(len(quoted), lambda builder, size: write(builder, frame, quoted[:size]))
 
     async def open(
@@ -134,6 +151,12 @@ class Presenter:
 
         page, _ = self.fitted(THREAD_LINKS, write)
         return page
+
+    async def welcome(self, channel: Channel) -> View:
+        """What somebody new is told."""
+        state = await read_state(self._store, channel)
+        days = state.retention_days(self._retention_days)
+        return welcome_view(channel, days, self._settings, self._platform.reads_uninvited)
 
     def builder(self) -> PageBuilder:
         """A builder for one page."""

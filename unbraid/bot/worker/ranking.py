@@ -1,19 +1,13 @@
 """From ranking jobs to their results. All of it runs off the event loop."""
 
 from collections.abc import Mapping, Sequence
-from datetime import datetime, timedelta
 from typing import Protocol
 
-from unbraid.bot.contract.query import Query
-from unbraid.bot.store.posts import Post, post_key
 from unbraid.bot.store.rankings import RankingJob, RankingResult
 from unbraid.bot.store.records import unpack_placement
 from unbraid.core.engine.grouping import place
 from unbraid.core.engine.ranking import Ranking, Span
-from unbraid.core.items import deserves_reply_link
 from unbraid.core.message import Message, Placement
-
-LINK_FRESHNESS = timedelta(minutes=5)
 
 
 class Ranker(Protocol):
@@ -100,20 +94,3 @@ def rank_alone(engine: Ranker, message: Message) -> RankingResult:
     (encoding,) = engine.encode([message])
     ((ranking,),) = engine.rank([Span([message], [encoding], 0, 1)])
     return RankingResult([place(message, ranking, {})], {message.id: encoding})
-
-
-def reply_link(job: RankingJob, result: RankingResult, present: datetime) -> Post | None:
-    """The link to post for the latest live message that deserves one."""
-    if not job.fresh:
-        return None
-    position_of = {message.id: position for position, message in enumerate(job.messages)}
-    for placement in reversed(result.placements):
-        if placement.id not in job.fresh or placement.parent not in position_of:
-            continue
-        here, there = position_of[placement.id], position_of[placement.parent]
-        message, parent = job.messages[here], job.messages[there]
-        is_recent = present - message.time < LINK_FRESHNESS
-        if is_recent and deserves_reply_link(message, placement, parent, here - there):
-            query = Query("link", message=message.id, parent=parent.id)
-            return Post(post_key(job.channel, "link", message.id), query, job.channel.id, present)
-    return None

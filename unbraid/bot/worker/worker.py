@@ -18,9 +18,10 @@ from unbraid.bot.store.rankings import RankingJob, RankingResult
 from unbraid.bot.telemetry import metrics
 from unbraid.bot.worker.isolation import CrashIsolator, LeaseLostError
 from unbraid.bot.worker.model_thread import EngineHungError, ModelThread
-from unbraid.bot.worker.ranking import Ranker, rank_jobs, reply_link
+from unbraid.bot.worker.ranking import Ranker, rank_jobs
 from unbraid.bot.worker.reading import read_job
 from unbraid.bot.worker.reading_plan import ReadingPlan
+from unbraid.bot.worker.reply_links import reply_link
 from unbraid.core.errors import UnbraidError
 from unbraid.core.items import Reader
 
@@ -145,8 +146,7 @@ class Worker:
 
     async def _commit(self, job: RankingJob, result: RankingResult) -> Backlog:
         metrics.ENCODED.inc(len(result.encodings))
-        link = reply_link(job, result, now())
-        backlog = await rankings.commit(self._store, job, result, link)
+        backlog = await rankings.commit(self._store, job, result)
         self._reading_plan.add(job.channel)
         return backlog or _dropped(job.channel)
 
@@ -172,7 +172,8 @@ class Worker:
             await queue.announce_backlog(self._store, lease.channel)
             return Backlog()
         result = await self._thread.run(partial(read_job, self._reader, job))
-        backlog = await reading_jobs.commit(self._store, job, result)
+        link = reply_link(job, result, now())
+        backlog = await reading_jobs.commit(self._store, job, result, link)
         self._reading_plan.remove(lease.channel)
         return backlog or _dropped(lease.channel)
 

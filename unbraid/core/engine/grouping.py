@@ -50,6 +50,8 @@ def place(
 
 def _native_conversation(message: Message, conversation_of: Mapping[str, str]) -> str | None:
     """Replies to a message that is gone still belong together, under its id."""
+    if message.title:
+        return message.id
     for target in (message.thread, message.reply_to):
         if target and target != message.id:
             return conversation_of.get(target, target)

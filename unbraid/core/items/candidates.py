@@ -93,7 +93,7 @@ def _followers(timeline: Timeline, candidate: Candidate) -> list[int]:
         if timeline.seconds[position] - timeline.seconds[head] > LONGEST_SILENCE:
             break
         parsed = timeline.parsed[position]
-        if parsed.message.thread not in (None, parsed.message.id):
+        if parsed.message.in_thread:
             continue
         with_asker = parsed.author == asker or asker in parsed.addressees
         if with_asker or position - head <= _CHANNEL_FOLLOWERS:

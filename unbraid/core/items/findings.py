@@ -26,11 +26,15 @@ _PLAIN_CHANCE = 0.6
 
 @dataclass(frozen=True, slots=True)
 class Finding:
-    """An item, by the positions of its messages in a timeline."""
+    """An item, by the positions of its messages in a timeline.
+
+    `outcome_chance` is the probability that its outcome is what settles it.
+    """
 
     candidate: Candidate
     verdict: Verdict
     outcome: int | None
+    outcome_chance: float = 0.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +63,7 @@ def find_in(
     plain = _plain_openings(timeline)
     opens[plain] = np.maximum(opens[plain], _PLAIN_CHANCE)
 
+    opens[[bool(message.title) for message in messages]] = 1.0
     candidates = find_candidates(timeline, opens)
     candidates += [Candidate(alert, (alert,)) for alert in find_alerts(timeline)]
     candidates = [
@@ -77,6 +82,8 @@ def find_in(
         own_chances = {name: chances[name][row] for name in VERDICTS}
         if candidate.head in plain:
             own_chances["is_item"] = max(own_chances["is_item"], _PLAIN_CHANCE)
+        if messages[candidate.head].title:
+            own_chances["is_item"] = 1.0
         followers = pairs.followers[row, pairs.present[row]]
         replies = int(described["helper_messages"][row])
         evidence = _Evidence(own_chances, followers, answer_grid[row, : len(followers)], replies)
@@ -106,7 +113,7 @@ def _judge(timeline: Timeline, candidate: Candidate, evidence: _Evidence) -> Fin
         chances |= _ALERT_CHANCES
 
     likeliest = float(answers.max(initial=0))
-    in_thread = opening.message.thread not in (None, opening.message.id)
+    in_thread = opening.message.in_thread
     verdict = decide(
         chances, has_answer=likeliest >= ANSWER_FROM, in_thread=in_thread, replies=evidence.replies
     )
@@ -118,7 +125,7 @@ def _judge(timeline: Timeline, candidate: Candidate, evidence: _Evidence) -> Fin
         return None if is_noise else Finding(candidate, verdict, None)
     if verdict.status == "discussion" and likeliest < CONCLUSION_FROM:
         return Finding(candidate, verdict, None)
-    return Finding(candidate, verdict, int(evidence.followers[answers.argmax()]))
+    return Finding(candidate, verdict, int(evidence.followers[answers.argmax()]), likeliest)
 
 
 def _repeats_another_conversation(timeline: Timeline, head: int) -> bool:

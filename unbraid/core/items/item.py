@@ -33,6 +33,7 @@ class Item:
         importance: Higher is shown first.
         confidence: From 0 to 1, that this is an item with this status.
         addressees: The authors whom an ask is put to and who still owe it an answer.
+        taken_by: The authors who have said, with 👀, that they are on it, while it is unanswered.
     """
 
     id: str
@@ -48,6 +49,7 @@ class Item:
     importance: float
     confidence: float
     addressees: tuple[str, ...] = ()
+    taken_by: tuple[str, ...] = ()
 
     @property
     def doubtful(self) -> bool:
@@ -79,6 +81,7 @@ class ItemRecord:
     """An `Item` with no text in it, so that erasing a message leaves no copy.
 
     `title` is one or more ranges of one message, in order. `quote_item` gives the `Item`.
+    `outcome_chance` is the probability that its outcome is what settles it.
     """
 
     id: str
@@ -93,6 +96,8 @@ class ItemRecord:
     importance: float
     confidence: float
     addressees: tuple[str, ...] = ()
+    taken_by: tuple[str, ...] = ()
+    outcome_chance: float = 0.0
 
     @property
     def doubtful(self) -> bool:

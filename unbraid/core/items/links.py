@@ -1,45 +1,41 @@
-"""When a reply is far enough from its parent, and surely enough placed, to be worth a link back."""
+"""When an answer is far enough from its question, and sure enough, to be worth a link."""
 
-from unbraid.core.items.parsing import names_of, parse
+from collections.abc import Sequence
+
+from unbraid.core.items.item import ItemRecord
 from unbraid.core.message import Message, Placement
 
-MIN_DISTANCE = 10
-# benchmarks/reply_links.py measures it; 0.9 is enough on Ubuntu's IRC, but leaves no margin on
-# other channels.
-MIN_CONFIDENCE = 0.98
+MIN_DISTANCE = 5
+# `benchmarks.reply_links` measures these two.
+MIN_ANSWER_CHANCE = 0.6
+MIN_PLACEMENT_CONFIDENCE = 0.9
 
 
 def deserves_reply_link(
-    message: Message,
-    placement: Placement,
-    parent: Message,
-    distance: int,
-    *,
-    threshold: float = MIN_CONFIDENCE,
+    record: ItemRecord, messages: Sequence[Message], placements: Sequence[Placement]
 ) -> bool:
-    """Whether to post a link from a message back to its parent.
+    """Whether to post a link between an item's question and its answer.
+
+    The reader and the engine must agree: one that it settles the question, and the other that it
+    replies to the asker.
 
     Args:
-        message: The reply.
-        placement: The reply's placement.
-        parent: The message that `placement.parent` names.
-        distance: How many spoken messages above the reply the parent is: 1 for the one just before
-            it.
-        threshold: The least confidence.
+        record: The item.
+        messages: The channel's spoken messages around it, oldest first.
+        placements: One for each of those.
     """
-    if distance < MIN_DISTANCE or placement.confidence < threshold or placement.parent != parent.id:
+    is_sure = record.outcome_chance >= MIN_ANSWER_CHANCE
+    if record.status != "answered" or record.outcome is None or not is_sure:
         return False
+    positions = {message.id: position for position, message in enumerate(messages)}
+    asked_at, answered_at = positions[record.opening.message], positions[record.outcome.message]
+    question, answer = messages[asked_at], messages[answered_at]
     # The platform already shows what a native reply answers.
-    if (
-        message.reply_to
-        or message.thread
-        or message.bot
-        or message.system
-        or message.author == parent.author
-    ):
+    if answer.reply_to or answer.thread or answer.author == question.author:
         return False
-    reading = parse(message, names_of([parent]))
-    if reading.directed and parent.author not in reading.addressees:
+    placement = placements[answered_at]
+    if placement.confidence < MIN_PLACEMENT_CONFIDENCE or placement.parent not in record.messages:
         return False
-    # "ok, thanks" is not worth a post.
-    return reading.substance >= 2 or reading.has_link or reading.has_code
+    is_to_asker = messages[positions[placement.parent]].author == question.author
+    between = [message for message in messages[asked_at:answered_at] if not message.in_thread]
+    return is_to_asker and len(between) >= MIN_DISTANCE

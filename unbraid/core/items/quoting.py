@@ -28,4 +28,5 @@ def quote_item(record: ItemRecord, messages: Mapping[str, Message]) -> Item:
         importance=record.importance,
         confidence=record.confidence,
         addressees=record.addressees,
+        taken_by=record.taken_by,
     )

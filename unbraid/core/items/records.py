@@ -10,8 +10,9 @@ from unbraid.core.items.features.words import Subject
 from unbraid.core.items.findings import Finding
 from unbraid.core.items.forest import Forest
 from unbraid.core.items.item import ItemRecord, TextRange
+from unbraid.core.items.reactions import with_reactions
 from unbraid.core.items.timeline import Timeline
-from unbraid.core.items.titles import choose_titles
+from unbraid.core.items.titles import choose_titles, plain_title
 
 _TITLE_OPENINGS = 4
 _TITLE_REPLIES = 12
@@ -32,7 +33,8 @@ def to_records(
         candidates = [finding.candidate for finding in siblings]
         shares = share_out(timeline, candidates, [finding.outcome for finding in siblings])
         for finding, share in zip(siblings, shares, strict=True):
-            records.append(_record(timeline, finding, share, titles[finding]))
+            record = _record(timeline, finding, share, titles[finding])
+            records.append(with_reactions(record, [timeline.messages[at] for at in share]))
     return records
 
 
@@ -57,6 +59,8 @@ def _record(
     outcome = None
     if finding.outcome is not None:
         outcome = best_range(timeline.parsed[finding.outcome], as_answer)
+    if opening.message.title:
+        title = plain_title(opening)
     waiting_on, addressees = None, tuple[str, ...]()
     if verdict.status == "unanswered":
         exchange = [timeline.parsed[at] for at in share if at >= candidate.first]
@@ -74,4 +78,5 @@ def _record(
         importance=verdict.importance,
         confidence=verdict.confidence,
         addressees=addressees,
+        outcome_chance=round(finding.outcome_chance, 3),
     )

@@ -18,7 +18,12 @@ _SENTENCE_ENDS = tuple('.?!…:`\n。．？！）)"”')
 
 
 def title_at(message: Message, ranges: Sequence[TextRange]) -> str:
-    """The line that some ranges of a message make, with `…` where a sentence is cut."""
+    """The line that some ranges of a message make, with `…` where a sentence is cut.
+
+    A forum post has a title of its own.
+    """
+    if message.title:
+        return clip(" ".join(mask_secrets(message.title).split()), LIMIT)
     text = mask_secrets(message.text)
     start, stop = ranges[0].start, ranges[-1].stop
     runs = [[start, ranges[0].stop]]

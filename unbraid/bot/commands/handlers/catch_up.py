@@ -9,19 +9,20 @@ from unbraid.bot.commands.arguments import SINCE_A_TIME
 from unbraid.bot.commands.context import RequestContext
 from unbraid.bot.commands.declarations import Access, HelpSection, button, command
 from unbraid.bot.commands.errors import DeclinedError
-from unbraid.bot.commands.reach import readable_channels
 from unbraid.bot.contract.query import Action, Query
 from unbraid.bot.contract.times import EPOCH, now
-from unbraid.bot.contract.view import Button, View, When, notice
+from unbraid.bot.contract.view import Button, Code, View, When, notice
+from unbraid.bot.reach import followed_among
 from unbraid.bot.store import catch_ups, reading
 from unbraid.bot.store.connection import STORE_ERRORS
 from unbraid.bot.views import catch_up
 from unbraid.bot.views.listings import Listing
+from unbraid.core.words import count
 
 
 @command(
     "catchup",
-    "What you missed in all your channels, and what you owe",
+    "What you missed in your channels, and what you owe",
     [SINCE_A_TIME],
     section=HelpSection.ASK,
     access=Access.ANYONE,
@@ -79,18 +80,27 @@ async def show_catch_up(context: RequestContext, query: Query) -> View:
 
 
 async def _listing(context: RequestContext, query: Query) -> Listing:
-    channels = await readable_channels(context)
+    """The channel where they ask counts as followed. Of the rest, only what is for them shows."""
+    store, person, here = context.store, context.person, context.request.channel
+    choices = await catch_ups.read_state(store, here.space, person)
+    readable = await context.readable_channels()
+    channels = [channel for channel in readable if channel.id not in choices.muted]
     await context.bring_up_to_date([(channel, query.since) for channel in channels])
+    followed = {here, *await followed_among(store, context.platform, channels, person)}
     parts = []
     for channel in channels:
         part = await context.presenter.listing(channel, query)
-        parts.append(await catch_up.for_person(context.store, part, context.person))
-    return catch_up.joined(context.request.channel, query, parts)
+        part = await catch_up.for_person(store, part, person)
+        parts.append(part if channel in followed else catch_up.only_needs(part))
+    if unfollowed := len(set(channels) - followed):
+        left_out = f"Left out: {count(unfollowed, 'channel')} where you have not taken part. See "
+        context.add_caveat(left_out, Code("/untangle follow"), ".", passing=False)
+    return catch_up.joined(here, query, parts)
 
 
 async def _start_of_absence(context: RequestContext, present: datetime) -> datetime:
     store, person = context.store, context.person
-    channels = await readable_channels(context)
+    channels = await context.readable_channels()
     await context.bring_up_to_date([(channel, None) for channel in channels])
     spoke: list[datetime] = []
     for channel in channels:

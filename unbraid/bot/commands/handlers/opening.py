@@ -63,5 +63,5 @@ async def item_view(
         focus = by_id.get(action.message) if focused else None
         opened = replace(opened, focus=focus, offset=offset, origin=action.origin)
         page, _ = context.presenter.conversation(opened, remark=remark, caveats=context.caveats)
-        if await context.backfill.confirm(context.channel, page.quoted):
+        if await context.backfill.confirm(context.channel, page.quoted[context.channel]):
             return page.view

@@ -26,9 +26,15 @@ async def share_list(context: RequestContext, action: Action) -> View:
     back = Action.showing(query, action.channel)
     if query.is_personal:
         query = Query("list", query.since, query.until)
-    target = context.request.channel
+    target, forum_post = context.request.channel, context.request.forum_post
     what = (query.kind, query.since, query.until, query.offset, query.message, query.parent)
-    post = Post(post_key(context.channel, "share", target.id, *what), query, target.id, now())
+    post = Post(
+        post_key(context.channel, "share", forum_post or target.id, *what),
+        query,
+        target.id,
+        now(),
+        forum_post,
+    )
     return await _publish(context, post, _SHARED, back)
 
 
@@ -36,12 +42,14 @@ async def share_list(context: RequestContext, action: Action) -> View:
 async def share_conversation(context: RequestContext, action: Action) -> View:
     """A second click posts nothing, unless the conversation has grown."""
     opened = await current_item(context, action.message)
-    target = context.request.channel
+    target, forum_post = context.request.channel, context.request.forum_post
     offset = int(action.argument) if action.argument.isdecimal() else 0
     latest = opened.conversation.messages[-1]
-    key = post_key(context.channel, "share", target.id, opened.listed.id, offset, latest.id)
+    key = post_key(
+        context.channel, "share", forum_post or target.id, opened.listed.id, offset, latest.id
+    )
     query = Query("conversation", until=now(), offset=offset, message=opened.listed.id)
-    post = Post(key, query, target.id, now())
+    post = Post(key, query, target.id, now(), forum_post)
     return await _publish(context, post, _SHARED, replace(action, verb="open"))
 
 

@@ -3,6 +3,8 @@
 from unbraid.bot.commands.context import RequestContext
 from unbraid.bot.commands.declarations import Access, HelpSection, command
 from unbraid.bot.commands.handlers.digests import describe_schedules
+from unbraid.bot.commands.handlers.personal_digests import own_schedule
+from unbraid.bot.commands.scheduling import describe
 from unbraid.bot.contract.times import EPOCH, NEVER, now
 from unbraid.bot.contract.view import Code, Line, Section, View, When, line
 from unbraid.bot.store import ingest, items, reading
@@ -29,6 +31,9 @@ async def show_status(context: RequestContext) -> View:
         lines += await describe_schedules(context)
     if state.correction_problem:
         lines.append(line(f"A post could not be corrected. {state.correction_problem}"))
+    if own := await own_schedule(context):
+        lines.append(describe(own))
+    lines += map(line, context.platform.features_off.values())
     if context.settings.llm_url:
         lines.append(line("Summaries are written by a language model that the operator set up."))
     if await ingest.cutoff_of(context.store, context.channel.space, context.person) == NEVER:

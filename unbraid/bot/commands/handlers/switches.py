@@ -9,7 +9,7 @@ from unbraid.bot.store.state import set_state
 
 @command(
     "links",
-    "Post a link back when a message answers one far above",
+    "Post a link when a message answers a question far above",
     [on_or_off("Whether to post reply links here")],
     section=HelpSection.MANAGE,
     access=Access.MANAGE | Access.CHANNEL_ON,
@@ -20,8 +20,8 @@ async def set_links(context: RequestContext, state: bool) -> View:
     if not state:
         return notice("Reply links are off.")
     return notice(
-        "Reply links are on. When a message clearly answers one far above it, Unbraid posts a "
-        "link back, at most once in five minutes."
+        "Reply links are on. When a message clearly answers a question far above it, Unbraid "
+        "posts a link between them, at most once in five minutes."
     )
 
 

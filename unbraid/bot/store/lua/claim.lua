@@ -82,7 +82,6 @@ local header = {
   placements = values(K.placements, ids),
   pins = values(K.pins, ranked),
   aside = call('SMEMBERS', K.aside),
-  fresh = call('ZRANGE', K.fresh, 0, limit),
   retried = call('HINCRBY', K.state, 'attempts', 1) > 1,
 }
 return {cjson.encode(header), '[' .. table.concat(records, ',') .. ']', table.concat(encodings)}

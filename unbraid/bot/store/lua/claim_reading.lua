@@ -65,12 +65,18 @@ call('SET', K.lease, token, 'PX', ARGV[2])
 if call('HLEN', K.unread_conversations) < 100 then take_in_changes() end
 local chosen, members = choose_conversations()
 local ids = with_neighbours(members)
-local notes = {}
-for _, member in ipairs(members) do notes[member.id] = call('HGET', K.notes, member.id) or nil end
+local notes, reactions, fresh = {}, {}, {}
+for _, member in ipairs(members) do
+  notes[member.id] = call('HGET', K.notes, member.id) or nil
+  reactions[member.id] = call('HGET', K.reactions, member.id) or nil
+  if call('ZSCORE', K.fresh, member.id) then fresh[member.id] = true end
+end
 
 local header = {
   conversations = chosen,
   notes = notes,
+  reactions = reactions,
+  fresh = fresh,
   placements = values(K.placements, ids),
   attempts = call('HINCRBY', K.state, 'reading_attempts', 1),
 }

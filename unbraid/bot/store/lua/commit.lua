@@ -25,21 +25,13 @@ local function write_placement(id, placement)
   return old
 end
 
-local function queue_reply_link(link)
-  if call('HEXISTS', K.state, 'links') == 0 or call('HEXISTS', K.posts, link.key) == 1 then return end
-  if call('SET', K.linked, 1, 'NX', 'PX', link.pause) then
-    call('HSET', K.posts, link.key, link.record)
-    call('HINCRBY', K.due, link.key, 1)
-  end
-end
-
 for at = 4, #ARGV, 2 do
   local id, encoding = ARGV[at], ARGV[at + 1]
   if call('SISMEMBER', K.spoiled, id) == 0 then call('HSET', K.encodings, id, encoding) end
 end
 
 if #results.ranked > 0 then
-  for _, set in ipairs({K.stale, K.fresh, K.unfinished}) do
+  for _, set in ipairs({K.stale, K.unfinished}) do
     call('ZREM', set, unpack(results.ranked))
   end
   if results.failed then mark_unfinished(results.ranked) end
@@ -59,7 +51,6 @@ if last_moved then
   rank_again(call('ZRANGE', K.order, position + 1, position + tonumber(ARGV[2])))
 end
 
-if results.link ~= cjson.null then queue_reply_link(results.link) end
 if call('EXISTS', K.stale) == 0 then
   call('HSET', K.state, 'ranked', number(K.state, 'pass_version'))
 end

@@ -5,7 +5,7 @@ setmetatable(K, {__index = function(_, name) error('keys.py declares no key ' ..
 local function decode(record)
   local fields = cjson.decode(record)
   local message = {id = fields[1], time = fields[2], edited = fields[3], author = fields[4], text = fields[5]}
-  message.targets = {}
+  message.title, message.targets = fields[11], {}
   for at = 7, 8 do
     if fields[at] ~= cjson.null then table.insert(message.targets, fields[at]) end
   end
@@ -23,6 +23,14 @@ end
 
 local function is_alias(person)
   return person:sub(1, 1) == '#'
+end
+
+-- Up to when a person's messages are kept out of a channel.
+local function cutoff_of(person)
+  local cutoff = call('HGET', K.cutoffs, person)
+  local secret = not cutoff and call('HGET', K.state, 'secret')
+  if secret then cutoff = call('HGET', K.cutoffs, alias_of(person, secret)) end
+  return tonumber(cutoff) or 0
 end
 
 -- An index is a sorted set of "left right" pairs. This gives every right of one left.
@@ -58,6 +66,22 @@ local function mark_changed(id, time)
   call('HINCRBY', K.state, 'version', 1)
 end
 
+-- Have the items around a message read again, although its words are the same.
+local function mark_unread(id)
+  local time = call('ZSCORE', K.order, id)
+  if not time then return end
+  call('ZADD', K.unread, time, id)
+  call('HINCRBY', K.state, 'version', 1)
+end
+
+local function save_reactions(id, entries)
+  if next(entries) then
+    call('HSET', K.reactions, id, cjson.encode(entries))
+  else
+    call('HDEL', K.reactions, id)
+  end
+end
+
 local function mark_stale(id)
   local time = call('ZSCORE', K.order, id)
   if time then call('ZADD', K.stale, time, id) end
@@ -87,7 +111,7 @@ local function drop_item(id)
   call('HDEL', K.items, id)
   call('ZREM', K.item_order, id)
   call('ZREM', K.conversation_items, item.conversation .. ' ' .. id)
-  for _, person in ipairs(item.addressees) do call('ZREM', K.owed, person .. ' ' .. id) end
+  for _, person in ipairs(item.owed_by or item.addressees) do call('ZREM', K.owed, person .. ' ' .. id) end
 end
 
 local function leave_conversation(conversation, id)
@@ -108,11 +132,30 @@ local function pass_on_note(id)
   end
 end
 
+-- Let a function change every note. It returns whether it did. A note that is left empty goes.
+local function change_notes(change)
+  local notes = call('HGETALL', K.notes)
+  for at = 1, #notes, 2 do
+    local id, note = notes[at], cjson.decode(notes[at + 1])
+    if change(note) then
+      local messages = note.messages
+      note.messages = nil
+      if next(note) then
+        note.messages = messages
+        call('HSET', K.notes, id, cjson.encode(note))
+      else
+        call('HDEL', K.notes, id)
+      end
+      mark_unread(id)
+    end
+  end
+end
+
 local function remove(id)
   local record = call('HGET', K.messages, id)
   if not record then return end
   local message, conversation = decode(record), conversation_of(id)
-  for _, hash in ipairs({K.messages, K.placements, K.pins}) do call('HDEL', hash, id) end
+  for _, hash in ipairs({K.messages, K.placements, K.pins, K.reactions}) do call('HDEL', hash, id) end
   for _, set in ipairs({K.order, K.stale, K.fresh, K.unfinished}) do call('ZREM', set, id) end
   drop_derived(message)
   drop_item(id)

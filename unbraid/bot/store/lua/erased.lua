@@ -1,22 +1,29 @@
--- Finish erasing a person, ARGV[1], whose messages are gone: their titles, and their name in posts.
+-- Finish erasing a person, ARGV[1], whose messages are gone: their titles, their reactions, and
+-- their name in posts.
+local person = ARGV[1]
 proceed_when_full()
-local notes = call('HGETALL', K.notes)
-for at = 1, #notes, 2 do
-  local note = cjson.decode(notes[at + 1])
-  if note.author == ARGV[1] then
-    note.title, note.author, note.author_name = nil, nil, nil
-    local messages = note.messages
-    note.messages = nil
-    if next(note) then
-      note.messages = messages
-      call('HSET', K.notes, notes[at], cjson.encode(note))
-    else
-      call('HDEL', K.notes, notes[at])
-    end
+
+change_notes(function(note)
+  local is_theirs = note.author == person
+  if is_theirs then note.title, note.author, note.author_name = nil, nil, nil end
+  return is_theirs
+end)
+
+local reactions = call('HGETALL', K.reactions)
+for at = 1, #reactions, 2 do
+  local entries, is_changed = cjson.decode(reactions[at + 1]), false
+  for name in pairs(entries) do
+    if name:match(' (.*)') == person then entries[name], is_changed = nil, true end
+  end
+  if is_changed then
+    save_reactions(reactions[at], entries)
+    mark_unread(reactions[at])
   end
 end
-call('ZREM', K.spoke, ARGV[1])
-call('SREM', K.erasing, ARGV[1])
-correct_posts('@' .. ARGV[1])
+
+call('DEL', K.early_reactions)
+call('ZREM', K.spoke, person)
+call('SREM', K.erasing, person)
+correct_posts('@' .. person)
 call('HINCRBY', K.state, 'erasures', 1)
 return backlog()

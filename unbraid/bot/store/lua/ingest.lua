@@ -3,8 +3,8 @@
 -- Returns how many were new and the backlog, or nothing when the channel must be registered first.
 local from_history = ARGV[1] == 'history'
 local present, default_days = tonumber(ARGV[2]), tonumber(ARGV[3])
-local registered, removed, off, links, retention, secret = unpack(
-  call('HMGET', K.state, 'registered', 'removed', 'off', 'links', 'retention', 'secret'))
+local registered, removed, off, links, retention = unpack(
+  call('HMGET', K.state, 'registered', 'removed', 'off', 'links', 'retention'))
 local newest = decode(ARGV[#ARGV]).time
 if not registered then
   if removed and (from_history or newest <= tonumber(removed)) then return {0, 0, 0} end
@@ -16,12 +16,6 @@ local days = math.min(tonumber(retention) or default_days, default_days)
 local expired = days > number(K.state, 'expired_days') and number(K.state, 'expired') or 0
 local floor = math.max(number(K.state, 'floor'), expired, present - days * 86400e6)
 
-local function cutoff_of(person)
-  local cutoff = call('HGET', K.cutoffs, person)
-  if not cutoff and secret then cutoff = call('HGET', K.cutoffs, alias_of(person, secret)) end
-  return tonumber(cutoff) or 0
-end
-
 -- A message that history once lacked may come back from history, but not from a repeated event.
 local function is_deleted(id)
   if call('ZSCORE', K.deleted, id) then return true end
@@ -30,7 +24,7 @@ end
 
 local function supersedes(message, old)
   if message.edited ~= old.edited then return message.edited > old.edited end
-  return from_history and message.text ~= old.text
+  return from_history and (message.text ~= old.text or message.title ~= old.title)
 end
 
 -- All of a record that follows its time of editing.
@@ -51,6 +45,8 @@ end
 local function add(message, record)
   put(message, record)
   if links and not from_history then call('ZADD', K.fresh, message.time, message.id) end
+  local reactions = call('HGET', K.early_reactions, message.id)
+  if reactions then call('HSET', K.reactions, message.id, reactions) end
   -- A post from before a removal of the bot may quote its old words.
   if message.edited > 0 then correct_posts(message.id) end
 end

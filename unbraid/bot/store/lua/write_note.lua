@@ -9,10 +9,7 @@ for at = 2, #ARGV do
     call('HSET', K.notes, id, note)
     note, changed = '', true
   end
-  if time and changed then
-    call('ZADD', K.unread, time, id)
-    call('HINCRBY', K.state, 'version', 1)
-  end
+  if changed then mark_unread(id) end
   correct_posts(id)
 end
 return backlog()

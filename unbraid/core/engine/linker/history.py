@@ -124,7 +124,7 @@ class History:
     @cached_property
     def top_level(self) -> NDArray[np.bool_]:
         """Whether each message shows in the channel itself, and not only inside a thread."""
-        return np.array([each.thread in (None, each.id) for each in self.messages])
+        return np.array([not each.in_thread for each in self.messages])
 
     @cached_property
     def native_parent(self) -> Indices:

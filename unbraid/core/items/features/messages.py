@@ -54,5 +54,5 @@ def _describe(parsed: ParsedMessage) -> dict[str, float]:
         "directed": parsed.directed,
         "addressees": len(parsed.addressees),
         "native_reply": message.reply_to is not None,
-        "in_thread": message.thread not in (None, message.id),
+        "in_thread": message.in_thread,
     }

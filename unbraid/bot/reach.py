@@ -1,0 +1,55 @@
+"""Which channels a person may be shown, and which of those they follow."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from unbraid.bot.contract.events import Channel, Space
+from unbraid.bot.contract.platform import Platform, PlatformError
+from unbraid.bot.store import Store, catch_ups, reading
+from unbraid.bot.store.state import read_state
+
+_CHECKS_AT_ONCE = 8
+
+
+@dataclass(frozen=True, slots=True)
+class Reach:
+    """The channels that a person can read, and whether every one could be checked."""
+
+    channels: list[Channel]
+    is_complete: bool
+
+
+async def find_reach(store: Store, platform: Platform, space: Space, person: str) -> Reach:
+    """The channels that the bot reads, and that the person can read at this moment."""
+    slots = asyncio.Semaphore(_CHECKS_AT_ONCE)
+
+    async def can_read(channel: Channel) -> bool | None:
+        async with slots:
+            state = await read_state(store, channel)
+            try:
+                return not state.off and await platform.can_read(channel, person)
+            except PlatformError:
+                return None
+
+    channels = await platform.channels(space)
+    verdicts = await asyncio.gather(*map(can_read, channels))
+    readable = [channel for channel, verdict in zip(channels, verdicts, strict=True) if verdict]
+    return Reach(readable, None not in verdicts)
+
+
+async def followed_among(
+    store: Store, platform: Platform, channels: Sequence[Channel], person: str
+) -> list[Channel]:
+    """All that they have not muted. Where the bot reads uninvited, only those they take part in."""
+    if not channels:
+        return []
+    choices = await catch_ups.read_state(store, channels[0].space, person)
+    followed = []
+    for channel in channels:
+        if channel.id in choices.muted:
+            continue
+        is_chosen = channel.id in choices.added or not platform.reads_uninvited
+        if is_chosen or await reading.has_spoken(store, channel, person):
+            followed.append(channel)
+    return followed
