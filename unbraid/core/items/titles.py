@@ -20,6 +20,8 @@ _TITLE_WORDS = 7
 _COMMON_WORD = 0.06
 _PHRASES_TO_PAIR = 5
 _CLAUSE = re.compile(r"(?<=[\w)`])(?:[,;:]\s+(?=\w)|\s[-–—]\s+(?=\w)|\s(?=but ))|[、，]\s*")
+# A clause that starts like this makes no sense without the one before it.
+_DEPENDENT = re.compile(r"(?:with|without|which|where|because|like|such|since|as|to|for)\b")
 _SYMBOL = re.compile(r"[=(){}\[\];:<>|\\_$#@~\"]")
 
 
@@ -117,7 +119,8 @@ def _cuts(text: str, sentence: Sentence) -> Iterator[tuple[int, int, float]]:
         before = text[start : clause.end()]
         if before.count("`") % 2 or before.count("(") != before.count(")"):
             continue
-        yield clause.end(), end, 0.95
+        if not _DEPENDENT.match(text, clause.end()):
+            yield clause.end(), end, 0.95
         starts.append((clause.end(), 0.95))
         # What comes before a "but" is the set-up, and never a title by itself.
         if not text.startswith("but ", clause.end()):
