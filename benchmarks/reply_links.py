@@ -42,11 +42,12 @@ def score(chat: ItemChat) -> Counter:
     for label in chat.labels:
         if label.kind != "ask":
             continue
-        asked = min(positions[opening] for opening in label.opening)
+        asked = [positions[opening] for opening in label.opening]
         far = []
         for answer in label.outcome:
-            is_anothers = messages[positions[answer]].author != messages[asked].author
-            if is_anothers and positions[answer] - asked >= MIN_DISTANCE:
+            answered = positions[answer]
+            distance = min((answered - at for at in asked if at < answered), default=0)
+            if messages[answered].author != messages[asked[0]].author and distance >= MIN_DISTANCE:
                 far.append(answer)
         linked = [links[opening] for opening in label.opening if opening in links]
         counts["to a question"] += len(linked)

@@ -10,10 +10,12 @@ from typing import TYPE_CHECKING
 __all__ = [
     "Chat",
     "Conversation",
+    "Hit",
     "Item",
     "Message",
     "Network",
     "Placement",
+    "Search",
     "Stream",
     "Summary",
     "UnbraidError",
@@ -26,11 +28,12 @@ __all__ = [
 
 if TYPE_CHECKING:
     from unbraid.adapters.files import Chat, read_chat
-    from unbraid.api import Stream, find_items, summarize, untangle, who_answers_whom
+    from unbraid.api import Search, Stream, find_items, summarize, untangle, who_answers_whom
     from unbraid.core.errors import UnbraidError
     from unbraid.core.items import Item, Summary
     from unbraid.core.message import Conversation, Message, Placement
     from unbraid.core.network import Network
+    from unbraid.core.search.memory import Hit
 else:
 
     def __getattr__(name: str) -> object:

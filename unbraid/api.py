@@ -1,7 +1,7 @@
 """The Python API. Import its names from `unbraid`."""
 
 from collections import ChainMap, Counter, OrderedDict, deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from os import PathLike, fspath
@@ -23,8 +23,11 @@ from unbraid.core.engine.ranking import (
 )
 from unbraid.core.errors import UnbraidError
 from unbraid.core.items import Item, Reader, Summary
+from unbraid.core.items.ordering import in_channel_order
 from unbraid.core.message import Conversation, Message, Placement
 from unbraid.core.network import Network, network
+from unbraid.core.search.memory import Hit as Hit
+from unbraid.core.search.memory import MemorySearch
 
 if TYPE_CHECKING:
     from unbraid.core.engine.engine import Engine
@@ -90,6 +93,28 @@ def who_answers_whom(conversations: Iterable[Conversation]) -> Network:
         (message for each in found for message in each.messages),
         (placement for each in found for placement in each.placements),
     )
+
+
+class Search(MemorySearch):
+    """Finds items and messages by their words and their meaning.
+
+    `channels` has each channel's conversations by its name. The rest are the options of `untangle`.
+    """
+
+    def __init__(
+        self,
+        channels: Mapping[str, Iterable[Conversation]],
+        *,
+        encoder: EncoderName = "static",
+        device: Device = "auto",
+        model: str | PathLike[str] | None = None,
+    ) -> None:
+        chats = {}
+        for name, given in channels.items():
+            conversations = list(given)
+            messages, _ = in_channel_order(conversations)
+            chats[name] = (messages, find_items(conversations, model=model))
+        super().__init__(chats, _engine("fused", encoder, device, fspath(model or "")))
 
 
 @dataclass(slots=True)

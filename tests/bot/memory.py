@@ -110,6 +110,7 @@ class MemoryPlatform:
     name: str = "memory"
     may_show_ties: bool = True
     reads_uninvited: bool = False
+    can_whisper: bool = False
     features_off: dict = field(default_factory=dict)
     size_limit: int = 4000
     messages: dict = field(default_factory=lambda: {GENERAL: {}, OTHER: {}, SECRET: {}})

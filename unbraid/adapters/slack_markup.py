@@ -47,6 +47,15 @@ def plain_text(markup: str, names: Mapping[str, str]) -> str:
     return _TOKEN_OR_ENTITY.sub(replace, markup)
 
 
+def typed_text(markup: str) -> str:
+    """A command as it was typed, but with people and channels still as `<@id>` and `<#id>`."""
+
+    def replace(match: re.Match[str]) -> str:
+        return match[0] if match[0].startswith(("<@", "<#")) else plain_text(match[0], {})
+
+    return _TOKEN_OR_ENTITY.sub(replace, markup)
+
+
 def escape(text: str) -> str:
     """Make the three characters that Slack reserves stand for themselves."""
     return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")

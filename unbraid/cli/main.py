@@ -6,12 +6,14 @@ import typer
 
 from unbraid.cli import serve, setup
 from unbraid.cli.env_file import apply_env_file
+from unbraid.cli.search import search
 from unbraid.cli.train import evaluate, train, train_reader
 from unbraid.cli.untangle import untangle
 from unbraid.core.errors import UnbraidError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(untangle)
+app.command()(search)
 app.add_typer(setup.commands)
 app.add_typer(serve.commands)
 app.command()(train)

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from datetime import timedelta
 
 # Han, kana, Hangul, Thai, Lao, Myanmar and Khmer: spaces do not mark their words, or not their
 # stems.
@@ -33,3 +34,12 @@ def words(text: str) -> list[str]:
 def count(number: int, noun: str, plural: str = "") -> str:
     """A number with its noun."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def duration(span: timedelta) -> str:
+    """A wait, in the one unit that suits it."""
+    minutes = span / timedelta(minutes=1)
+    if minutes < 90:
+        return f"{max(1, round(minutes))} min"
+    hours = minutes / 60
+    return f"{hours:.0f} h" if hours < 48 else f"{hours / 24:.0f} days"

@@ -8,27 +8,32 @@ from base64 import b64encode
 from hashlib import sha256
 from importlib.resources import files
 
-from jinja2 import Environment, StrictUndefined
+from jinja2 import Environment, FunctionLoader, StrictUndefined
 
+from unbraid.core.words import duration
 from unbraid.report.contents import Report
+from unbraid.report.desk import build_desk
 from unbraid.report.digest import OPEN_QUESTIONS
 from unbraid.report.page_data import page_data
 from unbraid.report.wording import one_line
 
 _PAGE = files("unbraid.report") / "page"
 # Joined in this order. The scripts share one scope, and `main` starts the page.
-_STYLES = ("theme", "layout", "messages", "digest", "timeline", "people", "phone", "print")
+_STYLES = ("theme", "layout", "messages", "digest", "timeline", "people", "desk", "phone", "print")
 _SCRIPTS = (
     *("dom", "chat", "times", "search", "state", "list", "keys", "text"),
     *("digest", "messages", "arcs", "overview", "lanes", "graph", "people", "print"),
-    *("contents", "render", "actions", "main"),
+    *("contents", "render", "actions", "desk", "main"),
 )
 
 
 def render_html(report: Report) -> str:
     """The whole page."""
     environment = Environment(
-        autoescape=True, undefined=StrictUndefined, keep_trailing_newline=True
+        loader=FunctionLoader(_read),
+        autoescape=True,
+        undefined=StrictUndefined,
+        keep_trailing_newline=True,
     )
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     style = "\n".join(_read(f"styles/{name}.css") for name in _STYLES)
@@ -38,13 +43,15 @@ def render_html(report: Report) -> str:
     )
     spoken = [message for message in report.messages if not message.system]
     questions = report.digest.get(OPEN_QUESTIONS, ())
-    return environment.from_string(_read("page.html")).render(
+    return environment.get_template("page.html").render(
         name=one_line(report.name),
         period=report.period(),
         messages=len(spoken),
         people=len({message.author for message in spoken if not message.bot}),
         conversations=len(report.listed),
         questions=sum(not question.doubtful for question in questions),
+        desk=build_desk(report),
+        duration=duration,
         data=page_data(report),
         style=style,
         script=script,

@@ -5,8 +5,10 @@ uses it, and add any new place where words are kept to `Story.check`. New keys a
 as they are in the table of keys.
 """
 
+import json
 import random
 import re
+from collections import defaultdict
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from datetime import timedelta
@@ -32,11 +34,12 @@ from unbraid.bot.contract.events import (
     SpaceConnected,
     SpaceRemoved,
 )
-from unbraid.bot.contract.query import Query
+from unbraid.bot.contract.query import Action, Query
 from unbraid.bot.contract.times import now
 from unbraid.bot.store import posts, reading
-from unbraid.bot.store.keys import FORMAT_KEY, Erased, declared_for
+from unbraid.bot.store.keys import FORMAT_KEY, Erased, declared_for, key
 from unbraid.bot.store.posts import Post, post_key
+from unbraid.bot.store.records import pack_terms, unpack_message
 from unbraid.core.message import Message, Reaction
 
 CHANNELS = (GENERAL, OTHER)
@@ -141,6 +144,17 @@ class Story:
             post = Post(post_key(owner, now()), query, target, now(), also=(OTHER.id,))
             await posts.enqueue(self.bot.store, owner, post)
 
+    @step(2)
+    async def work_the_queue(self):
+        person = self.chance.choice(PEOPLE)
+        queue = await self.bot.ask("queue", user=person)
+        if options := [option for menu in queue.menus for option in menu.options]:
+            await self.bot.click(self.chance.choice(options).action, user=person)
+        question, answer = await self.pick_held(), await self.pick_held()
+        if question and answer and question.channel == answer.channel:
+            choice = Action("answer", answer.channel.id, question.message.id, answer.message.id)
+            await self.bot.click(str(choice), channel=answer.channel)
+
     @step(1)
     async def rename(self):
         person = self.chance.choice(PEOPLE)
@@ -234,6 +248,22 @@ class Story:
         for channel in CHANNELS:
             answer = text_of(await self.bot.ask("30d", channel=channel))
             assert not self.unheld.intersection(MARKER.findall(answer))
+        for command in ("queue", f"search staging {' '.join(self.unheld)}"):
+            assert not self.unheld.intersection(MARKER.findall(await self.bot.read(command)))
+
+    async def check_index(self, channel):
+        """It holds just what the stored messages give, so no trace of any other."""
+        expected = defaultdict(list)
+        for record in await self.bot.store.call("HVALS", key(channel, "messages")):
+            terms = pack_terms(unpack_message(json.loads(record)))
+            for at in range(8, len(terms), 4):
+                expected[terms[at : at + 4]].append(terms[:8])
+        stored = await self.bot.store.call("HGETALL", key(channel, "postings"))
+        assert stored.keys() == expected.keys()
+        for term, run in stored.items():
+            assert sorted(run[at : at + 8] for at in range(0, len(run), 8)) == sorted(
+                expected[term]
+            )
 
     async def check(self):
         for name, value in (await values_in(self.bot.store)).items():
@@ -246,6 +276,8 @@ class Story:
                 assert not self.unheld_ids & entries_of(value), name
             if declared.erased is Erased.WITH_MESSAGE or declared.words:
                 assert not any(f"{{{channel}}}" in name for channel in self.off), name
+        for channel in CHANNELS:
+            await self.check_index(channel)
         for channel in (*CHANNELS, GENERAL, SPACE.outbox):  # A copy makes its owner's post due.
             await self.bot.flushed(channel)
         assert not self.withdrawn.intersection(MARKER.findall(self.bot.public_text()))

@@ -75,8 +75,12 @@ class Interactions:
         )
         for option in offered:
             pool = channels if option["type"] == 7 else texts
-            value = " ".join(pool) if option is last_text else pool.pop(0) if pool else ""
             choices = [choice["value"] for choice in option.get("choices") or []]
+            if choices and not option.get("required") and pool[:1] not in [[c] for c in choices]:
+                continue
+            value = " ".join(pool) if option is last_text else pool.pop(0) if pool else ""
+            if len(value) > option.get("max_length", 6000):
+                raise LookupError(f"Discord takes less for {option['name']}")
             if (not value and option.get("required")) or (
                 value and choices and value not in choices
             ):

@@ -113,4 +113,4 @@ def _option(argument: Argument) -> Json:
     if argument.choices:
         choices = [{"name": choice, "value": choice} for choice in argument.choices]
         return {**option, "type": _STRING, "choices": choices}
-    return {**option, "type": _STRING, "max_length": 100}
+    return {**option, "type": _STRING, "max_length": argument.max_length}

@@ -45,6 +45,7 @@ class DiscordPlatform:
     name = application.PLATFORM
     may_show_ties = False  # The Developer Policy forbids profiling people's relationships.
     reads_uninvited = True
+    can_whisper = False
 
     def __init__(self, settings: DiscordSettings) -> None:
         self._settings = settings
@@ -176,6 +177,11 @@ class DiscordPlatform:
                 )
                 sent = await place.send(embeds=embeds, view=components, nonce=key, reference=parent)
         return str(sent.id)
+
+    async def whisper(
+        self, channel: Channel, person: str, view: View, *, thread: str | None = None
+    ) -> None:
+        raise RefusedError("Discord shows private messages only in answer to a request.")
 
     async def find_post(
         self, channel: Channel, *, key: str, after: datetime, thread: str | None = None

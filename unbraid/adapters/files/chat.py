@@ -77,6 +77,7 @@ class ReadContext:
     notes: list[str] = field(default_factory=list)
     dated: bool = True
     suspects: Suspects = "nobody"
+    choices: list[str] = field(default_factory=list)  # The channels, if none could be chosen.
 
     def note(self, sentence: str) -> None:
         """Record an assumption, once."""
@@ -99,6 +100,7 @@ class ReadContext:
             return self.name
         held = f"no channel {quoted(self.channel)}" if self.channel else f"{len(channels)} channels"
         names = [name if name.isprintable() else quoted(name) for name in sorted(channels)]
+        self.choices = sorted(channels)
         raise UnbraidError(f"it holds {held}; give --channel with one of: {', '.join(names)}")
 
 

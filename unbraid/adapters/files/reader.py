@@ -6,6 +6,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from unbraid.adapters.files.building import build_chat
 from unbraid.adapters.files.chat import Chat, DateOrder, ReadContext, quoted
@@ -13,6 +14,24 @@ from unbraid.adapters.files.decoding import check_encoding
 from unbraid.adapters.files.formats import read_path
 from unbraid.adapters.files.times import is_day_alone, read_times, zone_named
 from unbraid.core.errors import UnbraidError
+
+
+class SeveralChannelsError(UnbraidError):
+    """An export holds these `channels`, and none was named."""
+
+    def __init__(self, text: str, channels: Sequence[str] = ()) -> None:
+        super().__init__(text)
+        self.channels = channels
+
+
+def read_channels(path: Path, **options: Any) -> dict[str, Chat]:
+    """Every channel of an export by its name, or the only one. The options are `read_chat`'s."""
+    try:
+        chat = read_chat(path, **options)
+    except SeveralChannelsError as several:
+        options.pop("channel", None)
+        return {name: read_chat(path, channel=name, **options) for name in several.channels}
+    return {chat.name: chat}
 
 
 def read_chat(
@@ -96,6 +115,8 @@ def _read_whole(path: Path, context: ReadContext) -> Chat:
     try:
         return build_chat(read_path(path, context), context)
     except UnbraidError as error:
+        if context.choices and not context.channel:
+            raise SeveralChannelsError(f"{path}: {error}", context.choices) from None
         raise UnbraidError(f"{path}: {error}") from None
     except OSError as error:
         cause = (error.strerror or "it cannot be read").lower()

@@ -21,7 +21,7 @@ from unbraid.adapters.slack.api import SILENT, Api
 from unbraid.adapters.slack.directory import Directory
 from unbraid.adapters.slack.responder import Origin, SlackResponder
 from unbraid.adapters.slack.watch import EventWatch
-from unbraid.adapters.slack_markup import Record
+from unbraid.adapters.slack_markup import Record, typed_text
 from unbraid.adapters.tasks import Background, report
 from unbraid.bot.contract.events import Channel, Posted, SpaceConnected, SpaceRemoved
 from unbraid.bot.contract.platform import PlatformError, Request, Service
@@ -164,7 +164,7 @@ class Listeners:
     async def _on_command(self, ack: AsyncAck, body: Record) -> None:
         await ack()
         origin = Origin(body["channel_id"], body["response_url"])
-        answer = partial(self._service.command, text=body.get("text", ""))
+        answer = partial(self._service.command, text=typed_text(body.get("text", "")))
         self._answer_later(origin, body["user_id"], answer)
 
     async def _on_shortcut(self, ack: AsyncAck, body: Record) -> None:

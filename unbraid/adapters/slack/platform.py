@@ -31,6 +31,7 @@ class SlackPlatform:
     name = translate.PLATFORM
     may_show_ties = True
     reads_uninvited = False
+    can_whisper = True
 
     def __init__(self, settings: SlackSettings) -> None:
         self._api = Api(settings)
@@ -187,6 +188,12 @@ class SlackPlatform:
             **fields,
         )
         return str(posted["ts"])
+
+    async def whisper(
+        self, channel: Channel, person: str, view: View, *, thread: str | None = None
+    ) -> None:
+        place = {"channel": channel.id, "user": person, "thread_ts": thread}
+        await self._api.call(self._api.web.chat_postEphemeral, **place, **render.message(view))
 
     async def find_post(
         self, channel: Channel, *, key: str, after: datetime, thread: str | None = None

@@ -89,7 +89,7 @@ def _command_in(record: Record, identity: Identity) -> str | None:
     addressed = _ADDRESS.match(record.get("text") or "")
     if addressed is None or addressed[1] != identity.user or is_from_app(record):
         return None
-    return addressed.string[addressed.end() :]
+    return slack_markup.typed_text(addressed.string[addressed.end() :])
 
 
 def mention_in(event: Record, identity: Identity) -> Mention | None:

@@ -80,7 +80,9 @@ class RequestContext:
             with suppress(PlatformError):
                 await self.request.responder.show_progress(notice(text))
 
-    async def bring_up_to_date(self, periods: Sequence[tuple[Channel, datetime | None]]) -> None:
+    async def bring_up_to_date(
+        self, periods: Sequence[tuple[Channel, datetime | None]], patience: float | None = None
+    ) -> None:
         """Wait, within reason, until the channels are read from those times on and untangled."""
         for channel, since in periods:
             if await self.backfill.is_needed(channel, since):
@@ -89,7 +91,7 @@ class RequestContext:
         alone = len(periods) == 1
         work = asyncio.gather(*(self._read_and_settle(*period, alone=alone) for period in periods))
         try:
-            async with asyncio.timeout(PATIENCE_SECONDS):
+            async with asyncio.timeout(patience or PATIENCE_SECONDS):
                 done, _ = await asyncio.wait([work], timeout=_QUICK_SECONDS)
                 if not done:
                     await self.show_progress("Untangling…")

@@ -35,6 +35,7 @@ class HelpSection(Enum):
     """The headings of the help, in order."""
 
     ASK = "Ask (only you see the answer)"
+    DESK = "Run a help desk (only you see the answer)"
     YOURS = "Your own channels and digest"
     DIGESTS = "A channel's digests"
     MANAGE = "For those who manage the channel"
@@ -63,6 +64,7 @@ class Argument:
         pattern: How much of a typed line belongs to it. Where that fails to match, one word does.
         choices: All that may be given, if the list is closed.
         is_channel: Whether it is picked from the platform's channels. `parse` then gets the id.
+        max_length: The most characters that a platform lets people type for it.
     """
 
     name: str
@@ -72,6 +74,7 @@ class Argument:
     pattern: str = r"\S+"
     choices: tuple[str, ...] = ()
     is_channel: bool = False
+    max_length: int = 100
 
     @property
     def usage(self) -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from difflib import get_close_matches
 
-from unbraid.bot.commands.declarations import Command, ParsingContext
+from unbraid.bot.commands.declarations import Argument, Command, ParsingContext
 from unbraid.bot.commands.errors import BadArgumentError, DeclinedError
 from unbraid.bot.commands.periods import starts_a_period
 from unbraid.bot.contract.view import Inline, Quote
@@ -51,13 +51,18 @@ def _split_arguments(command: Command, text: str) -> dict[str, str]:
             raise _mistake(command, "Pick the channel from the list that opens as you type #.")
 
     for argument in command.arguments:
-        if text and not argument.is_channel:
+        is_left_out = argument.choices and not argument.required and _lacks(argument, text)
+        if text and not argument.is_channel and not is_left_out:
             found = re.match(argument.pattern, text, re.IGNORECASE)
             given[argument.name] = found[0] if found else text.split()[0]
             text = text.removeprefix(given[argument.name]).strip()
     if text:
         raise _mistake(command, "That is more than this command takes.")
     return given
+
+
+def _lacks(argument: Argument, text: str) -> bool:
+    return text.lower().partition(" ")[0] not in argument.choices
 
 
 def parse_values(

@@ -13,6 +13,7 @@ from unbraid.bot.contract.schedule import Recurrence, Schedule
 from unbraid.bot.contract.times import now
 from unbraid.bot.contract.view import ChannelName, Inline, Line, When, line
 from unbraid.bot.publishing.sources import AUDIENCE_REFUSAL
+from unbraid.core.words import count
 
 _MAX_HOURS = 168
 
@@ -90,6 +91,9 @@ async def check_target(context: RequestContext, target: Channel) -> None:
 
 def describe(schedule: Schedule) -> Line:
     """What is posted, when and where."""
+    if schedule.wait_hours:
+        waited = f"Questions that have waited {count(schedule.wait_hours, 'hour')} are posted to "
+        return line(waited, ChannelName(schedule.target), ", each once, on the hour.")
     what = "A digest of the open questions" if schedule.only_open else "A digest"
     is_personal = schedule.target.startswith("@")
     target = "you by direct message" if is_personal else ChannelName(schedule.target)

@@ -153,6 +153,10 @@ class Platform(Protocol):
         """Whether the bot reads every channel that it can see, without being added to each."""
 
     @property
+    def can_whisper(self) -> bool:
+        """Whether the bot can show one person something in a channel, unasked."""
+
+    @property
     def features_off(self) -> Mapping[Feature, str]:
         """What this installation lacks the rights for, each with how to turn it on."""
 
@@ -224,6 +228,11 @@ class Platform(Protocol):
         `reply_to` is a message to attach it to without a ping, where the platform has replies.
         This call and the three below also take a person's inbox as the channel.
         """
+
+    async def whisper(
+        self, channel: Channel, person: str, view: View, *, thread: str | None = None
+    ) -> None:
+        """Show one person a view, which can be neither found again nor changed."""
 
     async def find_post(
         self, channel: Channel, *, key: str, after: datetime, thread: str | None = None

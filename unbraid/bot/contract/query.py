@@ -10,14 +10,19 @@ from unbraid.bot.contract.times import EPOCH, NEVER, moment, stamp
 Kind = Literal[
     "list",
     "unanswered",
+    "my unanswered",
+    "queue",
+    "my queue",
     "people",
     "digest",
     "open digest",
+    "reminder",
     "catchup",
     "recap",
     "conversation",
     "thread",
     "link",
+    "suggestion",
     "welcome",
     "prompt",
 ]
@@ -25,6 +30,9 @@ Kind = Literal[
 _LETTERS: dict[Kind, str] = {
     "list": "l",
     "unanswered": "u",
+    "my unanswered": "m",
+    "queue": "q",
+    "my queue": "n",
     "people": "p",
     "digest": "d",
     "catchup": "c",
@@ -43,7 +51,7 @@ class Query:
         until: The period's end. Later messages are left out, so that all pages of a list agree.
         offset: How many entries earlier pages showed.
         message: A message of the conversation, or the one that a post replies to.
-        parent: The message that a `link` leads to.
+        parent: The message that a `link` or a `suggestion` leads to.
     """
 
     kind: Kind
@@ -59,14 +67,19 @@ class Query:
         return self.kind in ("catchup", "recap")
 
     @property
+    def is_queue(self) -> bool:
+        """Whether it lists open questions: a channel's or, as a `queue`, all the asker's."""
+        return self.kind.removeprefix("my ") in ("unanswered", "queue")
+
+    @property
     def is_scheduled(self) -> bool:
         """Whether a schedule posts it."""
-        return self.kind in ("digest", "open digest")
+        return self.kind in ("digest", "open digest", "reminder")
 
     @property
     def is_reply(self) -> bool:
         """Whether its post is attached to `message`."""
-        return self.kind in ("link", "welcome", "prompt")
+        return self.kind in ("link", "suggestion", "welcome", "prompt")
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,6 +95,8 @@ class Action:
     @classmethod
     def showing(cls, query: Query, channel: str) -> "Action":
         """The button that shows a list."""
+        if query.kind.endswith("queue"):
+            return cls("queue", channel, origin=query)
         return cls("mine" if query.is_personal else "page", channel, origin=query)
 
     def __str__(self) -> str:

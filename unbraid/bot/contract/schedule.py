@@ -11,6 +11,7 @@ from unbraid.bot.contract.query import Query
 
 WORKING_DAYS = "mon-fri"
 EVERY_DAY = "*"
+REMINDER = "reminder"
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,6 +87,7 @@ class Schedule:
             platform, so it holds even if this machine's clock was wrong.
         also: The ids of the other channels that it covers.
         only_open: Whether it lists only the open questions.
+        wait_hours: If set, it is a reminder of the questions that have come to wait this long.
     """
 
     target: str
@@ -96,7 +98,16 @@ class Schedule:
     covered: datetime | None = None
     also: tuple[str, ...] = ()
     only_open: bool = False
+    wait_hours: int = 0
+
+    @property
+    def slot(self) -> str:
+        """A channel has one schedule in each."""
+        return REMINDER if self.wait_hours else self.target
 
     def query(self, until: datetime) -> Query:
         """What its next post shows, if that is made at a time."""
+        if self.wait_hours:
+            wait = timedelta(hours=self.wait_hours)
+            return Query("reminder", self.since - wait, until - wait)
         return Query("open digest" if self.only_open else "digest", self.since, until)

@@ -65,7 +65,7 @@ class Delivery:
         """Look for a post that the platform accepted without the id being recorded."""
         post = self.post
         # A digest is looked for even at its first try, in case Redis lost its last writes.
-        if post.id is not None or not (post.attempted or post.query.is_scheduled):
+        if post.only_for or post.id is not None or not (post.attempted or post.query.is_scheduled):
             return
         after = min(post.created, now()) - _CLOCK_SKEW
         found = await self._platform.find_post(
@@ -92,6 +92,9 @@ class Delivery:
         await self._register_copies(page, keep_old=True)
         await self._check_with_store(page, erasures)
 
+        if self.post.only_for:
+            await self._whisper(page)
+            return
         if self.post.id is None:
             await self._send(page)
         else:
@@ -163,6 +166,14 @@ class Delivery:
                 raise OvertakenError
         if await self._count_erasures() != erasures:
             raise OvertakenError
+
+    async def _whisper(self, page: Page) -> None:
+        """Nobody can tell whether one arrived, so its record goes first: it is never sent twice."""
+        await self._register_copies(None)
+        await self.save(None)
+        post = self.post
+        await self._platform.whisper(self.target, post.only_for, page.view, thread=post.thread)
+        metrics.POSTS.labels("posted").inc()
 
     async def _send(self, page: Page) -> None:
         query, thread = self.post.query, self.post.thread

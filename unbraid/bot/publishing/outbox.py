@@ -24,6 +24,7 @@ from unbraid.bot.contract.times import CLOCK_SLACK, now
 from unbraid.bot.ingest.backfill import Backfill
 from unbraid.bot.publishing.delivery import Delivery, DeliveryParts, OvertakenError
 from unbraid.bot.publishing.sources import personal_sources, planned_sources
+from unbraid.bot.publishing.suggestions import with_suggestion
 from unbraid.bot.store import Store, greetings, items, posts, queue, schedules, timetables
 from unbraid.bot.store.connection import STORE_ERRORS
 from unbraid.bot.store.leases import Lease, renewing
@@ -46,7 +47,12 @@ _TOO_LATE = timedelta(minutes=10)
 _LONGEST_PAUSE = timedelta(minutes=1)
 _LONGEST_PAUSE_IF_REFUSED = timedelta(hours=1)
 # The field of a channel's state that says why a kind of post was refused.
-_PROBLEM_FIELDS = {"digest": "problem", "open digest": "problem", "link": "link_problem"}
+_PROBLEM_FIELDS = {
+    "digest": "problem",
+    "open digest": "problem",
+    "reminder": "reminder_problem",
+    "link": "link_problem",
+}
 
 
 class Outbox:
@@ -63,6 +69,7 @@ class Outbox:
         self._store = store
         self._platform = platform
         self._backfill = backfill
+        self._searcher = presenter.searcher
         self._parts = DeliveryParts(store, platform, PostWriter(store, presenter), backfill)
         self._lease_ms = int(settings.lease_seconds * 1000)
         self._timetable = timetables.outbox(platform.name)
@@ -161,6 +168,12 @@ class Outbox:
         elif now() - post.created > _TOO_LATE:
             await delivery.take_down()
             return
+        elif post.query.kind == "suggestion" and not post.query.parent:
+            parts = (self._store, self._platform, self._searcher)
+            suggestion = await with_suggestion(*parts, delivery.source, post)
+            await delivery.save(suggestion)
+            if suggestion is None:
+                return
         await delivery.deliver()
         if delivery.post.id and not post.id:
             await self._note_problem(delivery, None)

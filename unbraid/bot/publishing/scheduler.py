@@ -76,7 +76,7 @@ class Scheduler:
             post = replace(waiting, query=replace(waiting.query, until=schedule.query(until).until))
         else:
             period = (schedule.since, until)
-            key = post_key(channel, "digest", schedule.target, *period, schedule.last_post)
+            key = post_key(channel, "digest", schedule.slot, *period, schedule.last_post)
             post = Post(key, schedule.query(until), schedule.target, now(), also=schedule.also)
         newest = await reading.time_beside(self._store, channel, until, -1)
         covered = newest or schedule.covered or schedule.since

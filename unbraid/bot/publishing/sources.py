@@ -34,21 +34,22 @@ async def allowed_sources(platform: Platform, owner: Channel, post: Post) -> lis
 
     Even a correction could bring new words to people who may no longer read them.
     """
-    target = Channel(owner.space, post.target)
-    if target.recipient:
+    if post.only_for or Channel(owner.space, post.target).recipient:
         platform.forget_access()
     allowed = []
     for source in planned_sources(owner, post):
-        if await _may_reach(platform, target, source):
+        if await may_show(platform, post, source):
             allowed.append(source)
-        elif source == owner and post.id is None:
-            raise RefusedError(AUDIENCE_REFUSAL)
-        elif source == owner:
+        elif post.query.kind == "suggestion" or (source == owner and post.id):
             return []
+        elif source == owner:
+            raise RefusedError(AUDIENCE_REFUSAL)
     return allowed
 
 
-async def _may_reach(platform: Platform, target: Channel, source: Channel) -> bool:
-    if target.recipient:
-        return await platform.can_read(source, target.recipient)
+async def may_show(platform: Platform, post: Post, source: Channel) -> bool:
+    """Whether all who will see a post can read a channel."""
+    target = Channel(source.space, post.target)
+    if person := post.only_for or target.recipient:
+        return await platform.can_read(source, person)
     return target == source or await platform.audience_within(target, source)

@@ -38,7 +38,7 @@ class Replay:
 
     name = _CHANNEL.space.platform
     may_show_ties = True
-    reads_uninvited = False
+    reads_uninvited = can_whisper = False
 
     def __init__(self, messages: Sequence[Message]) -> None:
         spoken = [each for each in messages if not each.system]
@@ -149,6 +149,11 @@ class Replay:
     ) -> str:
         self.digest = view
         return key
+
+    async def whisper(
+        self, channel: Channel, person: str, view: View, *, thread: str | None = None
+    ) -> None:
+        raise RefusedError("A replay has nobody to whisper to.")
 
     async def find_post(
         self, channel: Channel, *, key: str, after: datetime, thread: str | None = None

@@ -16,7 +16,7 @@ from unbraid.bot.store import scripts
 from unbraid.bot.store.connection import STORE_ERRORS, Argument, Store
 from unbraid.bot.store.keys import Erased, key, names_erased
 from unbraid.bot.store.queue import Backlog, announce
-from unbraid.bot.store.records import pack_revision, unpack_message
+from unbraid.bot.store.records import pack_revision, pack_terms, unpack_message
 from unbraid.bot.store.state import read_state
 from unbraid.bot.store.timetables import UPKEEP
 
@@ -45,9 +45,11 @@ async def put(
     spoken.sort(key=lambda revision: revision.message.time)
     origin = "history" if from_history else "live"
     added, backlog = 0, Backlog()
-    for chunk in chunks(spoken):
+    for chunk in chunks(spoken, 200):
         header = (origin, stamp(now()), retention_days)
-        records = map(pack_revision, chunk)
+        records = []
+        for revision in chunk:
+            records += [pack_revision(revision), pack_terms(revision.message)]
         count, *flags = await _run_registered(store, "ingest", channel, *header, *records)
         added += count
         backlog = Backlog(*flags)

@@ -7,7 +7,8 @@ from datetime import datetime
 from typing import Any
 
 from unbraid.bot.contract.times import moment, stamp
-from unbraid.core.items import MINOR_BELOW, ItemRecord, TextRange, as_range
+from unbraid.core.items import MINOR_BELOW, ItemRecord, TextRange, WaitingOn, as_range
+from unbraid.core.items.desk import waiting_since
 from unbraid.core.message import Message
 
 
@@ -22,6 +23,9 @@ class StoredItem:
         ended: When its last message, or its outcome, was posted.
         answered: When its outcome was posted, if it has one.
         checksums: For each quoted message, the `checksum` of the text that the offsets lie in.
+        waiting_since: When its present wait began, if the reader takes it for unanswered.
+        queued: Whom it waits on, once people's corrections are counted.
+        owed_by: Whom it was put to and who took it, likewise.
     """
 
     record: ItemRecord
@@ -30,11 +34,15 @@ class StoredItem:
     ended: datetime
     answered: datetime | None
     checksums: Mapping[str, int]
+    waiting_since: datetime | None = None
+    queued: WaitingOn | None = None
+    owed_by: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, record: ItemRecord, messages: Mapping[str, Message]) -> "StoredItem":
         """`messages` holds the record's own and those that it quotes."""
         times = [messages[message_id].time for message_id in (*record.messages, *record.quoted)]
+        own = [messages[message_id] for message_id in record.messages]
         return cls(
             record=record,
             author=messages[record.opening.message].author,
@@ -42,22 +50,47 @@ class StoredItem:
             ended=max(times),
             answered=messages[record.outcome.message].time if record.outcome else None,
             checksums={each: checksum(messages[each]) for each in sorted(record.quoted)},
+            waiting_since=waiting_since(record, own) if record.waiting_on else None,
         )
 
+    def corrected(self, note: "Note") -> "StoredItem":
+        """The item as people said that it is."""
+        item, record = self, self.record
+        if note.dismissed:
+            record = replace(_settled(record), kind="talk", status="discussion", importance=0.0)
+        elif note.answer and note.answered:
+            # No checksum is -1, so the answer's best part is found when it is quoted.
+            checksums = {**self.checksums, note.answer: -1}
+            item = replace(self, answered=moment(int(note.answered)), checksums=checksums)
+            record = replace(_settled(record), outcome=TextRange(note.answer, 0, 0))
+        elif note.solved:
+            record = _settled(record)
+        elif note.taker and record.waiting_on:
+            record = replace(record, taken_by=(note.taker, *record.taken_by), confidence=1.0)
+        return replace(item, record=record)
+
+    def indexed(self, note: "Note") -> "StoredItem":
+        """The item as it is stored: the reader's record, filed as the corrections say."""
+        record = self.corrected(note).record
+        owed_by = tuple(sorted({*record.addressees, *record.taken_by}))
+        return replace(self, queued=record.waiting_on, owed_by=owed_by)
+
     def to_json(self) -> dict[str, Any]:
-        """The scripts read `id`, `conversation`, `messages`, `owed_by` and `ended`."""
+        """The scripts read `id`, `conversation`, `messages`, `ended` and the last three."""
         record = self.record
         return {
             **asdict(record),
             "title": [_range_to_json(part) for part in record.title],
             "opening": _range_to_json(record.opening),
             "outcome": _range_to_json(record.outcome) if record.outcome else None,
-            "owed_by": sorted({*record.addressees, *record.taken_by}),
             "author": self.author,
             "started": stamp(self.started),
             "ended": stamp(self.ended),
             "answered": stamp(self.answered) if self.answered else None,
             "checksums": dict(self.checksums),
+            "waiting_since": stamp(self.waiting_since) if self.waiting_since else None,
+            "queued": self.queued,
+            "owed_by": self.owed_by,
         }
 
     @classmethod
@@ -86,7 +119,22 @@ class StoredItem:
             ended=moment(fields["ended"]),
             answered=moment(fields["answered"]) if fields["answered"] else None,
             checksums=fields["checksums"],
+            waiting_since=moment(waited) if (waited := fields.get("waiting_since")) else None,
+            queued=fields.get("queued"),
+            owed_by=tuple(fields.get("owed_by", ())),
         )
+
+
+def _settled(record: ItemRecord) -> ItemRecord:
+    return replace(
+        record,
+        kind="ask",
+        status="solved",
+        waiting_on=None,
+        addressees=(),
+        taken_by=(),
+        confidence=1.0,
+    )
 
 
 def plain_record(conversation: str, messages: Sequence[Message]) -> ItemRecord:
@@ -128,6 +176,11 @@ class Note:
         author_name: That person as others see them.
         solved: Whether a person marked it as solved.
         dropped: Whether a manager took it out of digests.
+        dismissed: Whether a person said that it is not a question.
+        answer: The id of the message that a person chose as its answer.
+        answered: That message's time, as a stamp. Lua would round it as a number.
+        taker: Who took it.
+        taker_name: That person as others see them.
     """
 
     messages: tuple[str, ...] = ()
@@ -136,6 +189,20 @@ class Note:
     author_name: str | None = None
     solved: bool = False
     dropped: bool = False
+    dismissed: bool = False
+    answer: str | None = None
+    answered: str | None = None
+    taker: str | None = None
+    taker_name: str | None = None
+
+    @classmethod
+    def on(cls, record: ItemRecord, notes: Mapping[str, "Note"]) -> "Note":
+        """All that a channel's notes say of an item."""
+        note = cls()
+        for message_id in record.messages:
+            if message_id in notes:
+                note = note.filled_from(notes[message_id])
+        return note
 
     @property
     def is_empty(self) -> bool:

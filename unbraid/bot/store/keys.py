@@ -43,7 +43,7 @@ class Key:
         erased: What erases it.
         holds: What is in it.
         words: Whether that is people's words, or anything made from them.
-        per: If there is one such key for each person, message or platform, which of them.
+        per: If there is one such key for each of several things, such as people, which things.
         carried: Whether it is copied when its channel gets a new id, as nothing could make it
             again. It must then be a hash or a sorted set.
     """
@@ -70,6 +70,9 @@ KEYS = (
     Key("channel", "heirs", Erased.WHEN_OFF, "a deleted id's stand-in, for buttons", carried=True),
     Key("channel", "cutoffs", Erased.ON_REMOVAL, "a copy of the space's opt-outs"),
     Key("channel", "erasing", Erased.ON_REMOVAL, "the opt-outs that are not yet carried out"),
+    # The search index
+    Key("channel", "postings", Erased.WITH_MESSAGE, "the messages under each term", words=True),
+    Key("channel", "terms", Erased.WITH_MESSAGE, "each message's terms, hashed", words=True),
     # What the worker makes of them
     Key("channel", "encodings", Erased.WITH_MESSAGE, "each message's vectors", words=True),
     Key("channel", "placements", Erased.WITH_MESSAGE, "each message's conversation and parent"),
@@ -77,7 +80,9 @@ KEYS = (
     Key("channel", "changed", Erased.WHEN_OFF, "the ids that changed since the last job"),
     Key("channel", "stale", Erased.WITH_MESSAGE, "the ids that are to be ranked"),
     Key("channel", "spoiled", Erased.WHEN_OFF, "the ids that changed during the present job"),
-    Key("channel", "fresh", Erased.WITH_MESSAGE, "the ids that may get a reply link"),
+    Key(
+        "channel", "fresh", Erased.WITH_MESSAGE, "the ids that may get a reply link or a suggestion"
+    ),
     Key("channel", "aside", Erased.WITH_MESSAGE, "the ids that the engine cannot read"),
     Key("channel", "trials", Erased.WHEN_OFF, "what workers were trying when they died"),
     Key("channel", "unfinished", Erased.WITH_MESSAGE, "the ids whose job failed, to try again"),
@@ -88,12 +93,16 @@ KEYS = (
     Key("channel", "item_order", Erased.WITH_MESSAGE, "each item's latest time"),
     Key("channel", "conversation_items", Erased.WITH_MESSAGE, "each conversation's items"),
     Key("channel", "owed", Erased.WITH_MESSAGE, "open asks, by whom they are put to"),
+    Key("channel", "waiting_on_helpers", Erased.WITH_MESSAGE, "open asks, by when the wait began"),
+    Key("channel", "waiting_on_asker", Erased.WITH_MESSAGE, "those that wait on their asker"),
+    Key("channel", "expired_open", Erased.WHEN_OFF, "when asks were put that expired unanswered"),
     Key("channel", "unread", Erased.WHEN_OFF, "the ids that changed since items were read"),
     Key("channel", "unread_conversations", Erased.WHEN_OFF, "the conversations to read again"),
     # People's corrections
     Key("channel", "pins", Erased.WITH_MESSAGE, "where people put messages", carried=True),
     Key("channel", "regroupings", Erased.WHEN_OFF, "how to undo a move", carried=True),
     Key("channel", "notes", Erased.WITH_MESSAGE, "titles and marks", words=True, carried=True),
+    Key("channel", "chosen", Erased.WITH_MESSAGE, "the answers that notes name", carried=True),
     # Publishing
     Key("channel", "schedules", Erased.WHEN_OFF, "digest schedules"),
     Key("channel", "posts", Erased.AFTER_REMOVAL, "what each public post is about"),
@@ -102,6 +111,7 @@ KEYS = (
     Key("channel", "awaited", Erased.AFTER_REMOVAL, "ids quoted before a removal", carried=True),
     Key("channel", "sending", Erased.BY_ITSELF, "the outbox's lease"),
     Key("channel", "linked", Erased.BY_ITSELF, "the pause between two reply links"),
+    Key("channel", "suggested", Erased.BY_ITSELF, "the pause between two suggestions"),
     # A workspace or server
     Key("space", "channels", Erased.ON_REMOVAL, "the ids of its channels"),
     Key("space", "cutoffs", Erased.NEVER, "up to when each person's messages are kept out"),
@@ -113,7 +123,12 @@ KEYS = (
     Key("space", "notices", Erased.ON_REMOVAL, "what to tell each person at their next command"),
     Key("space", "mentioned", Erased.BY_ITSELF, "a mention that was answered", per="message"),
     Key("space", "requests", Erased.BY_ITSELF, "a person's requests this minute", per="person"),
+    Key("space", "suggested", Erased.BY_ITSELF, "the pause between a person's", per="person"),
     # The service
+    Key("searches", "waiting", Erased.BY_ITSELF, "the searches that wait for a worker"),
+    Key("searches", "asked", Erased.BY_ITSELF, "a query and its hits", words=True, per="search"),
+    Key("searches", "answered", Erased.BY_ITSELF, "each hit's nearness in meaning", per="search"),
+    Key("searches", "served", Erased.BY_ITSELF, "that a worker is there to take them"),
     Key("queue", "urgent", Erased.BY_ITSELF, "a stream of the channels that somebody waits for"),
     Key("queue", "routine", Erased.BY_ITSELF, "a stream of the other channels with work"),
     Key("queue", "queued", Erased.BY_ITSELF, "which channels are in those streams"),
@@ -145,7 +160,7 @@ def prefix(owner: Owner) -> str:
 
 
 def key(owner: Owner, name: str, subject: str = "") -> str:
-    """A key's full name. `subject` is the person, message or platform, for a key that has one for each."""
+    """A key's full name. `subject` says which, for a key that is declared `per` something."""
     declared = declared_for(kind_of(owner))[name]
     return prefix(owner) + (f"{name}:{subject}" if declared.per else name)
 

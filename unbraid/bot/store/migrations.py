@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
 from unbraid.bot.contract.events import Channel
-from unbraid.bot.store import posts, queue, reading, scripts
+from unbraid.bot.store import posts, queue, reading, scripts, search_index
 from unbraid.bot.store.connection import Store
 
 Step = Callable[[Store, Channel], Awaitable[None]]
@@ -31,5 +31,5 @@ async def move_notes_to_messages(store: Store, channel: Channel) -> None:
 
 # By the format that they start from. A step's number is its place, so add new ones at the end.
 STEPS: dict[int, tuple[Step, ...]] = {
-    1: (index_posts_by_author, move_notes_to_messages),
+    1: (index_posts_by_author, move_notes_to_messages, search_index.index_all),
 }

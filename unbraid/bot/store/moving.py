@@ -37,6 +37,7 @@ async def _move_settings(store: Store, old: Channel, new: Channel) -> None:
         store,
         new,
         links=int(before.links or after.links),
+        suggests=int(before.suggests or after.suggests),
         managers_correct=int(before.managers_correct or after.managers_correct),
         retention=after.retention or before.retention,
         floor=max(before.floor, after.floor),
@@ -45,9 +46,9 @@ async def _move_settings(store: Store, old: Channel, new: Channel) -> None:
     )
     if before.off:
         await removal.turn_off(store, new)
-    taken = {schedule.target for schedule in await schedules.read_schedules(store, new)}
+    taken = {schedule.slot for schedule in await schedules.read_schedules(store, new)}
     for schedule in await schedules.read_schedules(store, old):
-        if schedule.target not in taken:
+        if schedule.slot not in taken:
             await schedules.save_schedule(store, new, schedule)
 
 

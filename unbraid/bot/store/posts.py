@@ -13,6 +13,9 @@ from unbraid.bot.store.keys import key
 from unbraid.bot.store.queue import Backlog, announce
 from unbraid.bot.store.records import pack_fields, unpack_fields
 
+_CHANNELS_PAUSE_SECONDS = 60
+_PERSONS_PAUSE_SECONDS = 600
+
 
 @dataclass(frozen=True, slots=True)
 class Post:
@@ -34,6 +37,7 @@ class Post:
         problem: Why it will never be posted.
         record: What the presenter needs to make the same page again. It holds no words.
         also: The ids of the other channels that it draws on.
+        only_for: The one person who is to see it, if it is whispered and not posted.
         owner: Set on the copy that each of those holds, to the id of the channel that has the post.
             The copy is never sent: when it becomes due, it makes the post due.
     """
@@ -53,6 +57,7 @@ class Post:
     problem: str | None = None
     record: str = ""
     also: tuple[str, ...] = ()
+    only_for: str = ""
     owner: str = ""
 
     def pack(self) -> str:
@@ -150,6 +155,28 @@ async def pass_to_owner(store: Store, source: Channel, due: DuePost) -> None:
     exists = await scripts.run(store, "make_due", owner, due.post.key)
     await announce(store, {owner: Backlog(posts=True)})
     await swap(store, source, due.post, due.post if exists else None, done=due.changes)
+
+
+async def claim_suggestion(store: Store, channel: Channel, person: str, post: str) -> bool:
+    """Whether the pauses since the last suggestions, here and to this person, are over."""
+    pauses = {
+        key(channel.space, "suggested", person): _PERSONS_PAUSE_SECONDS,
+        key(channel, "suggested"): _CHANNELS_PAUSE_SECONDS,
+    }
+    for name, seconds in pauses.items():
+        await store.call("SET", name, post, "NX", "EX", seconds)
+        if await store.call("GET", name) != post.encode():
+            return False
+    return True
+
+
+async def withdraw_suggestion(store: Store, channel: Channel, post_key: str) -> None:
+    """Leave a posted suggestion nothing to show, so that the outbox takes it down."""
+    while post := await read_post(store, channel, post_key):
+        if await swap(store, channel, post, replace(post, query=replace(post.query, parent=""))):
+            await scripts.run(store, "make_due", channel, post_key)
+            await announce(store, {channel: Backlog(posts=True)})
+            return
 
 
 async def drop_posts_before(store: Store, source: Channel, cutoff: datetime) -> None:

@@ -80,16 +80,20 @@ async def claim(
 
 
 async def commit(
-    store: Store, job: ReadingJob, result: ReadingResult, link: Post | None
+    store: Store, job: ReadingJob, result: ReadingResult, posts: Sequence[Post]
 ) -> Backlog | None:
     """End a job. None means that the lease was lost and nothing was written."""
-    pause_ms = int(LINK_PAUSE.total_seconds() * 1000)
+    queued = []
+    for post in posts:
+        switch = "links" if post.query.kind == "link" else "suggests"
+        queued.append({"key": post.key, "record": post.pack(), "switch": switch})
     header = pack(
         {
             "conversations": job.conversations,
             "failed": result.failed,
             "fresh": sorted(job.fresh),
-            "link": link and {"key": link.key, "record": link.pack(), "pause": pause_ms},
+            "posts": queued,
+            "link_pause": int(LINK_PAUSE.total_seconds() * 1000),
         }
     )
     records = [pack(item.to_json()) for item in result.items]

@@ -17,21 +17,21 @@ async def read_schedules(store: Store, channel: Channel) -> list[Schedule]:
     return sorted(found, key=lambda schedule: (schedule.due, schedule.target))
 
 
-async def read_schedule(store: Store, channel: Channel, target: str) -> Schedule | None:
-    """The schedule to one target."""
-    record = await store.call("HGET", key(channel, "schedules"), target)
+async def read_schedule(store: Store, channel: Channel, slot: str) -> Schedule | None:
+    """The schedule in one slot."""
+    record = await store.call("HGET", key(channel, "schedules"), slot)
     return unpack_fields(Schedule, record) if record else None
 
 
 async def save_schedule(store: Store, channel: Channel, schedule: Schedule) -> None:
-    """Add a schedule, in place of any to the same target."""
-    await store.call("HSET", key(channel, "schedules"), schedule.target, pack_fields(schedule))
+    """Add a schedule, in place of any in the same slot."""
+    await store.call("HSET", key(channel, "schedules"), schedule.slot, pack_fields(schedule))
     await index_schedules(store, channel)
 
 
-async def drop_schedule(store: Store, channel: Channel, target: str) -> None:
-    """Stop the digest to one target."""
-    await store.call("HDEL", key(channel, "schedules"), target)
+async def drop_schedule(store: Store, channel: Channel, slot: str) -> None:
+    """Stop the schedule in one slot."""
+    await store.call("HDEL", key(channel, "schedules"), slot)
     await index_schedules(store, channel)
 
 
@@ -52,10 +52,10 @@ async def advance(
     replaces: Post | None = None,
 ) -> None:
     """Replace a schedule and queue its digest in one step, unless either changed meanwhile."""
-    before = await store.call("HGET", key(channel, "schedules"), old.target)
+    before = await store.call("HGET", key(channel, "schedules"), old.slot)
     if before is None or unpack_fields(Schedule, before) != old:
         return
-    arguments = [old.target, before, pack_fields(new, over=before)]
+    arguments = [old.slot, before, pack_fields(new, over=before)]
     if post:
         post_before = await posts.stored_record(store, channel, replaces) if replaces else b""
         if post_before is None:

@@ -18,6 +18,7 @@ class ChannelState:
         registered: Whether it takes messages.
         off: Whether a manager told the bot not to read it.
         links: Whether reply links are on.
+        suggests: Whether askers are told of earlier answers.
         managers_correct: Whether only those who manage it may correct its items.
         retention: Its own retention period in days, if it has one.
         floor: Nothing up to this is stored: it was said while the channel was off, or has expired.
@@ -32,6 +33,7 @@ class ChannelState:
         settled: The last version that its items fully reflect.
         erasures: Counts the opt-outs that were carried out.
         problem: Why its last digest was not posted.
+        reminder_problem: Why its last reminder was not.
         link_problem: Why its last reply link was not posted.
         correction_problem: Why one of its posts can be neither corrected nor deleted.
     """
@@ -39,6 +41,7 @@ class ChannelState:
     registered: bool
     off: bool
     links: bool
+    suggests: bool
     managers_correct: bool
     retention: int | None
     floor: datetime
@@ -53,6 +56,7 @@ class ChannelState:
     settled: int
     erasures: int
     problem: str | None
+    reminder_problem: str | None
     link_problem: str | None
     correction_problem: str | None
 
@@ -88,6 +92,7 @@ async def read_state(store: Store, channel: Channel) -> ChannelState:
         registered="registered" in fields,
         off="off" in fields,
         links="links" in fields,
+        suggests="suggests" in fields,
         managers_correct="managers_correct" in fields,
         retention=number("retention") or None,
         floor=time("floor") or EPOCH,
@@ -102,6 +107,7 @@ async def read_state(store: Store, channel: Channel) -> ChannelState:
         settled=number("settled"),
         erasures=number("erasures"),
         problem=text("problem"),
+        reminder_problem=text("reminder_problem"),
         link_problem=text("link_problem"),
         correction_problem=text("correction_problem"),
     )

@@ -46,11 +46,25 @@ def _undoing(opened: OpenedItem) -> _Options:
     options = []
     if opened.listed.note.title:
         options.append(("Undo the renaming", opened.action("untitle")))
+    options += [(label, opened.action("mark", argument=mark)) for label, mark in _marks(opened)]
     if opened.listed.note.dropped:
         options.append(("Put it back in digests", opened.action("undrop")))
     if opened.conversation.id.startswith(PINNED):
         options.append(("Undo the last move, split or merge", opened.action("regroup")))
     return options
+
+
+def _marks(opened: OpenedItem) -> list[tuple[str, str]]:
+    note, marks = opened.listed.note, []
+    if note.dismissed:
+        marks.append(("It is a question", "restore"))
+    elif opened.listed.record.kind == "ask":
+        marks.append(("Not a question", "dismiss"))
+    if opened.listed.is_open:
+        marks.append(("Let it go", "release") if note.taker else ("Take it", "take"))
+    if note.answer:
+        marks.append(("Undo the chosen answer", "unanswer"))
+    return marks
 
 
 def _other_pages(opened: OpenedItem, shown: range, page_size: int) -> _Options:

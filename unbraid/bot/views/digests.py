@@ -55,7 +55,7 @@ def digest_page(builder: PageBuilder, frame: ListFrame, shown: Sequence[QuotedIt
     heading = None
     for number, quoted in enumerate(ordered, 1):
         lines = item_lines(builder, quoted, number, here)
-        if heading != _heading(quoted.listed):
+        if heading != _heading(quoted.listed) and frame.query.kind != "reminder":
             heading = _heading(quoted.listed)
             lines.insert(0, line(Text(heading, bold=True)))
         sections.append(Section(tuple(lines)))
@@ -71,7 +71,8 @@ def digest_page(builder: PageBuilder, frame: ListFrame, shown: Sequence[QuotedIt
         unanswered = Action.showing(replace(frame.query, kind="unanswered"), frame.channel.id)
         buttons.append(Button("Unanswered questions", str(unanswered)))
     menus = (*opening_menu(builder, ordered, everything, 1), *_dropping_menu(frame, ordered))
-    return builder.page(View("Digest", (*sections, *footnotes(notes)), menus, tuple(buttons)))
+    title = "Still waiting for an answer" if frame.query.kind == "reminder" else "Digest"
+    return builder.page(View(title, (*sections, *footnotes(notes)), menus, tuple(buttons)))
 
 
 def _dropping_menu(frame: ListFrame, shown: Sequence[QuotedItem]) -> tuple[Menu, ...]:
@@ -92,6 +93,11 @@ def _heading(listed: ListedItem) -> str:
 
 def _period(frame: ListFrame) -> Line:
     query, totals = frame.query, frame.totals
+    if query.kind == "reminder":
+        waiting = f"{count(totals.items, 'question')} in "
+        return line(
+            waiting, ChannelName(frame.channel.id), ", from before ", When(query.until), "."
+        )
     noun = "open question" if query.kind == "open digest" else "item"
     size = f": {count(totals.items, noun)}, {count(totals.messages, 'message')}."
     channels = frame.sources or [frame.channel]
@@ -108,7 +114,7 @@ def _not_shown(frame: ListFrame, shown: Sequence[QuotedItem]) -> list[Line]:
     if hidden <= 0:
         return []
     # A question that was marked solved since is still one of those that were shown.
-    shown_questions = sum(quoted.item.status == "unanswered" for quoted in shown)
+    shown_questions = sum(quoted.listed.as_read.record.status == "unanswered" for quoted in shown)
     questions = min(hidden, frame.totals.open_questions - shown_questions)
     among = f", {questions:,} of them unanswered" if questions > 0 else ""
     return [line(f"Not shown: {count(hidden, 'more item')}{among}.")]

@@ -28,27 +28,29 @@ class ListedItem:
     """A stored item, with people's corrections applied. None of its messages is loaded.
 
     Attributes:
+        as_read: What the reader made of it.
         note: What people said of it.
         continues: Whether it began before the period that is shown.
         update: A message to show in place of its outcome: what is new, or what names the reader.
         need: Why it concerns the reader, in a catch-up.
+        stored: The item as the note corrects it.
     """
 
     channel: Channel
-    stored: StoredItem
+    as_read: StoredItem
     note: Note = field(default_factory=Note)
     continues: bool = False
     update: str | None = None
     need: Need | None = None
+    stored: StoredItem = field(init=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "stored", self.as_read.corrected(self.note))
 
     @classmethod
     def of(cls, channel: Channel, stored: StoredItem, notes: Mapping[str, Note]) -> "ListedItem":
         """Apply those of a channel's notes that lie on the item's messages."""
-        note = Note()
-        for message_id in stored.record.messages:
-            if message_id in notes:
-                note = note.filled_from(notes[message_id])
-        return cls(channel, stored, note)
+        return cls(channel, stored, Note.on(stored.record, notes))
 
     @property
     def id(self) -> str:
@@ -60,7 +62,7 @@ class ListedItem:
 
     @property
     def status(self) -> Status:
-        return "solved" if self.note.solved else self.record.status
+        return self.record.status
 
     @property
     def is_open(self) -> bool:
@@ -69,12 +71,13 @@ class ListedItem:
     @property
     def is_doubted(self) -> bool:
         """Whether its status is too unsure to be stated as a fact."""
-        return self.record.doubtful and not self.note.solved
+        return self.record.doubtful
 
     @property
     def is_minor(self) -> bool:
         """Whether a long list may fold it into a count."""
-        return self.record.importance < MINOR_BELOW and self.note.is_empty and not self.need
+        is_noted = not (self.note.is_empty or self.note.dismissed)
+        return self.record.importance < MINOR_BELOW and not is_noted and not self.need
 
 
 @dataclass(frozen=True, slots=True)

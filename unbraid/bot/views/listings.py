@@ -6,10 +6,11 @@ from datetime import datetime, timedelta
 
 from unbraid.bot.contract.events import Channel
 from unbraid.bot.contract.query import Query
-from unbraid.bot.contract.times import EPOCH, now
+from unbraid.bot.contract.times import EPOCH, NEVER, now
 from unbraid.bot.contract.view import ChannelName, Line, When, line
 from unbraid.bot.store import Store, corrections, items
-from unbraid.bot.store.state import read_state
+from unbraid.bot.store.items import Progress
+from unbraid.bot.store.state import ChannelState, read_state
 from unbraid.bot.views.items import ListedItem
 from unbraid.core.words import count
 
@@ -128,6 +129,12 @@ def join_listings(here: Channel, query: Query, parts: Sequence[Listing]) -> List
     )
 
 
+def _is_left_waiting(listed: ListedItem) -> bool:
+    """One that began before the period has had its reminder."""
+    record = listed.record
+    return record.waiting_on == "helpers" and not record.taken_by and not listed.continues
+
+
 async def load_listing(
     store: Store, channel: Channel, query: Query, retention_days: int
 ) -> Listing:
@@ -159,19 +166,38 @@ async def load_listing(
         listed_items.sort(key=by_importance)
     if query.kind == "open digest":
         listed_items = [listed for listed in listed_items if listed.is_open]
+    if query.kind == "reminder":
+        listed_items = [listed for listed in listed_items if _is_left_waiting(listed)]
     if query.is_scheduled:
         listed_items = [listed for listed in listed_items if not listed.note.dropped]
 
     progress = await items.read_progress(store, channel, since, until)
+    gaps = replace(_gaps(channel, progress, query.since, state, oldest), cut_from=cut_from)
+    is_whole = not (gaps.is_unread or cut_from)
+    chatter = max(0, progress.messages - in_items - progress.waiting) if is_whole else 0
+    return Listing(channel, query, listed_items, progress.messages, chatter, [gaps])
+
+
+async def gaps_in(
+    store: Store, channel: Channel, since: datetime | None, retention_days: int
+) -> Gaps:
+    """What is missing from a time on or, without one, from all that is held."""
+    state = await read_state(store, channel)
+    oldest = state.oldest_kept(now(), retention_days)
+    progress = await items.read_progress(store, channel, max(since or EPOCH, oldest), NEVER)
+    return _gaps(channel, progress, since or NEVER, state, oldest)
+
+
+def _gaps(
+    channel: Channel, progress: Progress, since: datetime, state: ChannelState, oldest: datetime
+) -> Gaps:
     known_from = max(state.read_from or EPOCH, oldest)
-    gaps = Gaps(
+    # A share of the whole queue asks for all time, and so misses nothing.
+    is_missing = EPOCH < since < known_from - _GAP_IGNORED
+    return Gaps(
         channel=channel.id,
-        known_from=known_from if query.since + _GAP_IGNORED < known_from else None,
-        cut_from=cut_from,
+        known_from=known_from if is_missing else None,
         is_unread=bool(progress.messages) and not progress.was_read,
         waiting=progress.waiting,
         failed=progress.failed,
     )
-    is_whole = not (gaps.is_unread or cut_from)
-    chatter = max(0, progress.messages - in_items - progress.waiting) if is_whole else 0
-    return Listing(channel, query, listed_items, progress.messages, chatter, [gaps])

@@ -5,10 +5,12 @@ from dataclasses import dataclass, replace
 
 from unbraid.bot.contract.events import Channel
 from unbraid.bot.contract.query import Action, Query
+from unbraid.bot.contract.times import EPOCH
 from unbraid.bot.contract.view import (
     MAX_LABEL,
     Button,
     ChannelName,
+    Inline,
     Line,
     Menu,
     Section,
@@ -65,7 +67,7 @@ def list_page(builder: PageBuilder, frame: ListFrame, shown: Sequence[QuotedItem
         sections.append(Section(tuple(lines)))
     sections += footnotes([*_position(frame, len(shown)), *left_out(frame)])
 
-    buttons = _paging_buttons(frame, len(shown))
+    buttons = paging_buttons(frame, len(shown))
     if not frame.public and any(quoted.channel == frame.channel for quoted in shown):
         label = "Share this channel's part" if frame.is_personal else "Share to channel"
         buttons.append(Button(label, str(Action("share", frame.channel.id, origin=frame.query))))
@@ -96,12 +98,18 @@ def opening_menu(
     return menu("Open an item", options)
 
 
-def left_out(frame: ListFrame) -> list[Line]:
-    """The chatter that was only counted, and the gaps."""
-    caveats = list(dict.fromkeys(frame.caveats))
+def fewest_caveats(all_caveats: Sequence[Line]) -> list[Line]:
+    """The first few, and a count of the rest."""
+    caveats = list(dict.fromkeys(all_caveats))
     if len(caveats) > _MAX_CAVEATS + 1:
         caveats[_MAX_CAVEATS:] = [line(f"There are {len(caveats) - _MAX_CAVEATS} more such gaps.")]
-    if not frame.totals.chatter or frame.query.kind in ("unanswered", "open digest"):
+    return caveats
+
+
+def left_out(frame: ListFrame) -> list[Line]:
+    """The chatter that was only counted, and the gaps."""
+    caveats = fewest_caveats(frame.caveats)
+    if not frame.totals.chatter or frame.query.kind in ("unanswered", "open digest", "reminder"):
         return caveats
     chatter = count(frame.totals.chatter, "message")
     return [line(f"Not listed: {chatter} of greetings, chatter or bots."), *caveats]
@@ -117,7 +125,9 @@ def _overview(frame: ListFrame) -> Line:
             return line("Nothing new since ", since, ".")
         return line(f"{count(totals.items, 'item')} since ", since, f" ({size}).")
 
-    place = (" in ", ChannelName(frame.channel.id), " since ", since)
+    place: list[Inline | str] = [" in ", ChannelName(frame.channel.id)]
+    if frame.query.since > EPOCH:
+        place += [" since ", since]
     if not totals.messages:
         return line("No messages", *place, ".")
     if frame.query.kind != "unanswered":
@@ -139,7 +149,9 @@ def _position(frame: ListFrame, shown: int) -> list[Line]:
     return [line(f"Showing {offset + 1}–{offset + shown} of {totals.items:,}.")]
 
 
-def _paging_buttons(frame: ListFrame, shown: int) -> list[Button]:
+def paging_buttons(frame: ListFrame, shown: int) -> list[Button]:
+    """To the page before and the page after."""
+
     def button(label: str, offset: int) -> Button:
         origin = replace(frame.query, offset=offset)
         return Button(label, str(Action.showing(origin, frame.channel.id)))

@@ -12,6 +12,7 @@ from unbraid.bot.store.item_records import StoredItem
 from unbraid.bot.store.records import pack_fields, unpack_fields
 from unbraid.bot.views.builder import Page
 from unbraid.bot.views.conversation import first_position, link_page
+from unbraid.bot.views.hits import suggestion_page
 from unbraid.bot.views.items import ListedItem, quote_items
 from unbraid.bot.views.listings import Gaps, Totals
 from unbraid.bot.views.lists import ListFrame
@@ -69,6 +70,8 @@ class PostWriter:
             return self._presenter.builder().page(PROMPT)
         if query.kind == "link":
             return await self._link(channel, query)
+        if query.kind == "suggestion":
+            return await self._suggestion(channel, query, sources[-1])
         if query.kind == "thread":
             opened = await self._presenter.open(channel, query.message)
             return self._presenter.thread(opened) if opened else None
@@ -93,6 +96,16 @@ class PostWriter:
             return None
         builder = self._presenter.builder()
         return link_page(builder, channel, found[query.message], found[query.parent])
+
+    async def _suggestion(self, channel: Channel, query: Query, source: Channel) -> Page | None:
+        asked = await reading.read_messages(self._store, channel, [query.message])
+        earlier = await self._presenter.open(source, query.parent)
+        if not asked or earlier is None or earlier.quoted.item.outcome is None:
+            return None
+        if earlier.quoted.opening.id != query.parent:  # It was deleted, and another stands for it.
+            return None
+        builder = self._presenter.builder()
+        return suggestion_page(builder, channel, asked[query.message], earlier.quoted)
 
     async def _list(
         self, channel: Channel, query: Query, sources: Sequence[Channel], *, is_correction: bool
@@ -178,10 +191,10 @@ class PostWriter:
         """That somebody is on an item is kept, but not who, nor whom it was put to."""
         shown = []
         for listed in listed_items:
-            pins = await self._pins(listed.channel, listed.stored)
-            somebody = ("",) if listed.record.taken_by else ()
-            record = replace(listed.record, addressees=(), taken_by=somebody)
-            item = replace(listed.stored, record=record).to_json()
+            pins = await self._pins(listed.channel, listed.as_read)
+            somebody = ("",) if listed.as_read.record.taken_by else ()
+            record = replace(listed.as_read.record, addressees=(), taken_by=somebody)
+            item = replace(listed.as_read, record=record, owed_by=()).to_json()
             channel_id = "" if listed.channel == owner else listed.channel.id
             shown.append(ShownItem(item, pins, listed.continues, listed.update, channel_id))
         return tuple(shown)

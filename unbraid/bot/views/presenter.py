@@ -27,6 +27,7 @@ from unbraid.bot.views.lists import ListFrame, list_page
 from unbraid.bot.views.opening import OpenedItem, open_item
 from unbraid.bot.views.people import count_answers, people_page
 from unbraid.bot.views.prose import ProseWriter
+from unbraid.bot.views.search import Searcher
 from unbraid.bot.views.welcome import welcome_view
 
 _ITEMS_WITH_PROSE = 6
@@ -44,6 +45,7 @@ class Presenter:
         self._platform = platform
         self._settings = settings
         self._retention_days = settings.retention_days
+        self.searcher = Searcher(store, settings.retention_days)
         self._writer = None
         if settings.llm_url and settings.llm_model:
             api_key = settings.llm_api_key.get_secret_value() if settings.llm_api_key else None

@@ -20,6 +20,8 @@ class Ranker(Protocol):
 
     def rank(self, spans: Sequence[Span]) -> list[list[Ranking]]: ...
 
+    def similarities(self, text: str, groups: Sequence[Sequence[bytes]]) -> list[float]: ...
+
 
 def rank_jobs(engine: Ranker, jobs: Sequence[RankingJob]) -> list[RankingResult]:
     """Encode what is new in all the jobs at once, rank them in one pass, and place the messages."""

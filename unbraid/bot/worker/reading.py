@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from unbraid.bot.store.item_records import StoredItem, plain_record
+from unbraid.bot.store.item_records import Note, StoredItem, plain_record
 from unbraid.bot.store.reading_jobs import ReadingJob, ReadingResult
 from unbraid.bot.telemetry import metrics
 from unbraid.core.items import ItemRecord, Reader
@@ -41,7 +41,7 @@ def _read(reader: Reader, job: ReadingJob, conversations: Collection[str]) -> li
         if placement.id in job.notes and placement.conversation in conversations:
             records = _holding_note(job, records, placement.id, placement.conversation)
     messages = {message.id: message for message in job.messages}
-    return [StoredItem.of(record, messages) for record in records]
+    return [StoredItem.of(each, messages).indexed(Note.on(each, job.notes)) for each in records]
 
 
 def _holding_note(

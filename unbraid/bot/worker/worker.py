@@ -21,7 +21,8 @@ from unbraid.bot.worker.model_thread import EngineHungError, ModelThread
 from unbraid.bot.worker.ranking import Ranker, rank_jobs
 from unbraid.bot.worker.reading import read_job
 from unbraid.bot.worker.reading_plan import ReadingPlan
-from unbraid.bot.worker.reply_links import reply_link
+from unbraid.bot.worker.searches import serve_searches
+from unbraid.bot.worker.unasked_posts import unasked_posts
 from unbraid.core.errors import UnbraidError
 from unbraid.core.items import Reader
 
@@ -48,7 +49,8 @@ class Worker:
 
     async def run(self) -> None:
         """Work until cancelled, and then finish the batch in hand."""
-        tasks = Tasks()
+        tasks, searches = Tasks(), Tasks()
+        searches.start(serve_searches(self._store, self._engine, self._thread))
         try:
             while True:
                 try:
@@ -62,6 +64,7 @@ class Worker:
                     self._next_reclaim = 0
                     await asyncio.sleep(1)
         finally:
+            await searches.drain(0)
             await tasks.drain()
             self._thread.close()
 
@@ -172,8 +175,8 @@ class Worker:
             await queue.announce_backlog(self._store, lease.channel)
             return Backlog()
         result = await self._thread.run(partial(read_job, self._reader, job))
-        link = reply_link(job, result, now())
-        backlog = await reading_jobs.commit(self._store, job, result, link)
+        posts = unasked_posts(job, result, now())
+        backlog = await reading_jobs.commit(self._store, job, result, posts)
         self._reading_plan.remove(lease.channel)
         return backlog or _dropped(lease.channel)
 

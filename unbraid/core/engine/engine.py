@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Self, TypeVar, get_args
 
 import torch
+from torch.nn import functional as F
 
 from unbraid.core.engine.bicl import BiCL
 from unbraid.core.engine.encoding.encoder import Encoder
@@ -137,6 +138,16 @@ class Engine:
             for (at, _), some in zip(batch, found, strict=True):
                 rankings[at] += some
         return rankings
+
+    def similarities(self, text: str, groups: Sequence[Sequence[bytes]]) -> list[float]:
+        """The cosine between a text's meaning and that of each group of encodings, or 0 if empty."""
+        encodings = [encoding for group in groups for encoding in group]
+        asked = self.encoder.meanings(self.encoder.vocabulary.tokenize([text]))  # [1, dim]
+        meanings = torch.tensor(self.encoder.decode(encodings).meaning, dtype=torch.float32)
+        owners = torch.repeat_interleave(torch.tensor([len(group) for group in groups]))
+        sums = torch.zeros(len(groups), asked.shape[1]).index_add(0, owners, F.normalize(meanings))
+        cosines: list[float] = F.cosine_similarity(sums, asked).tolist()
+        return cosines
 
     def untangle(
         self, messages: Sequence[Message], progress: Callable[[int], None] | None = None

@@ -23,10 +23,7 @@ async def rename(context: RequestContext, action: Action, text: str) -> View:
     title = one_line(mask_secrets(text), _RENAME.max_length)
     if not title:
         raise DeclinedError("A title needs some text.")
-    if await ingest.cutoff_of(context.store, context.channel.space, context.person) == NEVER:
-        raise DeclinedError(
-            "You opted out, so Unbraid keeps none of your words. See ", Code("/untangle optin"), "."
-        )
+    await require_opted_in(context)
     name = context.request.name or None
     await change_note(context, action.message, title=title, author=context.person, author_name=name)
     return await item_view(context, action, remark="Renamed.")
@@ -51,6 +48,14 @@ async def unmark_solved(context: RequestContext, action: Action) -> View:
     """The reader's status holds again."""
     await change_note(context, action.message, solved=False)
     return await item_view(context, action, remark="No longer marked as solved.")
+
+
+async def require_opted_in(context: RequestContext) -> None:
+    """Decline a correction that would keep the words or the name of someone who opted out."""
+    if await ingest.cutoff_of(context.store, context.channel.space, context.person) == NEVER:
+        raise DeclinedError(
+            "You opted out, so Unbraid keeps none of your words. See ", Code("/untangle optin"), "."
+        )
 
 
 async def change_note(context: RequestContext, message_id: str, **changes: Any) -> None:

@@ -152,4 +152,5 @@ async def describe_schedules(context: RequestContext) -> list[Line]:
 
 async def read_digests(context: RequestContext) -> list[Schedule]:
     """The channel's digests, the next one due first."""
-    return await schedules.read_schedules(context.store, context.channel)
+    planned = await schedules.read_schedules(context.store, context.channel)
+    return [schedule for schedule in planned if not schedule.wait_hours]

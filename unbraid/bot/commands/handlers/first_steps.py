@@ -6,8 +6,9 @@ from datetime import time
 from unbraid.bot.commands.context import RequestContext
 from unbraid.bot.commands.declarations import Access, HelpSection, button, command
 from unbraid.bot.commands.handlers.digests import schedule_daily
-from unbraid.bot.commands.handlers.lists import list_items, list_unanswered
+from unbraid.bot.commands.handlers.lists import list_items
 from unbraid.bot.commands.handlers.personal_digests import send_daily
+from unbraid.bot.commands.handlers.queue import list_unanswered
 from unbraid.bot.contract.query import Action
 from unbraid.bot.contract.view import Button, Code, View, notice
 from unbraid.bot.store.state import read_state

@@ -1,20 +1,20 @@
-"""Lists of one channel: of its items, of its open questions, and of who answers."""
+"""Lists of one channel: of its items, and of who answers."""
 
 from datetime import datetime, timedelta
 
 from unbraid.bot.commands.arguments import SINCE
 from unbraid.bot.commands.context import RequestContext
+from unbraid.bot.commands.counted_periods import TICK, start_of_last
 from unbraid.bot.commands.declarations import Access, HelpSection, button, command
 from unbraid.bot.commands.errors import DeclinedError
 from unbraid.bot.commands.handlers.catch_up import show_catch_up
+from unbraid.bot.commands.handlers.queue import show_queue
 from unbraid.bot.contract.query import Action, Kind, Query
 from unbraid.bot.contract.times import EPOCH, now
 from unbraid.bot.contract.view import View
 from unbraid.bot.store import reading
-from unbraid.bot.store.state import read_state
 
 _QUIET_CHANNEL_MESSAGES = 50
-_TICK = timedelta(microseconds=1)
 
 
 @command(
@@ -27,18 +27,6 @@ _TICK = timedelta(microseconds=1)
 async def list_items(context: RequestContext, since: datetime | int | None = None) -> View:
     """By default the last day or, in a quiet channel, enough messages to be worth a look."""
     return await _show_new(context, "list", since)
-
-
-@command(
-    "unanswered",
-    "The open questions, oldest first",
-    [SINCE],
-    section=HelpSection.ASK,
-    access=Access.VIEW,
-)
-async def list_unanswered(context: RequestContext, since: datetime | int | None = None) -> View:
-    """By default the last week."""
-    return await _show_new(context, "unanswered", since)
 
 
 @command(
@@ -60,6 +48,8 @@ async def turn_page(context: RequestContext, action: Action) -> View:
         raise DeclinedError("That button no longer works.")
     if action.origin.is_personal:
         return await show_catch_up(context, action.origin)
+    if action.origin.is_queue:
+        return await show_queue(context, action.origin)
     await context.bring_up_to_date([(context.channel, None)])
     return await _show(context, action.origin)
 
@@ -72,7 +62,7 @@ async def _show_new(context: RequestContext, kind: Kind, asked: datetime | int |
     if isinstance(asked, datetime):
         since = asked
     elif asked:
-        since = await _start_of_last(context, asked, present)
+        since = await start_of_last(context, asked, present)
     elif kind == "list":
         since = await _start_of_a_look(context, present)
     else:
@@ -90,16 +80,4 @@ async def _start_of_a_look(context: RequestContext, present: datetime) -> dateti
     store, channel = context.store, context.channel
     first = await reading.time_beside(store, channel, present, -_QUIET_CHANNEL_MESSAGES)
     first = first or await reading.time_beside(store, channel, EPOCH, 1) or present
-    return min(present - timedelta(days=1), first - _TICK)
-
-
-async def _start_of_last(context: RequestContext, messages: int, present: datetime) -> datetime:
-    store, channel = context.store, context.channel
-    first = await reading.time_beside(store, channel, present, -messages)
-    if first is None:
-        await context.bring_up_to_date([(channel, EPOCH)])
-        first = await reading.time_beside(store, channel, present, -messages)
-    if first:
-        return first - _TICK
-    state = await read_state(store, channel)
-    return state.oldest_kept(present, context.settings.retention_days)
+    return min(present - timedelta(days=1), first - TICK)

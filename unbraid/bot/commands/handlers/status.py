@@ -5,9 +5,10 @@ from unbraid.bot.commands.declarations import Access, HelpSection, command
 from unbraid.bot.commands.handlers.digests import describe_schedules
 from unbraid.bot.commands.handlers.personal_digests import own_schedule
 from unbraid.bot.commands.scheduling import describe
+from unbraid.bot.contract.schedule import REMINDER
 from unbraid.bot.contract.times import EPOCH, NEVER, now
 from unbraid.bot.contract.view import Code, Line, Section, View, When, line
-from unbraid.bot.store import ingest, items, reading
+from unbraid.bot.store import ingest, items, reading, schedules
 from unbraid.bot.store.state import ChannelState, read_state
 from unbraid.core.words import count
 
@@ -26,6 +27,11 @@ async def show_status(context: RequestContext) -> View:
         lines.append(line(f"Reply links are {'on' if state.links else 'off'}."))
         if state.links and state.link_problem:
             lines.append(line(f"The last reply link was not posted. {state.link_problem}"))
+        lines.append(line(f"Suggestions are {'on' if state.suggests else 'off'}."))
+        if reminder := await schedules.read_schedule(context.store, context.channel, REMINDER):
+            lines.append(describe(reminder))
+            if state.reminder_problem:
+                lines.append(line(f"The last reminder was not posted. {state.reminder_problem}"))
         if state.managers_correct:
             lines.append(line("Corrections are kept to those who manage the channel."))
         lines += await describe_schedules(context)

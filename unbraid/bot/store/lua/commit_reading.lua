@@ -1,6 +1,7 @@
 -- Replace some conversations' items, if the lease still holds, and give the lease up.
 -- ARGV: token, JSON of `conversations` (each with the count of changes that was read), of the
--- `failed` ones, of the `fresh` messages that were seen and of any reply `link`, then the items' records. Returns the backlog, or nothing.
+-- `failed` ones, of the `fresh` messages that were seen and of the `posts` that they lead to,
+-- then the items' records. Returns the backlog, or nothing.
 if call('GET', K.lease) ~= ARGV[1] then return false end
 proceed_when_full()
 local job = cjson.decode(ARGV[2])
@@ -9,14 +10,18 @@ local function put_item(item, record)
   call('HSET', K.items, item.id, record)
   call('ZADD', K.item_order, item.ended, item.id)
   call('ZADD', K.conversation_items, 0, item.conversation .. ' ' .. item.id)
+  if item.queued ~= cjson.null then
+    call('ZADD', K['waiting_on_' .. item.queued], item.waiting_since, item.id)
+  end
   for _, person in ipairs(item.owed_by) do call('ZADD', K.owed, 0, person .. ' ' .. item.id) end
 end
 
-local function queue_reply_link(link)
-  if call('HEXISTS', K.state, 'links') == 0 or call('HEXISTS', K.posts, link.key) == 1 then return end
-  if call('SET', K.linked, 1, 'NX', 'PX', link.pause) then
-    call('HSET', K.posts, link.key, link.record)
-    call('HINCRBY', K.due, link.key, 1)
+-- A post needs its switch to be on. A reply link also needs the last one's pause to be over.
+local function queue_post(post)
+  if call('HEXISTS', K.state, post.switch) == 0 or call('HEXISTS', K.posts, post.key) == 1 then return end
+  if post.switch ~= 'links' or call('SET', K.linked, 1, 'NX', 'PX', job.link_pause) then
+    call('HSET', K.posts, post.key, post.record)
+    call('HINCRBY', K.due, post.key, 1)
   end
 end
 
@@ -43,7 +48,7 @@ end
 for id in pairs(before) do correct_posts('#' .. id) end
 
 for _, id in ipairs(job.fresh) do call('ZREM', K.fresh, id) end
-if job.link ~= cjson.null then queue_reply_link(job.link) end
+for _, post in ipairs(job.posts) do queue_post(post) end
 for _, conversation in ipairs(job.failed) do mark_unfinished(lookup(K.members, conversation, 1000)) end
 if settle_if_read() and call('EXISTS', K.unfinished) == 0 then call('HDEL', K.state, 'retries') end
 call('HDEL', K.state, 'reading_attempts')

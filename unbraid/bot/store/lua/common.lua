@@ -95,9 +95,36 @@ local function clear_trial(name)
   call('ZREMRANGEBYLEX', K.trials, '[' .. name .. ' ', '(' .. name .. '!')
 end
 
+-- `terms` is a posting of eight bytes, and then a hash of four bytes for each term.
+local function index_terms(id, terms)
+  if call('HSETNX', K.terms, id, terms) == 0 then return end
+  local posting = terms:sub(1, 8)
+  for at = 9, #terms, 4 do
+    local term = terms:sub(at, at + 3)
+    call('HSET', K.postings, term, (call('HGET', K.postings, term) or '') .. posting)
+  end
+end
+
+local function without_posting(postings, posting)
+  local at = postings:find(posting, 1, true)
+  while at and at % 8 ~= 1 do at = postings:find(posting, at + 1, true) end
+  return at and postings:sub(1, at - 1) .. postings:sub(at + 8) or postings
+end
+
+local function unindex_terms(id)
+  local terms = call('HGET', K.terms, id) or ''
+  call('HDEL', K.terms, id)
+  for at = 9, #terms, 4 do
+    local term = terms:sub(at, at + 3)
+    local rest = without_posting(call('HGET', K.postings, term) or '', terms:sub(1, 8))
+    if rest == '' then call('HDEL', K.postings, term) else call('HSET', K.postings, term, rest) end
+  end
+end
+
 -- Drop all that derives from a message's text. `spoiled` stops a worker from writing back what it is making.
 local function drop_derived(message)
   call('HDEL', K.encodings, message.id)
+  unindex_terms(message.id)
   call('SREM', K.aside, message.id)
   clear_trial(message.id)
   for _, target in ipairs(message.targets) do call('ZREM', K.replies, target .. ' ' .. message.id) end
@@ -109,7 +136,9 @@ local function drop_item(id)
   if not record then return end
   local item = cjson.decode(record)
   call('HDEL', K.items, id)
-  call('ZREM', K.item_order, id)
+  for _, set in ipairs({K.item_order, K.waiting_on_helpers, K.waiting_on_asker}) do
+    call('ZREM', set, id)
+  end
   call('ZREM', K.conversation_items, item.conversation .. ' ' .. id)
   for _, person in ipairs(item.owed_by or item.addressees) do call('ZREM', K.owed, person .. ' ' .. id) end
 end
@@ -160,6 +189,13 @@ local function remove(id)
   drop_derived(message)
   drop_item(id)
   pass_on_note(id)
+  if call('ZREM', K.chosen, id) == 1 then
+    change_notes(function(note)
+      if note.answer ~= id then return false end
+      note.answer, note.answered = nil, nil
+      return true
+    end)
+  end
   if conversation then leave_conversation(conversation, id) end
   mark_changed(id, message.time)
 end

@@ -1,12 +1,13 @@
--- Finish erasing a person, ARGV[1], whose messages are gone: their titles, their reactions, and
+-- Finish erasing a person, ARGV[1], whose messages are gone: their notes, their reactions, and
 -- their name in posts.
 local person = ARGV[1]
 proceed_when_full()
 
 change_notes(function(note)
-  local is_theirs = note.author == person
-  if is_theirs then note.title, note.author, note.author_name = nil, nil, nil end
-  return is_theirs
+  local is_author, is_taker = note.author == person, note.taker == person
+  if is_author then note.title, note.author, note.author_name = nil, nil, nil end
+  if is_taker then note.taker, note.taker_name = nil, nil end
+  return is_author or is_taker
 end)
 
 local reactions = call('HGETALL', K.reactions)

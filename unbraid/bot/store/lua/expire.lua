@@ -13,7 +13,15 @@ local ids = call('ZRANGEBYSCORE', K.order, '-inf', cutoff, 'LIMIT', 0, 500)
 if #ids > 0 then
   call('HSET', K.state, 'expired', call('ZSCORE', K.order, ids[#ids]), 'expired_days', days)
 end
-for _, id in ipairs(ids) do remove(id) end
+for _, id in ipairs(ids) do
+  if call('ZSCORE', K.waiting_on_helpers, id) or call('ZSCORE', K.waiting_on_asker, id) then
+    local time = call('ZSCORE', K.order, id)
+    call('ZADD', K.expired_open, time, time)
+  end
+  remove(id)
+end
+-- The queue counts those that expired in the last 30 days.
+call('ZREMRANGEBYSCORE', K.expired_open, '-inf', string.format('%.0f', cutoff - 30 * 86400e6))
 
 local tombstones = call('ZRANGEBYSCORE', K.deleted, '-inf', cutoff, 'LIMIT', 0, 500)
 for _, id in ipairs(tombstones) do
@@ -26,7 +34,7 @@ local read_from = tonumber(call('HGET', K.state, 'read_from'))
 if read_from and read_from < tonumber(cutoff) then call('HSET', K.state, 'read_from', cutoff) end
 
 -- These last for minutes, unless they were set while the clock was ahead.
-for _, short_lived in ipairs({K.lease, K.sending, K.linked, K.resting}) do
+for _, short_lived in ipairs({K.lease, K.sending, K.linked, K.suggested, K.resting}) do
   if call('TTL', short_lived) > 6 * 3600 then call('DEL', short_lived) end
 end
 return {math.max(#ids, #tombstones) == 500 and 1 or 0, unpack(backlog())}

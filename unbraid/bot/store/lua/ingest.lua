@@ -1,11 +1,11 @@
 -- Store messages. ARGV: 'live' or 'history', the present, the default retention in days, then
--- records, oldest first.
+-- pairs of a record and its terms, oldest first.
 -- Returns how many were new and the backlog, or nothing when the channel must be registered first.
 local from_history = ARGV[1] == 'history'
 local present, default_days = tonumber(ARGV[2]), tonumber(ARGV[3])
-local registered, removed, off, links, retention = unpack(
-  call('HMGET', K.state, 'registered', 'removed', 'off', 'links', 'retention'))
-local newest = decode(ARGV[#ARGV]).time
+local registered, removed, off, links, suggests, retention = unpack(
+  call('HMGET', K.state, 'registered', 'removed', 'off', 'links', 'suggests', 'retention'))
+local newest = decode(ARGV[#ARGV - 1]).time
 if not registered then
   if removed and (from_history or newest <= tonumber(removed)) then return {0, 0, 0} end
   return false
@@ -35,6 +35,7 @@ end
 local function put(message, record)
   call('HSET', K.messages, message.id, record)
   call('ZADD', K.order, message.time, message.id)
+  index_terms(message.id, message.terms)
   call('ZADD', K.spoke, 'GT', message.time, message.author)
   for _, target in ipairs(message.targets) do
     call('ZADD', K.replies, 0, target .. ' ' .. message.id)
@@ -44,7 +45,7 @@ end
 
 local function add(message, record)
   put(message, record)
-  if links and not from_history then call('ZADD', K.fresh, message.time, message.id) end
+  if (links or suggests) and not from_history then call('ZADD', K.fresh, message.time, message.id) end
   local reactions = call('HGET', K.early_reactions, message.id)
   if reactions then call('HSET', K.reactions, message.id, reactions) end
   -- A post from before a removal of the bot may quote its old words.
@@ -62,9 +63,10 @@ local function edit(message, record, stored)
 end
 
 local added = 0
-for at = 4, #ARGV do
+for at = 4, #ARGV, 2 do
   local record = ARGV[at]
   local message = decode(record)
+  message.terms = ARGV[at + 1]
   if off or message.time <= floor then
     if message.edited > 0 and not from_history then correct_posts(message.id) end
   elseif message.time > cutoff_of(message.author) and not is_deleted(message.id) then

@@ -117,6 +117,7 @@ function showAddress() {
 addLists();
 connectControls();
 connectTimeline();
+connectDesk();
 addEventListener("popstate", showAddress);
 addEventListener("beforeprint", fillPaper);
 addEventListener("afterprint", emptyPaper);

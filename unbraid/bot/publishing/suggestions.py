@@ -1,0 +1,42 @@
+"""Looking for an earlier answer to a new question, among the channels that may be shown there."""
+
+from dataclasses import replace
+
+from unbraid.bot.contract.events import Channel
+from unbraid.bot.contract.platform import Platform
+from unbraid.bot.publishing.sources import may_show
+from unbraid.bot.store import Store, posts, reading
+from unbraid.bot.store.posts import Post
+from unbraid.bot.views.search import Scope, Searcher
+from unbraid.core.search import question_query, sure_repeat
+
+# The hits whose channels are checked. Later ones could be neither suggested nor a close rival.
+_CONSIDERED = 10
+
+
+async def with_suggestion(
+    store: Store, platform: Platform, searcher: Searcher, channel: Channel, post: Post
+) -> Post | None:
+    """The post with the earlier question that it leads to, or None if it is not to be made."""
+    asked = await reading.read_messages(store, channel, [post.query.message])
+    if not (question := asked.get(post.query.message)):
+        return None
+    thread = question.thread if question.in_thread or question.title else None
+    post = replace(post, thread=thread, only_for=question.author if platform.can_whisper else "")
+    query = question_query(question)
+    channels = await platform.channels(channel.space)
+    scope = Scope(channels, until=question.time, excluded=[(channel, question.id)])
+    groups = (await searcher.find(query, scope)).groups[:_CONSIDERED]
+    if sure_repeat(query, groups) is None:
+        return None
+    platform.forget_access()
+    names = {group.channel for group in groups}
+    allowed = {each for each in names if await may_show(platform, post, Channel.parse(each))}
+    repeat = sure_repeat(query, [group for group in groups if group.channel in allowed])
+    if repeat is None or repeat.best.item is None:
+        return None
+    if not await posts.claim_suggestion(store, channel, question.author, post.key):
+        return None
+    source = Channel.parse(repeat.channel)
+    found = replace(post.query, parent=repeat.best.item.opening.message)
+    return replace(post, query=found, also=() if source == channel else (source.id,))

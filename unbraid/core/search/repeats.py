@@ -1,0 +1,37 @@
+"""Whether a new question was answered before. A wrong suggestion costs more than a missed one."""
+
+from collections.abc import Sequence
+
+from unbraid.core.items import excerpt
+from unbraid.core.message import Message
+from unbraid.core.search.query import SearchQuery
+from unbraid.core.search.ranking import Group
+
+# Fewer terms than this, as in "same here, any fix?", say too little to be matched.
+_FEWEST_TERMS = 3
+# `benchmarks.search` measures it.
+SURE_FROM = 4.62
+
+
+def question_query(question: Message) -> SearchQuery:
+    """The main point of a question, with its title if it has one."""
+    return SearchQuery.of_words(f"{question.title or ''} {excerpt(question).text}".strip())
+
+
+def sure_repeat(query: SearchQuery, groups: Sequence[Group]) -> Group | None:
+    """The answered question that is all but the same, or is close and much closer than the rest.
+
+    Words alone are not enough, so there is none unless the groups were ranked by meaning too.
+    """
+    answered = [group for group in groups if group.is_answered and group.similarity is not None]
+    if not answered or len(query.terms) < _FEWEST_TERMS:
+        return None
+    best = max(answered, key=_closeness)
+    rivals = [_closeness(group) for group in groups if group is not best]
+    lead = max(0.0, _closeness(best) - max(rivals, default=_closeness(best) / 2))
+    return best if _closeness(best) + 2 * lead >= SURE_FROM else None
+
+
+def _closeness(group: Group) -> float:
+    words = group.coverage + group.opening_coverage + 2 * group.best.candidate.bm25
+    return words + (group.similarity or 0)
