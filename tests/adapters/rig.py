@@ -31,7 +31,7 @@ class Rig:
     async def connected(self):
         async with running(
             self.platform.run(self), lambda: self.of(SpaceConnected) and self.chat.connected
-        ):
+        ) as self.run:
             yield self
 
     def id(self, channel) -> Channel:

@@ -45,7 +45,7 @@ async def test_a_period_is_a_time_or_a_count_and_a_gap_is_admitted(chat, bot, te
 async def test_open_questions_are_listed_oldest_first_in_pages_and_shared_once(
     chat, bot, monkeypatch
 ):
-    for module in ("presenter", "lists"):
+    for module in ("presenter", "lists", "queue"):
         monkeypatch.setattr(f"unbraid.bot.views.{module}.PAGE_ITEMS", 6)
     room = chat.channel("help")
     for n, text in enumerate(QUESTIONS):
@@ -62,7 +62,7 @@ async def test_open_questions_are_listed_oldest_first_in_pages_and_shared_once(
 
     first = await chat.command(room, reader, "unanswered")
     second = await chat.click(first, "Next")
-    assert re.findall(r"nanswered · (.+) view", first.text + second.text) == list(QUESTIONS)
+    assert re.findall(r"\d\. (.+) view", first.text + second.text) == list(QUESTIONS)
     assert "Showing 1–6 of 12" in first.text
     assert (await chat.click(second, "Previous")).text == first.text
     assert chat.posts(room) == []

@@ -189,6 +189,7 @@ async def test_quoted_text_stays_inert_everywhere(chat, bot):
 
 async def test_a_missing_permission_is_told_to_whoever_asked(chat, bot, team):
     listed = await chat.command(team.room, team.ada)
+    await until(lambda: chat.asides[team.ada])
     if chat.name == "slack":
         chat.scopes.remove("chat:write")
     else:

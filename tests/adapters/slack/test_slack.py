@@ -65,7 +65,7 @@ async def test_an_app_token_revoked_while_running_ends_the_run_clearly(chat):
         async with Rig(chat).connected() as rig:
             chat.app_token = "xapp-another"
             chat.drop_sockets()
-            await until(lambda: not rig.platform.serves(rig.space))
+            await until(rig.run.done)
 
     with pytest.raises(UnbraidError, match="SLACK_APP_TOKEN"):
         await revoke_and_wait()

@@ -65,7 +65,7 @@ def list_page(builder: PageBuilder, frame: ListFrame, shown: Sequence[QuotedItem
             heading = _NEED_HEADINGS[quoted.listed.need]
             lines.insert(0, line(Text(heading, bold=True)))
         sections.append(Section(tuple(lines)))
-    sections += footnotes([*_position(frame, len(shown)), *left_out(frame)])
+    sections += footnotes([*position(frame, len(shown)), *left_out(frame)])
 
     buttons = paging_buttons(frame, len(shown))
     if not frame.public and any(quoted.channel == frame.channel for quoted in shown):
@@ -138,7 +138,8 @@ def _overview(frame: ListFrame) -> Line:
     return line(count(totals.items, "open question"), *place, order)
 
 
-def _position(frame: ListFrame, shown: int) -> list[Line]:
+def position(frame: ListFrame, shown: int) -> list[Line]:
+    """Which part of the list a page is, unless it is all of it."""
     totals, offset = frame.totals, frame.query.offset
     if not shown or shown == totals.items:
         return []

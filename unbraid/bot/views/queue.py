@@ -27,7 +27,7 @@ from unbraid.bot.store.waiting import QueueHead, Waiting
 from unbraid.bot.views.builder import Page, PageBuilder
 from unbraid.bot.views.items import ListedItem, QuotedItem
 from unbraid.bot.views.listings import PAGE_ITEMS, Totals
-from unbraid.bot.views.lists import ListFrame, left_out, paging_buttons
+from unbraid.bot.views.lists import ListFrame, left_out, paging_buttons, position
 from unbraid.bot.views.parts import footnotes, menu
 from unbraid.core.items.desk import QUEUE_HEADINGS, QueueGroup
 from unbraid.core.words import count, duration
@@ -108,7 +108,7 @@ def queue_page(
             heading = f"{QUEUE_HEADINGS[group]} ({queue.sizes[group]:,})"
             lines.insert(0, line(Text(heading, bold=True)))
         sections.append(Section(tuple(lines)))
-    notes = left_out(frame)
+    notes = [*position(frame, len(shown)), *left_out(frame)]
     if queue.expired:
         lapsed = f"{count(queue.expired, 'question')} expired unanswered in the last 30 days."
         notes.insert(0, line(lapsed))
