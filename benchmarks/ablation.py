@@ -7,14 +7,15 @@ import argparse
 from pathlib import Path
 
 from unbraid.core.engine.engine import Engine
-from unbraid.core.engine.evidence import BICL_FEATURES, LDS_FEATURES
+from unbraid.core.engine.prototypes import PROTOTYPE_FEATURES, TOPIC_FEATURES
+from unbraid.trainer.reader.labels import find_item_files, read_item_chat
 from unbraid.trainer.recipe import TrainingData, fit_linker
 from unbraid.trainer.run import Run
 
 WITHOUT = {
-    "no-bicl": BICL_FEATURES,
-    "no-lds": LDS_FEATURES,
-    "neither": BICL_FEATURES + LDS_FEATURES,
+    "no-bicl": PROTOTYPE_FEATURES,
+    "no-lds": TOPIC_FEATURES,
+    "neither": PROTOTYPE_FEATURES + TOPIC_FEATURES,
 }
 
 
@@ -26,7 +27,8 @@ def main() -> None:
     parser.add_argument("--output", type=Path, required=True)
     parser.add_argument("--only", choices=WITHOUT, action="append")
     options = parser.parse_args()
-    data, encoder = TrainingData.read(options.data), Engine.load().encoder
+    items = [read_item_chat(path) for path in find_item_files(options.data)]
+    data, encoder = TrainingData.read(options.data).with_items(items), Engine.load().encoder
     for name in options.only or WITHOUT:
         run = Run(device=encoder.device, checkpoints=options.output / name / "checkpoints")
         Engine(encoder, fit_linker(data, encoder, run, without=WITHOUT[name])).save(

@@ -51,10 +51,8 @@ def rejoins(engine: Engine, case: Case) -> list[bool]:
     """Whether the answer rejoins its conversation: as written, and with a mention."""
     encodings, row = engine.encode(case.history), len(case.history)
     answers = (case.answer, replace(case.answer, mentions=(case.asker,)))
-    spans = [
-        Span([*case.history, each], encodings + engine.encode([each]), row, row + 1)
-        for each in answers
-    ]
+    ids = [each.id for each in (*case.history, case.answer)]
+    spans = [Span(ids, encodings + engine.encode([each]), row, row + 1) for each in answers]
     return [
         sum(chance for id_, chance in ranking.parents if id_ in case.conversation) > 0.5
         for (ranking,) in engine.rank(spans)

@@ -1,4 +1,4 @@
-"""How cost grows with a channel's length, in a file and live, and what batching channels gains.
+"""How cost grows with a channel's length, in a file and live.
 
 python -m benchmarks.scaling FOLDER      # of chats with 100,200 spoken messages or more
 """
@@ -27,13 +27,11 @@ from unbraid.bot.runtime.settings import Settings
 from unbraid.bot.store import Store, connect
 from unbraid.bot.store.ingest import chunks
 from unbraid.bot.store.queue import lag
-from unbraid.bot.worker import worker as worker_module
 from unbraid.bot.worker.worker import Worker
 from unbraid.core.engine.engine import Engine
 from unbraid.core.message import Message
 
 SHORT, LONG, LIVE = 1000, 100_000, 100
-CHANNELS = 64
 _SPACE = Space("benchmark", "space")
 # A child's peak memory would otherwise count this process's, which it starts as a copy of.
 _REPORT_PEAK = """
@@ -117,29 +115,6 @@ async def live(engine: Engine, messages: Sequence[Message], url: str) -> None:
             f"{1000 * median(took['long']):.1f} ms after {LONG:,}; {encoded} encodings for "
             f"{2 * LIVE} messages"
         )
-
-        for history in (20, 600):
-            await batching(service, messages, history)
-
-
-async def batching(service: Service, messages: Sequence[Message], history: int) -> None:
-    runs = {
-        f"{history}-{at}": messages[at * 1000 : at * 1000 + history + 10] for at in range(CHANNELS)
-    }
-    await service.deliver(
-        [(channel, each) for channel, run in runs.items() for each in run[:history]]
-    )
-    took = {1: 0.0, worker_module.BATCH_CHANNELS: 0.0}
-    for step, size in enumerate([*took] * 5, history):
-        with patch.object(worker_module, "BATCH_CHANNELS", size):
-            took[size] += await service.deliver(
-                [(channel, run[step]) for channel, run in runs.items()]
-            )
-    alone, together = took.values()
-    print(
-        f"One new message in each of {CHANNELS} channels of {history}: "
-        f"batching is {alone / together:.2f} times as fast"
-    )
 
 
 def main() -> None:

@@ -15,23 +15,30 @@ from unittest.mock import patch
 
 import torch
 
-from unbraid.core.engine import evidence
+from unbraid.core.engine import prototypes
 from unbraid.core.engine.bicl import BiCL
 from unbraid.core.engine.encoding.encoder import Encoder
 from unbraid.core.engine.encoding.minilm import HUB_NAME
 from unbraid.core.engine.engine import Engine
 from unbraid.core.engine.linker.network import Linker, PairScorer
-from unbraid.core.engine.linker.passes import SpanFeatures
+from unbraid.core.engine.linker.passes import Passes
+from unbraid.core.engine.table import Table
 from unbraid.core.message import Message
 from unbraid.trainer.corpus import read_labelled
 
+# Tensor work, which runs on the device. All else runs on the host.
 STAGES = {
-    "encoding": [(Encoder, "encode")],
-    "Bi-CL": [(BiCL, "cluster")],
-    "LDS": [(evidence, "infer_windows")],
-    "features": [(Encoder, "decode"), (SpanFeatures, "__init__"), (SpanFeatures, "feature_batch")],
+    "meanings": [(Encoder, "meanings")],
+    "Bi-CL": [(BiCL, "encode"), (BiCL, "cluster")],
+    "LDS": [(prototypes, "window_topics")],
+    "features": [
+        (Table, "__init__"),
+        (Table, "to_cache"),
+        (Passes, "__init__"),
+        (Passes, "feature_batch"),
+    ],
     "first pass": [(PairScorer, "forward")],
-    "soft conversations": [(SpanFeatures, "shortlist")],
+    "soft conversations": [(Passes, "shortlist")],
     "second pass": [(Linker, "rerank")],
 }
 
@@ -92,11 +99,11 @@ def stage_shares(engine: Engine, messages: Sequence[Message]) -> dict[str, float
 
     def timed(stage: str, function: Callable[..., object]) -> Callable[..., object]:
         def run(*arguments: object) -> object:
-            started = time.perf_counter()
+            started, before = time.perf_counter(), spent.total()
             result = function(*arguments)
             if engine.device.type == "cuda":
                 torch.cuda.synchronize()
-            spent[stage] += time.perf_counter() - started
+            spent[stage] += time.perf_counter() - started - (spent.total() - before)
             return result
 
         return run
@@ -106,9 +113,7 @@ def stage_shares(engine: Engine, messages: Sequence[Message]) -> dict[str, float
             for owner, name in places:
                 stack.enter_context(patch.object(owner, name, timed(stage, getattr(owner, name))))
         total = seconds(lambda: engine.untangle(messages))
-    return {stage: spent[stage] / total for stage in STAGES} | {
-        "the rest": 1 - spent.total() / total
-    }
+    return {stage: spent[stage] / total for stage in STAGES} | {"host": 1 - spent.total() / total}
 
 
 def main() -> None:
@@ -148,6 +153,9 @@ def main() -> None:
             )
         shares = stage_shares(engines["static"], messages)
         print("  static:", ", ".join(f"{stage} {share:.0%}" for stage, share in shares.items()))
+        print(
+            f"  the host's part is 1/{best['baseline'] / best['static'] / shares['host']:.0f} of the baseline"
+        )
         if options.device != "cpu":
             pairs = zip(
                 engines["static"].untangle(messages),

@@ -9,7 +9,7 @@ import pytest
 
 import unbraid
 from unbraid import Message, Stream, UnbraidError, api
-from unbraid.core.engine.ranking import CONTEXT_AFTER, CONTEXT_BEFORE
+from unbraid.core.engine.ranking import CONTEXT_BEFORE
 
 START = datetime(2024, 3, 25, 9, tzinfo=UTC)
 PEOPLE = ("ana", "bo", "cy", "dee", "eli", "fay")
@@ -64,7 +64,7 @@ def test_a_stream_agrees_with_the_list_however_it_is_fed():
     for size in [1] * 6 + [45, 1, 1, 300, 290] + [1] * 8 + [7, 41, 1, 60]:
         batch = messages[fed : (fed := fed + size)]
         changed = stream.add(batch[0]) if size == 1 else stream.extend(batch)
-        assert changed[-1].id == batch[-1].id
+        assert [each.id for each in changed] == [each.id for each in batch]
         placed |= grouping(changed)
         if fed in (6, 53):
             assert placed == untangled(messages[:fed])
@@ -91,8 +91,8 @@ def test_a_stream_holds_a_bounded_past_and_keeps_what_is_still_replied_to(monkey
         filler = [Message(f"{turn}-{at}", START, "cy", "more", system=at > 70) for at in range(100)]
         reply = Message(f"reply-{turn}", START, "dee", "still this", reply_to="old")
         assert stream.extend([reply, *filler])[-101].conversation == "root"
-    assert (len(stream._settled), len(stream._unsettled)) == (200, CONTEXT_AFTER)
-    assert len(stream._spoken) == CONTEXT_BEFORE + CONTEXT_AFTER
+    assert len(stream._conversation_of) == 200
+    assert len(stream._spoken) == len(stream._cache.encodings) == CONTEXT_BEFORE
 
 
 def test_the_examples_in_the_docs_run_and_print_what_they_show(tmp_path, monkeypatch, capsys):

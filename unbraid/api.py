@@ -1,8 +1,8 @@
 """The Python API. Import its names from `unbraid`."""
 
-from collections import ChainMap, Counter, OrderedDict, deque
+from collections import Counter, OrderedDict, deque
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import lru_cache
 from os import PathLike, fspath
 from pathlib import Path
@@ -13,8 +13,8 @@ from unbraid.adapters.files import read_chat as read_chat
 from unbraid.core import items
 from unbraid.core.engine import grouping
 from unbraid.core.engine.ranking import (
-    CONTEXT_AFTER,
     CONTEXT_BEFORE,
+    ChannelCache,
     Device,
     EncoderName,
     Method,
@@ -33,7 +33,6 @@ if TYPE_CHECKING:
     from unbraid.core.engine.engine import Engine
 
 _REMEMBERED_IDS = 100_000
-_MAX_UNSETTLED = 2_000
 
 
 def untangle(
@@ -117,18 +116,11 @@ class Search(MemorySearch):
         super().__init__(chats, _engine("fused", encoder, device, fspath(model or "")))
 
 
-@dataclass(slots=True)
-class _Unsettled:
-    message: Message
-    ranking: Ranking | None = None
-    placement: Placement | None = None
-
-
 class Stream:
     """One live channel, untangled as messages arrive, in bounded memory and at a constant cost.
 
-    Keep the latest placement of each id, and you hold what `untangle` gives for all the messages so
-    far. The one exception is a native reply to a message that is no longer among the last 100,000
+    Each message is placed once, from those before it, just as `untangle` places it.
+    The one exception is a native reply to a message that is no longer among the last 100,000
     posted or replied to: it opens a conversation. The arguments are those of `untangle`. Use a
     stream from one thread at a time.
     """
@@ -142,50 +134,31 @@ class Stream:
         model: str | PathLike[str] | None = None,
     ) -> None:
         self._engine = _engine(method, encoder, device, fspath(model or ""))
-        self._spoken: deque[tuple[Message, bytes]] = deque(maxlen=CONTEXT_BEFORE + CONTEXT_AFTER)
-        self._unsettled: dict[str, _Unsettled] = {}
-        self._settled: OrderedDict[str, str] = (
-            OrderedDict()
-        )  # conversations by message id, least lately used first
+        self._spoken: deque[str] = deque(maxlen=CONTEXT_BEFORE)
+        self._cache = ChannelCache()
+        self._conversation_of: OrderedDict[str, str] = OrderedDict()  # The least lately used first.
         self._newest: Message | None = None
 
     def add(self, message: Message) -> list[Placement]:
-        """Place the next message.
-
-        Its placement comes last, after those of any recent messages that it moved.
-
-        A placement changes no more once 40 people's messages follow it. A repeated id is ignored.
-        """
+        """The next message's placement, alone in a list. For a repeated id, the list is empty."""
         return self.extend([message])
 
     def extend(self, messages: Iterable[Message]) -> list[Placement]:
-        """Like `add` for each of several messages, oldest first, and much quicker."""
+        """Like `add` for each of several messages, oldest first, and quicker."""
         arrived = self._unseen(messages)
-        spoken = [message for message in arrived if not message.system]
-        rankings = self._rank(spoken) if spoken else {}
-        self._newest = arrived[-1] if arrived else self._newest
-        self._unsettled |= {message.id: _Unsettled(message) for message in arrived}
-
-        changed = []
-        recent: dict[str, str] = {}
-        conversation_of = ChainMap(recent, self._settled)
-        for key, each in self._unsettled.items():
-            each.ranking = rankings.get(key, each.ranking)
-            before, each.placement = (
-                each.placement,
-                grouping.place(each.message, each.ranking, conversation_of),
-            )
-            recent[key] = each.placement.conversation
-            if before != each.placement:
-                changed.append(each.placement)
-        self._settle(recent)
-        return changed
+        rankings = iter(self._rank([message for message in arrived if not message.system]))
+        placements = []
+        for message in arrived:
+            ranking = None if message.system else next(rankings)
+            placements.append(grouping.place(message, ranking, self._conversation_of))
+            self._remember(message, placements[-1])
+        return placements
 
     def _unseen(self, messages: Iterable[Message]) -> list[Message]:
         unseen: dict[str, Message] = {}
         newest = self._newest
         for message in messages:
-            if message.id in unseen or message.id in self._unsettled or message.id in self._settled:
+            if message.id in unseen or message.id in self._conversation_of:
                 continue
             if newest and message.time < newest.time:
                 raise UnbraidError(
@@ -195,37 +168,25 @@ class Stream:
             newest = unseen[message.id] = message
         return list(unseen.values())
 
-    def _rank(self, spoken: list[Message]) -> dict[str, Ranking]:
-        """Rank the new messages, and again those that have them in their context."""
-        fresh = list(zip(spoken, self._engine.encode(spoken), strict=True))
-        messages, encodings = zip(*self._spoken, *fresh, strict=True)
-        start = max(0, len(self._spoken) - CONTEXT_AFTER)
-        [rankings] = self._engine.rank([Span(messages, encodings, start, len(messages))])
-        self._spoken.extend(fresh)
-        return {
-            message.id: ranking for message, ranking in zip(messages[start:], rankings, strict=True)
-        }
+    def _rank(self, spoken: list[Message]) -> list[Ranking]:
+        new_ids = [message.id for message in spoken]
+        encodings = [*self._cache.encodings, *self._engine.encode(spoken)]
+        # The engine gets a copy, so that a failure halfway leaves the stream as it was.
+        cache = replace(self._cache)
+        span = Span([*self._spoken, *new_ids], encodings, len(self._spoken), len(encodings), cache)
+        [rankings] = self._engine.rank([span])
+        self._spoken.extend(new_ids)
+        self._cache = cache
+        return rankings
 
-    def _settle(self, recent: dict[str, str]) -> None:
-        """Keep only the conversation of each message that can move no more."""
-        movable = {
-            self._spoken[-back][0].id
-            for back in range(1, min(len(self._spoken), CONTEXT_AFTER) + 1)
-        }
-        reached = False
-        for key, each in list(self._unsettled.items()):
-            reached = reached or key in movable
-            targets = [target for target in (each.message.thread, each.message.reply_to) if target]
-            stands_alone = each.message.system and not targets
-            if reached and not stands_alone and len(self._unsettled) <= _MAX_UNSETTLED:
-                continue
-            del self._unsettled[key]
-            self._settled[key] = recent[key]
-            for target in targets:
-                if target in self._settled:
-                    self._settled.move_to_end(target)
-        while len(self._settled) > _REMEMBERED_IDS:
-            self._settled.popitem(last=False)
+    def _remember(self, message: Message, placement: Placement) -> None:
+        self._newest = message
+        self._conversation_of[message.id] = placement.conversation
+        for target in (message.thread, message.reply_to):
+            if target and target in self._conversation_of:
+                self._conversation_of.move_to_end(target)
+        if len(self._conversation_of) > _REMEMBERED_IDS:
+            self._conversation_of.popitem(last=False)
 
 
 @lru_cache(maxsize=2)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 
 from unbraid.core.engine.engine import Engine
 from unbraid.core.engine.grouping import place
-from unbraid.core.engine.ranking import CONTEXT_AFTER, Span
+from unbraid.core.engine.ranking import CONTEXT_BEFORE, ChannelCache, Span
 from unbraid.core.message import Message, Placement
 
 
@@ -18,19 +18,21 @@ class Bare:
         self.placements: dict[Hashable, dict[str, Placement]] = defaultdict(dict)
         self._encodings: dict[Hashable, list[bytes]] = defaultdict(list)
         self._conversations: dict[Hashable, dict[str, str]] = defaultdict(dict)
+        self._caches: dict[Hashable, ChannelCache] = defaultdict(ChannelCache)
 
     def take(self, wave: Mapping[Hashable, Sequence[Message]]) -> None:
-        """Encode a wave in one call, rank the stale messages in another, and place them."""
+        """Encode a wave in one call, rank it in another, and place them."""
         encoded = iter(self._engine.encode([message for new in wave.values() for message in new]))
         spans = []
         for channel, new in wave.items():
             messages = self.messages[channel]
             messages += new
             self._encodings[channel] += [next(encoded) for _ in new]
-            start = max(0, len(messages) - len(new) - CONTEXT_AFTER)
-            spans.append(Span(messages, self._encodings[channel], start, len(messages)))
-        for channel, span, rankings in zip(wave, spans, self._engine.rank(spans), strict=True):
-            for message, ranking in zip(span.messages[span.start :], rankings, strict=True):
+            ids = [each.id for each in messages[-len(new) - CONTEXT_BEFORE :]]
+            encodings = self._encodings[channel][-len(ids) :]
+            spans.append(Span(ids, encodings, len(ids) - len(new), len(ids), self._caches[channel]))
+        for (channel, new), rankings in zip(wave.items(), self._engine.rank(spans), strict=True):
+            for message, ranking in zip(new, rankings, strict=True):
                 placed = self.placements[channel][message.id] = place(
                     message, ranking, self._conversations[channel]
                 )

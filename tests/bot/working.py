@@ -11,7 +11,7 @@ from tests.made_up import place_all
 from unbraid.bot.contract.events import Deleted, Posted, Revision
 from unbraid.bot.ingest.intake import Intake
 from unbraid.core.engine.grouping import conversations
-from unbraid.core.engine.ranking import CONTEXT_AFTER, CONTEXT_BEFORE, Ranking, Span
+from unbraid.core.engine.ranking import CONTEXT_BEFORE, Ranking, Span
 
 
 class Watched:
@@ -22,13 +22,13 @@ class Watched:
         self.encoded, self.batches = [], []
 
     def encode(self, messages):
+        if bad := [each for each in messages if "poison" in each.text]:
+            raise ValueError(f"cannot read {bad[0].text}")
         self.encoded += [each.id for each in messages]
         return self.engine.encode(messages)
 
     def rank(self, spans):
-        if bad := [each for span in spans for each in span.messages if "poison" in each.text]:
-            raise ValueError(f"cannot read {bad[0].text}")
-        self.batches.append([(len(span.messages), span.stop - span.start) for span in spans])
+        self.batches.append([(len(span.ids), span.stop - span.start) for span in spans])
         return self.engine.rank(spans)
 
 
@@ -45,13 +45,14 @@ class Chaotic:
 
     def _ranking(self, span, at):
         first = max(0, at - CONTEXT_BEFORE)
-        value = zlib.crc32(b"".join(span.encodings[first : at + CONTEXT_AFTER + 1]))
+        value = zlib.crc32(b"".join(span.encodings[first : at + 1]))
         if at == 0 or value % 7 == 0:
             return Ranking(1.0, ())
-        return Ranking(0.1, ((span.messages[first + value // 7 % (at - first)].id, 0.9),))
+        return Ranking(0.1, ((span.ids[first + value // 7 % (at - first)], 0.9),))
 
     def untangle(self, messages):
-        (rankings,) = self.rank([Span(messages, self.encode(messages), 0, len(messages))])
+        ids = [each.id for each in messages]
+        (rankings,) = self.rank([Span(ids, self.encode(messages), 0, len(messages))])
         return place_all(
             messages, {each.id: ranking for each, ranking in zip(messages, rankings, strict=True)}
         )

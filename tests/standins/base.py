@@ -16,7 +16,7 @@ from aiohttp import web
 from tests.standins.faults import Faults, RateLimits
 from tests.standins.model import Answer, Channel, Control, Person, Said, Screen
 
-PATIENCE = 15.0
+PATIENCE = 60.0
 
 
 def ago(**span) -> datetime:

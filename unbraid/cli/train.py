@@ -95,7 +95,7 @@ def train(
         _report(result.before, result.after)
     else:
         plan = Plan(encoder, preset, not unsupervised, distil, glove, settings.minilm)
-        engine = train_engine(chats, plan, run)
+        engine = train_engine(chats.with_items(item_chats), plan, run)
     engine.save(output)
     # A folder without a reader follows the shipped one from release to release.
     if item_chats or reader.fingerprint != Reader.load().fingerprint:

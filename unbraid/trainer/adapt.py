@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from unbraid.core.engine.encoding.encoder import Encoder
-from unbraid.core.engine.encoding.mentions import Naming, find_mentions
+from unbraid.core.engine.encoding.mentions import Naming
 from unbraid.core.engine.engine import Engine
 from unbraid.core.errors import UnbraidError
 from unbraid.core.message import Message
@@ -16,6 +16,7 @@ from unbraid.trainer.figures import figures
 from unbraid.trainer.fit import FitSettings
 from unbraid.trainer.linker.train import LinkerRecipe
 from unbraid.trainer.linker.variations import hide_names
+from unbraid.trainer.mentions import find_mentions
 from unbraid.trainer.recipe import TrainingData, fit_linker
 from unbraid.trainer.run import Run
 

@@ -24,9 +24,12 @@ from unbraid.trainer.bicl import PRESETS, read_glove, train_bicl
 from unbraid.trainer.corpus import LabelledChat, read_labelled
 from unbraid.trainer.distil import distil, refine
 from unbraid.trainer.linker.examples import TrainingSpan, all_features, training_spans
+from unbraid.trainer.linker.items import with_item_conversations
 from unbraid.trainer.linker.train import LinkerRecipe, train_linker
 from unbraid.trainer.linker.variations import variations
+from unbraid.trainer.reader.labels import ItemChat
 from unbraid.trainer.run import Run
+from unbraid.trainer.tokens import tune_tokens
 
 CONTEXT = 128  # unlabelled messages kept before a chat's labelled ones
 # The second pass is an ensemble where the encoder's own cost hides it.
@@ -34,6 +37,7 @@ _MEMBERS = {"static": 1, "minilm": 3}
 # A wrong opener splits a whole conversation. This was chosen on the development chats.
 _OPENING_ODDS = 0.85
 _LONGEST_SILENCE = timedelta(days=7)
+_FEW_LINKS = 0.2  # of the messages whose conversation is labelled
 _DEV_SEED = 2**31  # the dev variations are the same for every run
 
 
@@ -55,7 +59,17 @@ class TrainingData:
             split = (path / "train").is_dir()
             train += read_labelled(path / "train" if split else path)
             dev += read_labelled(path / "dev") if split and (path / "dev").is_dir() else []
-        return cls(tuple(train), tuple(dev))
+        return cls(tuple(map(_without_stray_links, train)), tuple(dev))
+
+    def with_items(self, chats: Sequence[ItemChat]) -> Self:
+        """Add the conversations that follow from labelled items."""
+        return replace(self, train=(*self.train, *map(with_item_conversations, chats)))
+
+
+def _without_stray_links(chat: LabelledChat) -> LabelledChat:
+    """A chat with links teaches only its linked messages, which would waste most of these."""
+    has_few = len(chat.parents) < _FEW_LINKS * len(chat.conversation)
+    return replace(chat, parents={}) if has_few else chat
 
 
 @dataclass(frozen=True)
@@ -107,7 +121,7 @@ def train_engine(data: TrainingData, plan: Plan, run: Run) -> Engine:
 
 
 def distil_vocabulary(data: TrainingData, teacher: MiniLM, run: Run) -> Vocabulary:
-    """Token vectors whose sums imitate the teacher on the training text."""
+    """Token vectors whose sums imitate the teacher on the training text, tuned to its labels."""
     identity = fingerprint_of(f"{data.train!r} {teacher.fingerprint} {run.seed}")
     folder = run.checkpoints / f"vocabulary-{identity}" if run.checkpoints else None
     if folder and (folder / "vocabulary.safetensors").is_file():
@@ -123,7 +137,8 @@ def distil_vocabulary(data: TrainingData, teacher: MiniLM, run: Run) -> Vocabula
     tokens = [list(each) for each in texts]
     with run.reduced_precision():
         targets = teacher.embed(tokens)
-    vocabulary = refine(start, tokens, targets, seed=run.seed)
+    refined = refine(start, tokens, targets, seed=run.seed)
+    vocabulary = tune_tokens(refined, [_for_linker(chat) for chat in data.train], run)
     if not folder:
         return vocabulary
     vocabulary.save(folder)
@@ -141,7 +156,7 @@ def fit_linker(
 ) -> Linker:
     """Train a linker on the chats and their variations.
 
-    `without` names pair features to do without.
+    `without` names features to do without.
     """
     train = _varied_spans(data.train, encoder, run)
     dev = _varied_spans(data.dev, encoder, replace(run, seed=_DEV_SEED))
@@ -160,9 +175,14 @@ def _identity(data: TrainingData, encoder: Encoder) -> str:
 
 def _settings(span: TrainingSpan, encoder: Encoder, without: Sequence[str]) -> LinkerSettings:
     settings = all_features(span, len(encoder.vocabulary.vectors))
-    kept = tuple(name for name in settings.pair_features if name not in without)
+    pair = tuple(name for name in settings.pair_features if name not in without)
+    message = tuple(name for name in settings.message_features if name not in without)
     return replace(
-        settings, pair_features=kept, members=_MEMBERS[encoder.name], opening_odds=_OPENING_ODDS
+        settings,
+        pair_features=pair,
+        message_features=message,
+        members=_MEMBERS[encoder.name],
+        opening_odds=_OPENING_ODDS,
     )
 
 
@@ -195,7 +215,7 @@ def _varied_spans(chats: Sequence[LabelledChat], encoder: Encoder, run: Run) -> 
     console = Console(stderr=True, quiet=run.quiet)
     for chat in track(chats, "Working out features", console=console, transient=True):
         chat = _for_linker(chat)
-        if not chat.messages:
+        if not chat.conversation and not chat.parents:
             continue
         # A variation differs by little but names, so its messages keep their originals' meanings.
         meanings = _meanings(chat, encoder, run) if encoder.minilm else None

@@ -25,7 +25,7 @@ class Troubled(Chaotic):
         self._trouble = trouble
 
     def rank(self, spans):
-        self._trouble([each.text for span in spans for each in span.messages])
+        self._trouble([each.decode() for span in spans for each in span.encodings])
         return super().rank(spans)
 
 

@@ -22,7 +22,7 @@ from unbraid.bot.store.keys import key
 from unbraid.bot.store.leases import Lease
 from unbraid.bot.worker.ranking import rank_jobs
 from unbraid.bot.worker.worker import Worker
-from unbraid.core.engine.ranking import CONTEXT_AFTER, CONTEXT_BEFORE
+from unbraid.core.engine.ranking import CONTEXT_BEFORE, ChannelCache
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -91,7 +91,7 @@ async def test_a_live_message_is_encoded_once_and_costs_the_same_in_any_channel(
     assert sorted(engine.encoded) == [each.id for each in messages]
     ((read, ranked),) = engine.batches[-1]
     assert read - ranked == CONTEXT_BEFORE
-    assert CONTEXT_AFTER < ranked < CONTEXT_AFTER + 10
+    assert ranked == 1
 
 
 async def test_channels_share_a_pass_and_a_backfill_does_not_hold_up_the_others(store, settings):
@@ -121,7 +121,8 @@ async def test_a_worker_that_lost_its_lease_cannot_write(store, settings):
     await asyncio.sleep(0.01)
     await post(store, messages[20:])
     await work_off(Worker(store, engine, settings))
-    assert await rankings.commit(store, stale, rank_jobs(engine, [stale])[0]) is None
+    (result,) = rank_jobs(engine, [stale], [ChannelCache()])
+    assert await rankings.commit(store, stale, result) is None
     await assert_equals_a_file(store, engine, messages)
 
 
@@ -144,7 +145,7 @@ async def test_text_changed_during_inference_is_not_written_back(store, settings
     await deliver(
         store, [Deleted(GENERAL, (first.id,)), Posted(GENERAL, Revision(second, third.time))]
     )
-    await rankings.commit(store, turn, rank_jobs(engine, [turn])[0])
+    await rankings.commit(store, turn, rank_jobs(engine, [turn], [ChannelCache()])[0])
     assert "hunter2" not in await everything_in(store)
     await work_off(Worker(store, engine, settings))
     await assert_equals_a_file(store, engine, [second, third])

@@ -9,13 +9,23 @@ import torch
 from tests.made_up import say, tangle
 from unbraid.core.engine import engine as engine_module
 from unbraid.core.engine.engine import Engine
-from unbraid.core.engine.ranking import CONTEXT_AFTER, CONTEXT_BEFORE, Span
+from unbraid.core.engine.ranking import CONTEXT_BEFORE, ChannelCache, Span
 from unbraid.core.engine.weights import SHIPPED, read_weights, write_weights
 from unbraid.core.errors import UnbraidError
 
 
+def span_of(engine, messages):
+    return Span([each.id for each in messages], engine.encode(messages), 0, len(messages))
+
+
 def rank_all(engine, messages):
-    return engine.rank([Span(messages, engine.encode(messages), 0, len(messages))])[0]
+    return engine.rank([span_of(engine, messages)])[0]
+
+
+def one_in_context(messages, encodings, at, cache):
+    own = slice(max(0, at - CONTEXT_BEFORE), at + 1)
+    ids = [each.id for each in messages[own]]
+    return Span(ids, encodings[own], len(ids) - 1, len(ids), cache)
 
 
 def assert_alike(found, expected):
@@ -51,19 +61,41 @@ def test_most_parents_of_a_made_up_chat_are_found(engine):
 def test_a_ranking_depends_on_its_context_alone(engine, long_chat):
     messages, encodings, expected = long_chat
     starts = random.Random(0).sample(range(len(messages)), 30)
-    spans = []
-    for start in starts:
-        first, last = max(0, start - CONTEXT_BEFORE), start + 1 + CONTEXT_AFTER
-        spans.append(
-            Span(messages[first:last], encodings[first:last], start - first, start - first + 1)
-        )
+    spans = [one_in_context(messages, encodings, start, ChannelCache()) for start in starts]
     assert_alike([found for (found,) in engine.rank(spans)], [expected[start] for start in starts])
+
+
+def test_live_channels_share_passes_and_each_works_out_only_its_new_message(
+    engine, long_chat, monkeypatch
+):
+    messages, encodings, expected = long_chat
+    caches, decode, decoded = {0: ChannelCache(), 490: ChannelCache()}, engine.encoder.decode, []
+    monkeypatch.setattr(
+        engine.encoder, "decode", lambda new: decoded.append(len(new)) or decode(new)
+    )
+    for step in range(60):
+        spans = [one_in_context(messages, encodings, at + step, caches[at]) for at in caches]
+        found = [ranking for (ranking,) in engine.rank(spans)]
+        assert_alike(found, [expected[at + step] for at in caches])
+    assert decoded[1:] == [2] * 59
+
+
+@pytest.mark.parametrize("gone", [0, 60, 500, 599])
+def test_a_cache_from_before_a_deletion_changes_no_result(engine, long_chat, gone):
+    messages, encodings, _ = long_chat
+    cache = ChannelCache()
+    engine.rank([one_in_context(messages, encodings, 599, cache)])
+    left = [each[:gone] + each[gone + 1 : 601] for each in (messages, encodings)]
+    cached, afresh = (
+        engine.rank([one_in_context(*left, 599, each)]) for each in (cache, ChannelCache())
+    )
+    assert_alike(cached[0], afresh[0])
 
 
 def test_a_deletion_changes_nothing_outside_the_stale_range(engine, long_chat):
     messages, _, before = long_chat
     after = rank_all(engine, messages[:400] + messages[401:])
-    stale = range(400 - CONTEXT_AFTER, 400 + CONTEXT_BEFORE + 1)
+    stale = range(400, 400 + CONTEXT_BEFORE + 1)
     assert_alike(after[: stale.start], before[: stale.start])
     assert_alike(after[stale.stop :], before[stale.stop + 1 :])
 
@@ -168,16 +200,16 @@ def test_native_replies_and_threads_overrule_the_model(engine):
 
 def test_the_batch_is_halved_when_the_device_runs_out_of_memory(engine, monkeypatch):
     chats = [tangle(40, seed)[0] for seed in range(5)]
-    spans = [Span(each, engine.encode(each), 0, len(each)) for each in chats]
-    expected, sizes, real = engine.rank(spans), [], engine_module.gather_evidence
+    spans = [span_of(engine, each) for each in chats]
+    expected, sizes, real = engine.rank(spans), [], engine_module.prepare
 
-    def small_device(bicl, runs, *rest):
+    def small_device(encoder, runs):
         sizes.append(len(runs))
         if len(runs) > most:
             raise torch.OutOfMemoryError
-        return real(bicl, runs, *rest)
+        return real(encoder, runs)
 
-    monkeypatch.setattr(engine_module, "gather_evidence", small_device)
+    monkeypatch.setattr(engine_module, "prepare", small_device)
     most = 2
     for found, wanted in zip(engine.rank(spans), expected, strict=True):
         assert_alike(found, wanted)

@@ -1,20 +1,22 @@
-import numpy as np
 import pytest
+import torch
 
-from unbraid.core.engine.windows import MAX_BLOCK, cut_blocks
+from unbraid.core.engine.windows import MAX_BLOCK, find_anchors
+
+
+def anchors_of(hashes):
+    return find_anchors(hashes, torch.zeros_like(hashes), torch.arange(len(hashes)))
 
 
 @pytest.mark.parametrize("seed", range(20))
-def test_blocks_cover_the_messages_and_an_insertion_moves_only_nearby_cuts(seed):
-    random = np.random.default_rng(seed)
-    hashes = random.integers(0, random.choice([2, 2**32]), random.integers(200, 600)).astype(
-        np.uint32
-    )
-    blocks = cut_blocks(hashes)
-    assert [at for each in blocks for at in range(each.start, each.stop)] == list(
-        range(len(hashes))
-    )
-    assert max(each.stop - each.start for each in blocks) <= MAX_BLOCK
+def test_an_anchor_is_recent_and_an_insertion_moves_only_the_next_few(seed):
+    generator = torch.Generator().manual_seed(seed)
+    hashes = torch.randint([2, 2**32][seed % 2], (400,), generator=generator)
+    anchors = anchors_of(hashes)
+    steps_back = torch.arange(400) - anchors
+    assert 0 <= steps_back.min() <= steps_back.max() < MAX_BLOCK
+    assert (anchors.diff() >= 0).all()
 
-    moved = {each.start - (each.start > 100) for each in cut_blocks(np.insert(hashes, 100, 12345))}
-    assert all(abs(cut - 100) <= MAX_BLOCK + 1 for cut in moved ^ {each.start for each in blocks})
+    moved = anchors_of(torch.cat([hashes[:100], torch.tensor([12345]), hashes[100:]]))
+    assert moved[:100].equal(anchors[:100])
+    assert moved[101 + MAX_BLOCK :].equal(anchors[100 + MAX_BLOCK :] + 1)

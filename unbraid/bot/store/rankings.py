@@ -12,7 +12,7 @@ from unbraid.bot.store.connection import Store
 from unbraid.bot.store.leases import Lease
 from unbraid.bot.store.queue import Backlog
 from unbraid.bot.store.records import pack, pack_placement, unpack_message
-from unbraid.core.engine.ranking import CONTEXT_AFTER, CONTEXT_BEFORE
+from unbraid.core.engine.ranking import CONTEXT_BEFORE
 from unbraid.core.message import Message, Placement
 
 JOB_MESSAGES = 600
@@ -20,15 +20,15 @@ JOB_MESSAGES = 600
 
 @dataclass(frozen=True, slots=True)
 class RankingJob:
-    """The messages to rank, `messages[start:stop]`, in their context.
+    """The messages to rank, `ids[start:]`, after their context.
 
     Attributes:
         lease: The lease under which it was read.
-        messages: Oldest first.
+        ids: Oldest first.
+        messages: By id, those to rank and any other that has no encoding.
         encodings: One for each message; empty where there is none yet.
         placements: Each message's stored placement; empty where there is none yet.
         start: The first to rank.
-        stop: One past the last to rank.
         distant: The conversations of messages before the context that are natively replied to.
         pins: The conversations that people put messages in.
         aside: The ids of messages that the engine cannot read.
@@ -36,11 +36,11 @@ class RankingJob:
     """
 
     lease: Lease
-    messages: Sequence[Message]
+    ids: Sequence[str]
+    messages: Mapping[str, Message]
     encodings: Sequence[bytes]
     placements: Sequence[str]
     start: int
-    stop: int
     distant: Mapping[str, str]
     pins: Mapping[str, str]
     aside: frozenset[str]
@@ -49,6 +49,15 @@ class RankingJob:
     @property
     def channel(self) -> Channel:
         return self.lease.channel
+
+    @property
+    def ranked(self) -> list[Message]:
+        return [self.messages[message_id] for message_id in self.ids[self.start :]]
+
+    @property
+    def unencoded(self) -> list[Message]:
+        pairs = zip(self.ids, self.encodings, strict=True)
+        return [self.messages[message_id] for message_id, encoding in pairs if not encoding]
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,7 +77,7 @@ async def claim(
     store: Store, lease: Lease, fingerprint: str
 ) -> RankingJob | Literal["busy", "idle"]:
     """Begin a job, unless another worker has the lease or there is nothing to rank."""
-    limits = (CONTEXT_BEFORE, CONTEXT_AFTER, JOB_MESSAGES)
+    limits = (CONTEXT_BEFORE, JOB_MESSAGES)
     arguments = (lease.token, lease.milliseconds, fingerprint, *limits)
     found = await scripts.run(store, "claim", lease.channel, *arguments)
     if isinstance(found, bytes):
@@ -80,20 +89,20 @@ async def claim(
 def _unpack_job(
     lease: Lease, header: Mapping[str, Any], records: Sequence[Any], joined_encodings: bytes
 ) -> RankingJob:
-    messages = [unpack_message(record) for record in records]
+    ids = list(header["ids"])
     boundaries = accumulate(header["sizes"], initial=0)
     encodings = [joined_encodings[start:stop] for start, stop in pairwise(boundaries)]
     pins = {}
     for position, conversation in enumerate(header["pins"], header["start"]):
         if conversation:
-            pins[messages[position].id] = conversation
+            pins[ids[position]] = conversation
     return RankingJob(
         lease=lease,
-        messages=messages,
+        ids=ids,
+        messages={message.id: message for message in map(unpack_message, records)},
         encodings=encodings,
-        placements=header["placements"],
+        placements=list(header["placements"]),
         start=header["start"],
-        stop=header["stop"],
         distant=dict(header["distant"]),
         pins=pins,
         aside=frozenset(header["aside"]),

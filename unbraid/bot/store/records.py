@@ -86,6 +86,11 @@ def pack_placement(placement: Placement) -> str:
     return f"{placement.conversation} {placement.parent or ''} {placement.confidence:g}"
 
 
+def conversation_in(record: str) -> str:
+    """The conversation of a packed placement."""
+    return record.partition(" ")[0]
+
+
 def unpack_placement(message_id: str, record: str) -> Placement:
     """The inverse of `pack_placement`."""
     conversation, parent, confidence = record.split(" ")

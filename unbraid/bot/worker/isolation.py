@@ -15,6 +15,7 @@ from unbraid.bot.store.rankings import RankingJob, RankingResult
 from unbraid.bot.telemetry import metrics
 from unbraid.bot.worker.model_thread import EngineHungError, ModelThread
 from unbraid.bot.worker.ranking import Ranker, place_without_engine, rank_alone, rank_jobs
+from unbraid.core.engine.ranking import ChannelCache
 from unbraid.core.errors import UnbraidError
 from unbraid.core.message import Message
 
@@ -53,17 +54,17 @@ class CrashIsolator:
         except _OutOfMemoryError:
             cause = "need more memory than there is"
         consequence = "and stay unlinked until they are tried again"
-        size = job.stop - job.start
+        size = len(job.ranked)
         metrics.log.error("%d messages in %s %s %s", size, job.channel, cause, consequence)
         return job, place_without_engine(job)
 
     def _rank(self, job: RankingJob) -> RankingResult:
         with metrics.INFERENCE.time():
-            return rank_jobs(self._engine, [job])[0]
+            return rank_jobs(self._engine, [job], [ChannelCache()])[0]
 
     async def _set_aside_crashing_messages(self, job: RankingJob) -> RankingJob:
-        for message, encoding in zip(job.messages, job.encodings, strict=True):
-            if encoding or message.id in job.aside:
+        for message in job.unencoded:
+            if message.id in job.aside:
                 continue
             if await self._trial(job, message.id, partial(rank_alone, self._engine, message)):
                 continue

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import Protocol
 
 from unbraid.bot.store.rankings import RankingJob, RankingResult
-from unbraid.bot.store.records import unpack_placement
+from unbraid.bot.store.records import conversation_in
 from unbraid.core.engine.grouping import place
-from unbraid.core.engine.ranking import Ranking, Span
+from unbraid.core.engine.ranking import ChannelCache, Ranking, Span
 from unbraid.core.message import Message, Placement
 
 
@@ -23,18 +23,14 @@ class Ranker(Protocol):
     def similarities(self, text: str, groups: Sequence[Sequence[bytes]]) -> list[float]: ...
 
 
-def rank_jobs(engine: Ranker, jobs: Sequence[RankingJob]) -> list[RankingResult]:
+def rank_jobs(
+    engine: Ranker, jobs: Sequence[RankingJob], caches: Sequence[ChannelCache]
+) -> list[RankingResult]:
     """Encode what is new in all the jobs at once, rank them in one pass, and place the messages."""
     new_encodings = _encode_new(engine, jobs)
-    spans = []
-    for job, encodings in zip(jobs, new_encodings, strict=True):
-        if job.start < job.stop:
-            spans.append(_span(job, encodings))
-    ranked_spans = iter(engine.rank(spans) if spans else ())
-
+    spans = list(map(_span, jobs, new_encodings, caches))
     results = []
-    for job, encodings in zip(jobs, new_encodings, strict=True):
-        rankings = next(ranked_spans) if job.start < job.stop else []
+    for job, encodings, rankings in zip(jobs, new_encodings, engine.rank(spans), strict=True):
         results.append(RankingResult(_place_job(job, rankings), encodings))
     return results
 
@@ -43,10 +39,9 @@ def _encode_new(engine: Ranker, jobs: Sequence[RankingJob]) -> list[dict[str, by
     """For each job, the encodings that it lacks, by message id."""
     job_numbers, messages = [], []
     for number, job in enumerate(jobs):
-        for message, encoding in zip(_readable(job), job.encodings, strict=True):
-            if not encoding:
-                job_numbers.append(number)
-                messages.append(message)
+        for message in job.unencoded:
+            job_numbers.append(number)
+            messages.append(_blank(message) if message.id in job.aside else message)
     encodings = engine.encode(messages) if messages else []
     by_job: list[dict[str, bytes]] = [{} for _ in jobs]
     for number, message, encoding in zip(job_numbers, messages, encodings, strict=True):
@@ -54,30 +49,25 @@ def _encode_new(engine: Ranker, jobs: Sequence[RankingJob]) -> list[dict[str, by
     return by_job
 
 
-def _span(job: RankingJob, new_encodings: Mapping[str, bytes]) -> Span:
-    encodings = []
-    for message, stored in zip(job.messages, job.encodings, strict=True):
-        encodings.append(stored or new_encodings[message.id])
-    return Span(_readable(job), encodings, job.start, job.stop)
+def _span(job: RankingJob, new_encodings: Mapping[str, bytes], cache: ChannelCache) -> Span:
+    pairs = zip(job.ids, job.encodings, strict=True)
+    encodings = [stored or new_encodings[message_id] for message_id, stored in pairs]
+    return Span(job.ids, encodings, job.start, len(job.ids), cache)
 
 
-def _readable(job: RankingJob) -> Sequence[Message]:
+def _blank(message: Message) -> Message:
     """A message that was set aside keeps its place, and the engine sees nothing else of it."""
-    messages = []
-    for message in job.messages:
-        is_aside = message.id in job.aside
-        messages.append(Message(message.id, message.time, "", "") if is_aside else message)
-    return messages
+    return Message(message.id, message.time, "", "")
 
 
 def _place_job(job: RankingJob, rankings: Sequence[Ranking | None]) -> list[Placement]:
     conversation_of = dict(job.distant)
-    for message, stored in zip(job.messages[: job.start], job.placements, strict=False):
+    for message_id, stored in zip(job.ids[: job.start], job.placements, strict=False):
         if stored:
-            conversation_of[message.id] = unpack_placement(message.id, stored).conversation
+            conversation_of[message_id] = conversation_in(stored)
 
     placements = []
-    for message, ranking in zip(job.messages[job.start : job.stop], rankings, strict=True):
+    for message, ranking in zip(job.ranked, rankings, strict=True):
         usable = None if message.id in job.aside else ranking
         placement = place(message, usable, conversation_of, pinned=job.pins.get(message.id))
         conversation_of[message.id] = placement.conversation
@@ -87,12 +77,12 @@ def _place_job(job: RankingJob, rankings: Sequence[Ranking | None]) -> list[Plac
 
 def place_without_engine(job: RankingJob) -> RankingResult:
     """Join a job's messages by native replies and corrections alone."""
-    no_rankings = [None] * (job.stop - job.start)
+    no_rankings = [None] * len(job.ranked)
     return RankingResult(_place_job(job, no_rankings), {}, failed=True)
 
 
 def rank_alone(engine: Ranker, message: Message) -> RankingResult:
     """Put one message through the engine with no context, to see whether it raises."""
     (encoding,) = engine.encode([message])
-    ((ranking,),) = engine.rank([Span([message], [encoding], 0, 1)])
+    ((ranking,),) = engine.rank([Span([message.id], [encoding], 0, 1)])
     return RankingResult([place(message, ranking, {})], {message.id: encoding})

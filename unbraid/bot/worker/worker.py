@@ -7,6 +7,8 @@ from collections.abc import Collection, Sequence
 from functools import partial
 from typing import Literal
 
+from cachetools import TTLCache
+
 from unbraid.bot.contract.events import Channel
 from unbraid.bot.contract.service_settings import ServiceSettings
 from unbraid.bot.contract.tasks import Tasks
@@ -23,10 +25,13 @@ from unbraid.bot.worker.reading import read_job
 from unbraid.bot.worker.reading_plan import ReadingPlan
 from unbraid.bot.worker.searches import serve_searches
 from unbraid.bot.worker.unasked_posts import unasked_posts
+from unbraid.core.engine.ranking import ChannelCache
 from unbraid.core.errors import UnbraidError
 from unbraid.core.items import Reader
 
 BATCH_CHANNELS = 16
+# A cache holds no text, but it derives from text, so it does not outlast a deletion by long.
+CACHED_CHANNELS, CACHE_SECONDS = 128, 600
 # A call into the engine that takes this many times the lease counts as hung.
 HUNG_AFTER_LEASES = 10
 
@@ -45,6 +50,7 @@ class Worker:
         self._thread = ModelThread(settings.lease_seconds * HUNG_AFTER_LEASES)
         self._isolator = CrashIsolator(store, engine, self._thread)
         self._reading_plan = ReadingPlan()
+        self._caches = TTLCache[Channel, ChannelCache](CACHED_CHANNELS, CACHE_SECONDS)
         self._next_reclaim = 0.0
 
     async def run(self) -> None:
@@ -70,6 +76,7 @@ class Worker:
 
     async def step(self) -> int:
         """Do one batch of the queue's entries, and count them."""
+        self._caches.expire()
         due = self._reading_plan.newly_due()
         await queue.announce(self._store, dict.fromkeys(due, Backlog(work=True)))
         entries = await self._reclaim()
@@ -129,14 +136,17 @@ class Worker:
     async def _rank_together(self, jobs: Sequence[RankingJob]) -> dict[Channel, Backlog]:
         if not jobs:
             return {}
+        # They are taken out meanwhile, as a call that hangs may still write to them later.
+        caches = [self._caches.pop(job.channel, ChannelCache()) for job in jobs]
         try:
             with metrics.INFERENCE.time():
-                results = await self._thread.run(partial(rank_jobs, self._engine, jobs))
+                results = await self._thread.run(partial(rank_jobs, self._engine, jobs, caches))
         except EngineHungError:
             raise
         except Exception as error:
             metrics.report("engine", error, "trying each channel alone")
             return {}
+        self._caches.update(zip((job.channel for job in jobs), caches, strict=True))
         backlogs = await asyncio.gather(*map(self._commit, jobs, results))
         return {job.channel: backlog for job, backlog in zip(jobs, backlogs, strict=True)}
 

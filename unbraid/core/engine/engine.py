@@ -1,32 +1,33 @@
 """The engine: messages in, rankings and placements out."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Self, TypeVar, get_args
 
 import torch
+from torch import Tensor
 from torch.nn import functional as F
 
 from unbraid.core.engine.bicl import BiCL
+from unbraid.core.engine.caching import first_unknown, prepare, remember
 from unbraid.core.engine.encoding.encoder import Encoder
 from unbraid.core.engine.encoding.minilm import HUB_NAME, MiniLM
 from unbraid.core.engine.encoding.vocabulary import Vocabulary
-from unbraid.core.engine.evidence import BICL_FEATURES, LDS_FEATURES, gather_evidence
 from unbraid.core.engine.grouping import place_in_turn
-from unbraid.core.engine.linker.network import Linker
-from unbraid.core.engine.linker.passes import SpanFeatures, join_batches, join_shortlists
+from unbraid.core.engine.linker.network import FINALISTS, Linker
 from unbraid.core.engine.ranking import (
-    CONTEXT_AFTER,
-    CONTEXT_BEFORE,
+    ChannelCache,
     Device,
     EncoderName,
     Method,
     Ranking,
     Span,
 )
-from unbraid.core.engine.single_method import rank_alone
+from unbraid.core.engine.single_method import score_alone
 from unbraid.core.engine.weights import SHIPPED, fingerprint_of
 from unbraid.core.errors import UnbraidError
 from unbraid.core.message import Message, Placement
@@ -35,12 +36,10 @@ _log = logging.getLogger(__name__)
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
-SPAN_ROWS = 1024
 _ENCODE_AT_ONCE = 2048
-_BATCH_ROWS = {"cpu": 1024, "cuda": 32_768}
-_CONTEXT_ROWS = 100  # about what a span works on beyond its own rows
+_BATCH_ROWS = {"cpu": 1024, "cuda": 16_384}
 # Changes with anything that alters an encoding or a ranking, so that stored ones are made again.
-_REVISION = 1
+_REVISION = 2
 
 
 def choose_device(name: Device) -> torch.device:
@@ -123,7 +122,7 @@ class Engine:
             )
 
     def encode(self, messages: Sequence[Message]) -> list[bytes]:
-        """Work out, once, all that `rank` needs from each message's text and mentions."""
+        """Work out, once, all that `rank` needs from each message."""
         batches = (
             messages[at : at + _ENCODE_AT_ONCE] for at in range(0, len(messages), _ENCODE_AT_ONCE)
         )
@@ -132,18 +131,19 @@ class Engine:
     def rank(self, spans: Sequence[Span]) -> list[list[Ranking]]:
         """Rank each span's messages. Spans of many channels share passes on the device."""
         rankings: list[list[Ranking]] = [[] for _ in spans]
-        parts = [(at, part) for at, span in enumerate(spans) for part in cut_span(span)]
-        for batch in _batches(parts, _BATCH_ROWS[self.device.type]):
+        waiting = deque((at, span) for at, span in enumerate(spans) if span.start < span.stop)
+        while waiting:
+            batch = _next_batch(waiting, _BATCH_ROWS[self.device.type])
             found = _halving(self._rank_together, [part for _, part in batch])
             for (at, _), some in zip(batch, found, strict=True):
                 rankings[at] += some
         return rankings
 
     def similarities(self, text: str, groups: Sequence[Sequence[bytes]]) -> list[float]:
-        """The cosine between a text's meaning and that of each group of encodings, or 0 if empty."""
+        """The cosine between a text's meaning and each group of encodings', or 0 if it is empty."""
         encodings = [encoding for group in groups for encoding in group]
         asked = self.encoder.meanings(self.encoder.vocabulary.tokenize([text]))  # [1, dim]
-        meanings = torch.tensor(self.encoder.decode(encodings).meaning, dtype=torch.float32)
+        meanings = self.encoder.decode(encodings).meaning.float().cpu()
         owners = torch.repeat_interleave(torch.tensor([len(group) for group in groups]))
         sums = torch.zeros(len(groups), asked.shape[1]).index_add(0, owners, F.normalize(meanings))
         cosines: list[float] = F.cosine_similarity(sums, asked).tolist()
@@ -167,49 +167,56 @@ class Engine:
         Few are held at once: many would cost memory and garbage collections.
         """
         spoken = [each for each in messages if not each.system]
-        encodings: list[bytes] = []
-        step = _BATCH_ROWS[self.device.type]
+        step, cache = _BATCH_ROWS[self.device.type], ChannelCache()
         for start in range(0, len(spoken), step):
-            stop = min(start + step, len(spoken))
-            encodings += self.encode(spoken[len(encodings) : stop + CONTEXT_AFTER])
-            (found,) = self.rank([Span(spoken, encodings, start, stop)])
+            stop, context = min(start + step, len(spoken)), len(cache.encodings)
+            encodings = [*cache.encodings, *self.encode(spoken[start:stop])]
+            ids = [each.id for each in spoken[start - context : stop]]
+            span = Span(ids, encodings, context, len(ids), cache)
+            yield from self.rank([span])[0]
             if progress:
                 progress(len(messages) * stop // len(spoken))
-            yield from found
 
     @torch.inference_mode()
     def _rank_together(self, spans: Sequence[Span]) -> list[list[Ranking]]:
-        settings = self.linker.settings
-        all_features = [SpanFeatures(span, self.encoder.decode(span.encodings)) for span in spans]
-        wanted = {"fused": settings.pair_features, "bicl": BICL_FEATURES, "lds": LDS_FEATURES}[
-            self.method
-        ]
-        evidence = gather_evidence(
-            self.bicl, [(each.history, each.blocks) for each in all_features], self.device, wanted
-        )
-        if self.method != "fused":
-            return [
-                rank_alone(self.method, *each) for each in zip(all_features, evidence, strict=True)
-            ]
-
-        batches = [
-            features.feature_batch(each, settings)
-            for features, each in zip(all_features, evidence, strict=True)
-        ]
-        scored = self.linker.pair_scorer(join_batches(batches, self.device)).cpu()
-        logits = torch.split(scored, [len(each.row) for each in batches])
-        shortlists = [
-            features.shortlist(batches[at], logits[at], settings)
-            for at, features in enumerate(all_features)
-        ]
-        reranked = self.linker.rerank(join_shortlists(shortlists, self.device)).cpu()
-        probabilities = torch.split(reranked, [len(each.batch.row) for each in shortlists])
-        return [
-            features.rankings(probability, each.batch.candidate, each.batch.allowed)
-            for features, probability, each in zip(
-                all_features, probabilities, shortlists, strict=True
+        passes = prepare(self.encoder, spans)
+        if self.method == "fused":
+            batch = passes.feature_batch(self.linker.settings)
+            shortlist = passes.shortlist(
+                batch, self.linker.pair_scorer(batch), self.linker.settings
             )
-        ]
+            scores = (
+                self.linker.rerank(shortlist),
+                shortlist.batch.candidate,
+                shortlist.batch.allowed,
+            )
+        else:
+            lookback = passes.lookback.select(passes.ranked)
+            scores = score_alone(self.method, self.bicl, passes.table, lookback)
+        rankings = _rankings(spans, passes.lookback.rows[passes.ranked], *scores)
+        remember(spans, passes.table)
+        return rankings
+
+
+def _rankings(
+    spans: Sequence[Span], rows: Tensor, probability: Tensor, candidates: Tensor, allowed: Tensor
+) -> list[list[Ranking]]:
+    """Each span's, from `[rows, 1 + candidates]` probabilities and the candidates' positions."""
+    rounded = probability.double().round(decimals=4)
+    likeliest = rounded[:, 1:].masked_fill(~allowed, -1).sort(descending=True, stable=True)
+    steps_back = (rows[:, None] - candidates).gather(1, likeliest.indices[:, :FINALISTS])
+    columns = (rounded[:, 0], steps_back, likeliest.values[:, :FINALISTS], allowed.sum(1))
+    results = zip(*(column.tolist() for column in columns), strict=True)
+    found = []
+    for span in spans:
+        own = []
+        for at, (opens, steps, chances, count) in zip(
+            range(span.start, span.stop), results, strict=False
+        ):
+            parents = [span.ids[at - step] for step in steps[:count]]
+            own.append(Ranking(opens, tuple(zip(parents, chances, strict=False))))
+        found.append(own)
+    return found
 
 
 def _shared_files(folder: Path) -> list[bytes]:
@@ -218,26 +225,17 @@ def _shared_files(folder: Path) -> list[bytes]:
     return [path.read_bytes() for path in paths if path.is_file()]
 
 
-def cut_span(span: Span) -> Iterator[Span]:
-    """Spans of at most `SPAN_ROWS` rows, each with no more context than can matter."""
-    for start in range(span.start, span.stop, SPAN_ROWS):
-        stop = min(start + SPAN_ROWS, span.stop)
-        first, last = max(0, start - CONTEXT_BEFORE), stop + CONTEXT_AFTER
-        yield Span(
-            span.messages[first:last], span.encodings[first:last], start - first, stop - first
-        )
-
-
-def _batches(parts: Iterable[tuple[int, Span]], most_rows: int) -> Iterator[list[tuple[int, Span]]]:
-    batch, rows = [], 0
-    for at, part in parts:
-        batch.append((at, part))
-        rows += part.stop - part.start + min(part.start, _CONTEXT_ROWS)
-        if rows >= most_rows:
-            yield batch
-            batch, rows = [], 0
-    if batch:
-        yield batch
+def _next_batch(waiting: deque[tuple[int, Span]], most_rows: int) -> list[tuple[int, Span]]:
+    """Take about so many rows. The rest of a span that is cut goes on from its cache, next time."""
+    batch, room = [], most_rows
+    while waiting and room > 0:
+        at, span = waiting.popleft()
+        stop = min(span.stop, span.start + most_rows)
+        batch.append((at, replace(span, stop=stop)))
+        room -= stop - first_unknown(span)[1]
+        if stop < span.stop:
+            waiting.appendleft((at, replace(span, start=stop)))
+    return batch
 
 
 def _halving(

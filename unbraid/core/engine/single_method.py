@@ -1,38 +1,35 @@
-"""Rankings from either paper's method alone, with no linker."""
+"""Either paper's method alone, with no linker."""
 
-import numpy as np
 import torch
+from torch import Tensor
 
-from unbraid.core.engine.evidence import Evidence
-from unbraid.core.engine.linker.passes import SpanFeatures
-from unbraid.core.engine.ranking import Method, Ranking
+from unbraid.core.engine.bicl import BiCL
+from unbraid.core.engine.linker.lookback import Lookback
+from unbraid.core.engine.ranking import Method
+from unbraid.core.engine.table import Table
+from unbraid.core.engine.window_models import BICL_FEATURES, LDS_FEATURES, own_window_features
 from unbraid.core.engine.windows import WINDOW
 
 _LDS_OPENS = 0.5  # a message opens a conversation unless some `lds_weight` exceeds this
 _SHARPNESS = 20
 
 
-def rank_alone(method: Method, features: SpanFeatures, evidence: Evidence) -> list[Ranking]:
-    """Rank the earlier messages of each one's window.
+def score_alone(
+    method: Method, bicl: BiCL, table: Table, lookback: Lookback
+) -> tuple[Tensor, Tensor, Tensor]:
+    """Score the window that ends with each row: probabilities, candidates, and which are allowed.
 
-    Bi-CL's windows are stitched by this alone: a message answers an earlier one of its own cluster,
-    which an earlier window has already placed, and opens a conversation when there is none. LDS
-    takes the greatest reply weight.
+    By Bi-CL, a message answers an earlier one of its own cluster, and opens a conversation when
+    there is none. LDS takes the greatest reply weight.
     """
-    candidate = features.lookback.earlier[:, :WINDOW]
-    found = {name: each.astype(np.float32) for name, each in evidence.of(candidate).items()}
-    allowed = features.lookback.allowed[:, :WINDOW] & (found["in_window"] > 0)
+    candidates = lookback.earlier[:, :WINDOW]
+    wanted = frozenset(BICL_FEATURES if method == "bicl" else LDS_FEATURES)
+    found = own_window_features(bicl, table, lookback.rows, candidates, wanted)
+    allowed = lookback.allowed[:, :WINDOW] & found["in_window"]
     if method == "bicl":
-        recency = -np.arange(WINDOW, dtype=np.float32) / 4
-        links, opens = (
-            60 * found["bicl_same_cluster"] + 4 * found["bicl_similarity"] + recency,
-            25.0,
-        )
+        age = torch.arange(WINDOW, device=allowed.device) / 4
+        links, opens = 60 * found["bicl_same_cluster"] + 4 * found["bicl_similarity"] - age, 25.0
     else:
         links, opens = _SHARPNESS * found["lds_weight"], _SHARPNESS * _LDS_OPENS
-    own = slice(features.span.start - features.rows[0], features.span.stop - features.rows[0])
-    logits = torch.from_numpy(np.where(allowed, links, -np.inf)[own])
-    probability = torch.nn.functional.pad(logits, (1, 0), value=opens).double().softmax(1)
-    return features.rankings(
-        probability, torch.from_numpy(candidate[own].copy()), torch.from_numpy(allowed[own])
-    )
+    logits = torch.nn.functional.pad(links.masked_fill(~allowed, -torch.inf), (1, 0), value=opens)
+    return logits.double().softmax(1), candidates, allowed

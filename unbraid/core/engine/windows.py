@@ -1,47 +1,43 @@
 """Sliding windows whose places depend on the messages alone.
 
-A channel is cut into blocks at the messages whose hash is the least of some run of `MAX_BLOCK`
-(winnowing), and each block is read in the window that ends with it. A grid counted from the first
-message would move every later window when one message came late or was deleted; these cuts move
-only nearby.
+A message's anchor is the one with the least hash among the last `MAX_BLOCK`, itself included
+(winnowing). Messages with the same anchor are a block, about 16 on average, and the block's window
+is the 50 messages before its anchor. A grid counted from the first message would move every later
+window when one message came late or was deleted; anchors move only nearby.
 """
 
 from dataclasses import dataclass
-from itertools import pairwise
+from typing import Self
 
-import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import NDArray
+import torch
+from torch import Tensor
 
 WINDOW = 50
 MAX_BLOCK = 32
+_MIXER = 2654435761
+_HASHES = 2**31
 
 
 @dataclass(frozen=True)
-class Block:
-    """The messages from `start` up to `stop`."""
+class Blocks:
+    """The blocks of some rows. All three hold positions."""
 
-    start: int
-    stop: int
+    anchor: Tensor  # [blocks]
+    block: Tensor  # [rows], each one's block
+    offset: Tensor  # [rows], how far each is after its anchor
 
-    @property
-    def window_start(self) -> int:
-        return max(0, self.stop - WINDOW)
-
-
-def cut_blocks(text_hashes: NDArray[np.uint32]) -> list[Block]:
-    """Cover the messages with blocks of at most `MAX_BLOCK`, and about half that on average."""
-    count = len(text_hashes)
-    if count < MAX_BLOCK:
-        return [Block(0, count)] if count else []
-    # Mixing in the previous text keeps a common one, such as "ok", from always being a cut.
-    mixed = (text_hashes ^ np.concatenate([text_hashes[:1], text_hashes[:-1]]) >> 1) * np.uint32(
-        2654435761
-    )
-    least = sliding_window_view(mixed, MAX_BLOCK).argmin(1) + np.arange(count - MAX_BLOCK + 1)
-    return [Block(*pair) for pair in pairwise(sorted({0, *least.tolist(), count}))]
+    @classmethod
+    def of(cls, rows: Tensor, anchors: Tensor) -> Self:
+        """`anchors` has each row's."""
+        anchor, block = torch.unique_consecutive(anchors, return_inverse=True)
+        return cls(anchor, block, rows - anchors)
 
 
-def blocks_between(blocks: list[Block], start: int, stop: int) -> list[Block]:
-    """The blocks that hold any message from `start` up to `stop`."""
-    return [each for each in blocks if each.stop > start and each.start < stop]
+def find_anchors(text: Tensor, first: Tensor, rows: Tensor) -> Tensor:
+    """Each row's anchor, given every message's text hash and the position of its channel's first."""
+    steps = torch.arange(-MAX_BLOCK, 1, device=rows.device)
+    recent = torch.maximum(rows[:, None] + steps, first[rows, None])  # [rows, 1 + MAX_BLOCK]
+    hashes = text[recent] % _HASHES
+    # Mixing in the previous text keeps a common one, such as "ok", from always being an anchor.
+    mixed = (hashes[:, 1:] ^ hashes[:, :-1] >> 1) * _MIXER % _HASHES
+    return recent.gather(1, mixed.argmin(1, keepdim=True) + 1)[:, 0]

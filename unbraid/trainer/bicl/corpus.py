@@ -11,16 +11,12 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from unbraid.core.engine.bicl import BiCL, Windows
-from unbraid.core.engine.encoding.mentions import (
-    Naming,
-    find_mentions,
-    naming_keys,
-    without_addresses,
-)
+from unbraid.core.engine.encoding.mentions import Naming, naming_keys, without_addresses
 from unbraid.core.engine.encoding.vocabulary import Vocabulary
 from unbraid.core.engine.windows import WINDOW
 from unbraid.core.message import Message
 from unbraid.trainer.corpus import LabelledChat, with_linked_conversations
+from unbraid.trainer.mentions import find_mentions
 
 _SHORTEST_VARIED = 12
 

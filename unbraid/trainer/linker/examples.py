@@ -1,6 +1,6 @@
 """Labelled chats as the tensors that the linker's passes take, made by the engine's own code."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -8,15 +8,19 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from unbraid.core.engine.caching import prepare
 from unbraid.core.engine.encoding.encoder import Encoder
-from unbraid.core.engine.engine import cut_span
-from unbraid.core.engine.evidence import BICL_FEATURES, LDS_FEATURES, Evidence, gather_evidence
+from unbraid.core.engine.linker.conversations import conversation_features
+from unbraid.core.engine.linker.messages import MESSAGE_FEATURES
 from unbraid.core.engine.linker.network import FeatureBatch, Linker, LinkerSettings, Shortlist
-from unbraid.core.engine.linker.passes import SpanFeatures, join_batches, join_shortlists
-from unbraid.core.engine.ranking import Span
+from unbraid.core.engine.linker.passes import Passes
+from unbraid.core.engine.ranking import CONTEXT_BEFORE, Span
+from unbraid.core.message import Message
 from unbraid.trainer.corpus import LabelledChat
 
-_CPU = torch.device("cpu")
+_SPAN_ROWS = 2048
+_FIRST_PASS_ROWS = 200_000
+_BY_ROW = ("row", "channel", "candidate", "allowed", "pair")
 
 
 @dataclass(frozen=True)
@@ -44,34 +48,36 @@ class Truth:
 
 @dataclass(frozen=True)
 class TrainingSpan:
-    """A span of a labelled chat."""
+    """A span of a labelled chat. Its context starts with its first message."""
 
     chat: LabelledChat
-    features: SpanFeatures
-    evidence: Evidence
+    messages: Sequence[Message]
+    span: Span
+    encoder: Encoder
+
+    def passes(self) -> Passes:
+        """Worked out anew each time, as those of all spans would not fit in memory."""
+        return prepare(self.encoder, [self.span])
 
     def truth(self, batch: FeatureBatch) -> Truth:
         """A message whose conversation has no candidate does best to open one."""
-        messages, chat = self.features.span.messages, self.chat
+        messages, chat = self.messages, self.chat
         position = {each.id: at for at, each in enumerate(messages)}
         numbers: dict[str | None, int] = {None: -1}
         label = np.array(
             [numbers.setdefault(chat.conversation.get(each.id), len(numbers)) for each in messages]
         )
         rows, candidate, allowed = batch.row.numpy(), batch.candidate.numpy(), batch.allowed.numpy()
-
         # Rows before the span are another span's, and those of a linked chat's context have no
-        # labels of their own.
+        # labels of their own. A native reply is never left to the linker.
         taught = chat.parents or chat.conversation
-        known = np.array([messages[row].id in taught for row in rows]) & (
-            rows >= self.features.span.start
+        known = np.array(
+            [messages[row].id in taught and not messages[row].reply_to for row in rows]
         )
-        known &= rows < self.features.span.stop
+        known &= rows >= self.span.start
         with_it = (label[candidate] == label[rows, None]) & allowed
-        conversation = (
-            np.column_stack([~with_it.any(1), with_it]) & (known & (label[rows] >= 0))[:, None]
-        )
-
+        conversation = np.column_stack([~with_it.any(1), with_it])
+        conversation &= (known & (label[rows] >= 0))[:, None]
         parent = np.zeros_like(conversation)
         for at in np.nonzero(known)[0]:
             for each in chat.parents.get(messages[rows[at]].id, ()):
@@ -80,87 +86,73 @@ class TrainingSpan:
         return Truth(torch.from_numpy(parent), torch.from_numpy(conversation))
 
 
+@torch.no_grad()
 def training_spans(
     chat: LabelledChat, encoder: Encoder, meanings: Tensor | None = None
-) -> Iterator[TrainingSpan]:
+) -> list[TrainingSpan]:
     """Cut the labelled part of a chat that has no notices into spans."""
     taught = chat.parents or chat.conversation
     labelled = [at for at, each in enumerate(chat.messages) if each.id in taught]
-    if not labelled:
-        return
-    whole = Span(
-        chat.messages, encoder.encode(chat.messages, meanings), labelled[0], labelled[-1] + 1
-    )
-    for span in cut_span(whole):
-        features = SpanFeatures(span, encoder.decode(span.encodings))
-        (evidence,) = gather_evidence(
-            encoder.bicl,
-            [(features.history, features.blocks)],
-            encoder.device,
-            BICL_FEATURES + LDS_FEATURES,
+    encodings = encoder.encode(chat.messages, meanings) if labelled else []
+    spans = []
+    for start in range(labelled[0], labelled[-1] + 1, _SPAN_ROWS) if labelled else ():
+        own = slice(max(0, start - CONTEXT_BEFORE), min(start + _SPAN_ROWS, labelled[-1] + 1))
+        messages = chat.messages[own]
+        span = Span(
+            [each.id for each in messages], encodings[own], start - own.start, len(messages)
         )
-        yield TrainingSpan(chat, features, evidence)
-
-
-def all_features(span: TrainingSpan, tokens: int) -> LinkerSettings:
-    """Settings that use every feature that the engine has."""
-    features = span.features
-    chance = np.full((len(features.rows), 1 + features.columns.shape[1]), 0.01, np.float32)
-    finalists = features.candidates[features.ranked_blocks[0].start - features.rows[0] :]
-    return LinkerSettings(
-        message_features=tuple(features.history.message_features()),
-        channel_features=tuple(features.history.channel_features()),
-        pair_features=tuple(features.pair_features(span.evidence)),
-        conversation_features=tuple(features.conversation_features(chance, finalists)[0]),
-        tokens=tokens,
-        meaning_dim=features.history.meaning.shape[1],
-    )
-
-
-def feature_batches(spans: Sequence[TrainingSpan], settings: LinkerSettings) -> list[FeatureBatch]:
-    """The first pass's input for each span, its pair features at half precision to save memory."""
-    return [_halved(each.features.feature_batch(each.evidence, settings)) for each in spans]
-
-
-def first_examples(
-    spans: Sequence[TrainingSpan], batches: Sequence[FeatureBatch]
-) -> tuple[FeatureBatch, Truth]:
-    """All that the first pass learns from."""
-    truths = [span.truth(batch) for span, batch in zip(spans, batches, strict=True)]
-    return join_batches(batches, _CPU), Truth.join(truths)
+        spans.append(TrainingSpan(chat, messages, span, encoder))
+    return spans
 
 
 @torch.no_grad()
-def second_examples(
-    spans: Sequence[TrainingSpan], batches: Sequence[FeatureBatch], linker: Linker
-) -> tuple[Shortlist, Truth]:
+def all_features(span: TrainingSpan, tokens: int) -> LinkerSettings:
+    """Settings that use every feature that the engine has for a new linker."""
+    passes = span.passes()
+    channel, pair = passes.features()
+    conversation, _ = conversation_features(passes.table, passes.lookback, passes.candidates[:, :1])
+    return LinkerSettings(
+        message_features=MESSAGE_FEATURES,
+        channel_features=tuple(channel),
+        pair_features=tuple(pair),
+        conversation_features=tuple(conversation),
+        tokens=tokens,
+        meaning_dim=passes.table.traits.unit.shape[1],
+    )
+
+
+@torch.no_grad()
+def first_examples(
+    spans: Sequence[TrainingSpan], settings: LinkerSettings
+) -> tuple[FeatureBatch, Truth]:
+    """What the first pass learns from. It is small, so of many spans it takes only some."""
+    rows = sum(each.span.stop - each.span.start for each in spans)
+    random = np.random.default_rng(0)
+    some = [each for each in spans if random.random() * rows < _FIRST_PASS_ROWS]
+    batches = [_stored(each.passes().feature_batch(settings)) for each in some]
+    truths = [span.truth(batch) for span, batch in zip(some, batches, strict=True)]
+    return _joined(batches), Truth.join(truths)
+
+
+@torch.no_grad()
+def second_examples(spans: Sequence[TrainingSpan], linker: Linker) -> tuple[Shortlist, Truth]:
     """All that the second pass learns from, given a trained first pass."""
-    shortlists, truths = [], []
-    for span, stored in zip(spans, batches, strict=True):
-        batch = replace(stored, pair=stored.pair.float())
-        logits = linker.pair_scorer(join_batches([batch], linker.token_numbers.device)).cpu()
-        shortlist = span.features.shortlist(batch, logits, linker.settings)
-        shortlists.append(
-            replace(shortlist, batch=_halved(shortlist.batch), together=shortlist.together.half())
-        )
-        truths.append(span.truth(shortlist.batch))
-    return join_shortlists(shortlists, _CPU), Truth.join(truths)
+    kept, first, together, truths = [], [], [], []
+    for span in spans:
+        passes = span.passes()
+        batch = passes.feature_batch(linker.settings)
+        shortlist = passes.shortlist(batch, linker.pair_scorer(batch), linker.settings)
+        kept.append(_stored(shortlist.batch))
+        first.append(shortlist.log_probability.cpu())
+        together.append(shortlist.together.half().cpu())
+        truths.append(span.truth(kept[-1]))
+    return Shortlist(_joined(kept), torch.cat(first), torch.cat(together)), Truth.join(truths)
 
 
 def select_rows(batch: FeatureBatch, rows: Tensor, device: torch.device) -> FeatureBatch:
-    """A batch, whose tables hold just its own rows and then their candidates."""
-    used = torch.cat([batch.row[rows], batch.candidate[rows].flatten()])
-    numbers = torch.arange(len(used), device=device)
-    return FeatureBatch(
-        message=batch.message.index_select(0, used).to(device),
-        head=batch.head.index_select(0, used).to(device),
-        meaning=batch.meaning.index_select(0, used).to(device),
-        row=numbers[: len(rows)],
-        channel=batch.channel[rows].to(device),
-        candidate=numbers[len(rows) :].view(len(rows), -1),
-        allowed=batch.allowed[rows].to(device),
-        pair=batch.pair.index_select(0, rows).to(device).float(),
-    )
+    """A batch for the first pass."""
+    own = {name: getattr(batch, name).index_select(0, rows) for name in _BY_ROW}
+    return _ready(replace(batch, **own).compact(), device)
 
 
 def shortlist_rows(shortlist: Shortlist, rows: Tensor, device: torch.device) -> Shortlist:
@@ -172,5 +164,20 @@ def shortlist_rows(shortlist: Shortlist, rows: Tensor, device: torch.device) -> 
     )
 
 
-def _halved(batch: FeatureBatch) -> FeatureBatch:
-    return replace(batch, pair=batch.pair.half())
+def _stored(batch: FeatureBatch) -> FeatureBatch:
+    """On the host, with its pair features at half precision to save memory."""
+    halved = replace(batch, pair=batch.pair.half().contiguous())
+    return FeatureBatch(*(tensor.cpu() for tensor in vars(halved).values()))
+
+
+def _ready(batch: FeatureBatch, device: torch.device) -> FeatureBatch:
+    moved = FeatureBatch(*(tensor.to(device) for tensor in vars(batch).values()))
+    return replace(moved, pair=moved.pair.float())
+
+
+def _joined(batches: Sequence[FeatureBatch]) -> FeatureBatch:
+    moved, offset = [], 0
+    for batch in batches:
+        moved.append(replace(batch, row=batch.row + offset, candidate=batch.candidate + offset))
+        offset += len(batch.message)
+    return FeatureBatch(*map(torch.cat, zip(*(vars(each).values() for each in moved), strict=True)))

@@ -22,7 +22,6 @@ from unbraid.trainer.fit import FitSettings, fit, seeded
 from unbraid.trainer.linker.examples import (
     TrainingSpan,
     Truth,
-    feature_batches,
     first_examples,
     second_examples,
     select_rows,
@@ -31,10 +30,10 @@ from unbraid.trainer.linker.examples import (
 from unbraid.trainer.run import Run
 
 _CONVERSATION_WEIGHT = 0.5
-_WORDLESS_RATE = (
-    0.25  # of rows that are shown no known token, as in a language that the model has not met
-)
+# Of rows that are shown no known token, as in a language that the model has not met.
+_WORDLESS_RATE = 0.25
 _TOKEN_DROPOUT = 0.15
+_STRETCH = 500
 
 
 @dataclass(frozen=True)
@@ -42,10 +41,10 @@ class LinkerRecipe:
     """How long and how fast each pass trains."""
 
     first: FitSettings = FitSettings(
-        epochs=2, learning_rate=6e-3, schedule="cosine", weight_decay=0.01
+        epochs=3, learning_rate=6e-3, schedule="cosine", weight_decay=0.01
     )
     second: FitSettings = FitSettings(
-        epochs=7, learning_rate=3e-3, schedule="cosine", weight_decay=0.1, patience=3
+        epochs=5, learning_rate=3e-3, schedule="cosine", weight_decay=0.1, patience=3
     )
     batch_rows: int = 256
 
@@ -82,22 +81,22 @@ def train_linker(
             "No message has a label to train on. Put a NAME.gold file beside each chat."
         )
     settings = start.settings if isinstance(start, Linker) else start
-    groups = [(each, feature_batches(each, settings)) for each in (train, dev) if each]
+    groups = [each for each in (train, dev) if each]
+    first = [first_examples(each, settings) for each in groups]
     if isinstance(start, Linker):
         linker = copy.deepcopy(start)
     else:
         with seeded(run.seed):
             linker = Linker(settings)
-        _choose_tokens(linker, groups[0][1])
+        _choose_tokens(linker, first[0][0].head)
     linker.to(run.device)
 
-    first = [first_examples(*each) for each in groups]
     scorer_tasks = [(partial(_score_pairs, linker, batch), truth) for batch, truth in first]
     identity = fingerprint_of(f"{identity} {settings} {recipe}", linker.state_dict().values())
     _fit_pass(linker.pair_scorer, "first pass", scorer_tasks, recipe.first, recipe, run, identity)
     del first, scorer_tasks
 
-    second = [second_examples(*each, linker) for each in groups]
+    second = [second_examples(each, linker) for each in groups]
     for member, reranker in enumerate(linker.rerankers):
         reranker_tasks = [
             (partial(_rerank, linker, reranker, shortlist), truth) for shortlist, truth in second
@@ -115,9 +114,9 @@ def train_linker(
     return linker.cpu().eval()
 
 
-def _choose_tokens(linker: Linker, batches: Sequence[FeatureBatch]) -> None:
-    """Choose the tokens that occur in most spans: they mark a message's role, not its subject."""
-    seen = torch.cat([torch.unique(each.head) for each in batches])
+def _choose_tokens(linker: Linker, heads: Tensor) -> None:
+    """Choose the tokens that occur most widely: they mark a message's role, not its subject."""
+    seen = torch.cat([torch.unique(each) for each in torch.split(heads, _STRETCH)])
     counts = torch.bincount(seen[seen > 0], minlength=linker.settings.tokens)
     known = counts.argsort(descending=True, stable=True)[: linker.settings.known_tokens - 1]
     linker.token_numbers[known] = torch.arange(1, len(known) + 1, dtype=torch.int16)

@@ -10,24 +10,28 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import timedelta
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 import numpy as np
+import torch
 from numpy.random import Generator
 from numpy.typing import NDArray
 
 from unbraid.core.engine.encoding.cues import length_cue, typing_seconds
 from unbraid.core.engine.encoding.mentions import without_addresses
-from unbraid.core.engine.linker.candidates import LOOKBACK
+from unbraid.core.engine.linker.lookback import LOOKBACK
 from unbraid.core.message import Message
 from unbraid.trainer.corpus import LabelledChat
 
 _WORD_AND_PUNCTUATION = re.compile(r"([^\s,:;.!?]+)[,:;]?")
 _QUICK_SECONDS = 120  # a channel whose median pause is shorter is a quick one
 _SLOW_VARIATIONS = 4
+_LONG_CHAT = 1000  # messages; a longer slow chat gets a quarter as many variations
+_REPLYING_CHANNELS = 0.3
 _THREADED_CHANNELS = 0.15
-_LATE_CONVERSATIONS = 0.3  # at most, in any one chat
-_LATE_ANSWERS_NAMING = 0.6
+_LATE_CONVERSATIONS = 0.5  # at most, in any one chat
+_LATE_ANSWERS_NAMING = 0.4
+_LATE_ANSWERS_AFTER_LULL = 0.5
 
 
 def variations(chat: LabelledChat, random: Generator) -> Iterator[LabelledChat]:
@@ -38,17 +42,17 @@ def variations(chat: LabelledChat, random: Generator) -> Iterator[LabelledChat]:
     if not pauses or not chat.conversation:
         yield hide_names(chat, 0.8, random)
     elif np.median(pauses) < _QUICK_SECONDS:
-        yield hide_names(give_seconds(chat, random), random.uniform(0.5, 1), random)
+        timed = into_replies(give_seconds(chat, random), random)
+        yield hide_names(timed, random.uniform(0.5, 1), random)
         slowed = interleave(
             chat, random, stretch=_between(1, 12, random), spacing=_between(0.3, 8, random)
         )
         slowed = few_regulars(slowed, random) if random.random() < 0.5 else slowed
-        yield into_threads(
-            answer_late(hide_names(slowed, random.uniform(0.6, 1), random), random), random
-        )
+        unnamed = hide_names(into_replies(slowed, random), random.uniform(0.6, 1), random)
+        yield into_threads(answer_late(unnamed, random), random)
         yield sleepy(chat, random)
     else:
-        for _ in range(_SLOW_VARIATIONS):
+        for _ in range(_SLOW_VARIATIONS if len(chat.messages) < _LONG_CHAT else 1):
             for part in _parts(chat, 150):
                 busy = interleave(
                     part,
@@ -79,10 +83,14 @@ def sleepy(chat: LabelledChat, random: Generator) -> LabelledChat:
 
 
 def answer_late(chat: LabelledChat, random: Generator) -> LabelledChat:
-    """Have some conversations stall and resume much later, often by naming the last speaker."""
+    """Have some conversations stall and resume much later.
+
+    The answer often names the last speaker, and often ends a lull, as when its author comes back.
+    """
     position = {each.id: at for at, each in enumerate(chat.messages)}
     share = random.uniform(0, _LATE_CONVERSATIONS)
     changed: dict[str, Message] = {}
+    lulls: dict[str, float] = {}
     for group in _conversations(chat):
         turns = [at for at in range(1, len(group)) if group[at].author != group[at - 1].author]
         if not turns or random.random() > share:
@@ -99,8 +107,15 @@ def answer_late(chat: LabelledChat, random: Generator) -> LabelledChat:
         changed |= {each.id: replace(each, time=each.time + delay) for each in group[turn:]}
         if random.random() < _LATE_ANSWERS_NAMING:
             changed[answer.id] = replace(changed[answer.id], mentions=(group[turn - 1].author,))
-    moved = (changed.get(each.id, each) for each in chat.messages)
-    return replace(chat, messages=tuple(sorted(moved, key=lambda each: each.time)))
+        if random.random() < _LATE_ANSWERS_AFTER_LULL:
+            lulls[answer.id] = 3600 * _between(0.3, 12, random)
+    moved = sorted((changed.get(each.id, each) for each in chat.messages), key=lambda m: m.time)
+    delays = accumulate(lulls.get(each.id, 0) for each in moved)
+    messages = (
+        replace(each, time=each.time + timedelta(seconds=delay))
+        for each, delay in zip(moved, delays, strict=True)
+    )
+    return replace(chat, messages=tuple(messages))
 
 
 def few_regulars(chat: LabelledChat, random: Generator) -> LabelledChat:
@@ -214,6 +229,22 @@ def change_crowd(chat: LabelledChat, rate: float, random: Generator) -> Labelled
     return replace(chat, messages=tuple(changed.get(each.id, each) for each in chat.messages))
 
 
+def into_replies(chat: LabelledChat, random: Generator) -> LabelledChat:
+    """Now and then, make many answers to other people native replies, as on Discord."""
+    if random.random() > _REPLYING_CHANNELS:
+        return chat
+    share = random.uniform(0.2, 0.7)
+    authors = {each.id: each.author for each in chat.messages}
+
+    def replying(message: Message) -> Message:
+        parent = chat.parents.get(message.id, (message.id,))[-1]
+        answers_another = authors.get(parent, message.author) != message.author
+        is_chosen = answers_another and random.random() < share
+        return replace(message, reply_to=parent) if is_chosen else message
+
+    return replace(chat, messages=tuple(map(replying, chat.messages)))
+
+
 def into_threads(chat: LabelledChat, random: Generator) -> LabelledChat:
     """Now and then, move many conversations into native threads once someone answers."""
     if random.random() > _THREADED_CHANNELS:
@@ -231,7 +262,8 @@ def into_threads(chat: LabelledChat, random: Generator) -> LabelledChat:
 
 def _typing(messages: Sequence[Message], random: Generator) -> NDArray[np.float64]:
     """How long each message took to write. One in ten was pasted, or was being written already."""
-    usual = typing_seconds(np.array([length_cue(each.text) for each in messages], np.float32))
+    lengths = torch.tensor([length_cue(each.text) for each in messages])
+    usual: NDArray[np.float32] = typing_seconds(lengths).numpy()
     return (
         usual
         * random.lognormal(0, 0.4, len(messages))

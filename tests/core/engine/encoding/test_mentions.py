@@ -1,8 +1,9 @@
 import pytest
 
 from tests.made_up import say
-from unbraid.core.engine.encoding.mentions import Naming, find_mentions, without_addresses
+from unbraid.core.engine.encoding.mentions import Naming, without_addresses
 from unbraid.core.words import words
+from unbraid.trainer.mentions import find_mentions
 
 
 @pytest.mark.parametrize(

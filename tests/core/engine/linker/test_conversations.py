@@ -1,6 +1,7 @@
 from itertools import product
 
 import numpy as np
+import torch
 
 from unbraid.core.engine.linker.conversations import same_conversation
 
@@ -20,4 +21,4 @@ def test_the_chance_of_sharing_a_conversation_equals_the_sum_over_every_forest()
     parents = np.array(
         [np.pad(each[:-1], (0, count - at)) for at, each in enumerate(choices)], np.float32
     )
-    np.testing.assert_allclose(same_conversation(parents), expected, atol=1e-5)
+    np.testing.assert_allclose(same_conversation(torch.from_numpy(parents)), expected, atol=1e-5)

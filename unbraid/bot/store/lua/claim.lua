@@ -1,15 +1,14 @@
 -- Take a channel's lease, and read its earliest stale messages with their context.
--- ARGV: token, lease in ms, the engine's fingerprint, context before, context after, the most to
--- rank.
+-- ARGV: token, lease in ms, the engine's fingerprint, the context's size, the most to rank.
 local token, fingerprint = ARGV[1], ARGV[3]
-local before, after, limit = tonumber(ARGV[4]), tonumber(ARGV[5]), tonumber(ARGV[6])
+local before, limit = tonumber(ARGV[4]), tonumber(ARGV[5])
 
 -- A change makes stale every message whose context holds it, and every native reply to it.
 local function take_in_changes()
   local changes, marked_to = call('ZPOPMIN', K.changed, 2000), 0
   for at = 1, #changes, 2 do
     local id, time = changes[at], changes[at + 1]
-    local first = math.max(marked_to, call('ZCOUNT', K.order, '-inf', '(' .. time) - after)
+    local first = math.max(marked_to, call('ZCOUNT', K.order, '-inf', '(' .. time))
     marked_to = call('ZCOUNT', K.order, '-inf', time) + before
     if first < marked_to then
       local run = call('ZRANGE', K.order, first, marked_to - 1, 'WITHSCORES')
@@ -61,13 +60,19 @@ end
 
 local start, stop = earliest_stale_range()
 local first = math.max(0, start - before)
-local ids = stop > 0 and call('ZRANGE', K.order, first, stop + after - 1) or {}
-local records, encodings = values(K.messages, ids), values(K.encodings, ids)
+local ids = stop > 0 and call('ZRANGE', K.order, first, stop - 1) or {}
+local encodings = values(K.encodings, ids)
 
-local sizes, distant, ranked = {}, {}, {}
-for at, encoding in ipairs(encodings) do sizes[at] = #encoding end
-for at = start - first + 1, stop - first do
-  ranked[#ranked + 1] = ids[at]
+-- Of the context, only a message that has no encoding needs its record.
+local sizes, wanted, ranked = {}, {}, {}
+for at, encoding in ipairs(encodings) do
+  sizes[at] = #encoding
+  if at > start - first then ranked[#ranked + 1] = ids[at] end
+  if at > start - first or encoding == '' then wanted[#wanted + 1] = ids[at] end
+end
+
+local records, distant = values(K.messages, wanted), {}
+for at = #wanted - #ranked + 1, #wanted do
   for _, target in ipairs(decode(records[at]).targets) do
     local position = call('ZRANK', K.order, target)
     if position and position < first then distant[target] = conversation_of(target) or nil end
@@ -75,8 +80,8 @@ for at = start - first + 1, stop - first do
 end
 
 local header = {
+  ids = ids,
   start = start - first,
-  stop = stop - first,
   sizes = sizes,
   distant = distant,
   placements = values(K.placements, ids),

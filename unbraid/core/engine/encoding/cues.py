@@ -8,8 +8,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
+from torch import Tensor
 
 from unbraid.core.message import Message
 
@@ -69,10 +68,10 @@ class Cues(NamedTuple):
     continuation: float
 
 
-def typing_seconds(length: NDArray[np.float32]) -> NDArray[np.float32]:
+def typing_seconds(length: Tensor) -> Tensor:
     """About the least time to read a message and type an answer with this `length` cue."""
-    size = 4 * np.expm1(length * _LONGEST)
-    return np.asarray(3 + np.minimum(size, 240) / 6, np.float32)
+    size = 4 * (length * _LONGEST).expm1()
+    return 3 + size.clamp_max(240) / 6
 
 
 def length_cue(text: str) -> float:

@@ -1,8 +1,8 @@
-"""All that the engine takes from one message's text, worked out once and packed into bytes."""
+"""All that the engine takes from one message, worked out once and packed into bytes."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from dataclasses import dataclass
-from itertools import accumulate, chain, pairwise
+from itertools import accumulate, chain
 from typing import Any
 from zlib import crc32
 
@@ -14,7 +14,7 @@ from torch.nn import functional as F
 
 from unbraid.core.engine.bicl import BiCL
 from unbraid.core.engine.encoding.cues import Cues, read_cues
-from unbraid.core.engine.encoding.mentions import naming_keys, without_addresses
+from unbraid.core.engine.encoding.mentions import name_keys, naming_keys, without_addresses
 from unbraid.core.engine.encoding.minilm import MiniLM
 from unbraid.core.engine.encoding.vocabulary import Vocabulary
 from unbraid.core.engine.ranking import EncoderName
@@ -28,20 +28,27 @@ _STEM = 6
 # A vocabulary lists its words by frequency from "the" on, and this many are function words. Other
 # languages' are found by their frequency in the channel.
 _STOP_WORDS = 154
+_NUMBERS = ("id", "author", "reply_to", "thread", "text", "term_count", "key_count")
 
 
 @dataclass(frozen=True)
 class Encoded:
-    """The encodings of a run of messages, unpacked."""
+    """The encodings of some messages, unpacked on the device. Ids and texts are there as hashes."""
 
-    text_hash: NDArray[np.uint32]  # [messages]
-    meaning: NDArray[np.int8]  # [messages, dim], of any length
-    utterance: NDArray[np.float16]  # [messages, dim], Bi-CL's
-    cues: NDArray[np.float32]  # [messages, cues]
-    head: NDArray[np.unsignedinteger]  # [messages, HEAD_TOKENS]: the first tokens and the last two
-    terms: NDArray[np.int64]  # the hashed stems of all messages, one message after another
-    term_counts: NDArray[np.int64]  # [messages]
-    naming_keys: list[NDArray[np.uint32]]
+    seconds: Tensor  # [messages], since 1970
+    id: Tensor  # [messages]
+    author: Tensor  # [messages]
+    reply_to: Tensor  # [messages], 0 for none
+    thread: Tensor  # [messages]: its thread's first message, or itself
+    text: Tensor  # [messages]
+    term_count: Tensor  # [messages]
+    key_count: Tensor  # [messages]
+    meaning: Tensor  # [messages, dim], bytes, of any length
+    utterance: Tensor  # [messages, dim], Bi-CL's
+    cues: Tensor  # [messages, cues]
+    head: Tensor  # [messages, HEAD_TOKENS]: the first tokens and the last two
+    terms: Tensor  # the stems of all messages, one message after another
+    keys: Tensor  # likewise, the names that each may hold and those of its author
 
 
 class Encoder:
@@ -66,9 +73,8 @@ class Encoder:
         )
         self._layout = np.dtype(
             [
-                ("text_hash", "<u4"),
-                ("term_count", "<u2"),
-                ("key_count", "<u2"),
+                ("seconds", "<f8"),
+                ("numbers", "<u4", len(_NUMBERS)),
                 ("meaning", "i1", minilm.dimensions if minilm else vocabulary.vectors.shape[1]),
                 ("utterance", "<f2", bicl.settings.utterance_dim),
                 ("cues", "u1", len(Cues._fields)),
@@ -98,13 +104,12 @@ class Encoder:
         tokens = self.vocabulary.tokenize(texts)
         spoken = [words(body.replace("_", " ")) for body in texts]
         terms = [self._terms(each) for each in spoken]
-        keys = [naming_keys(each) for each in messages]
+        keys = [[*naming_keys(each), *name_keys(each.author, each.name)] for each in messages]
         meanings = self.meanings(tokens) if meanings is None else meanings
 
         fixed = np.zeros(len(messages), self._layout)
-        fixed["text_hash"] = [crc32(body.encode(errors="replace")) for body in texts]
-        fixed["term_count"] = [len(each) for each in terms]
-        fixed["key_count"] = [len(each) for each in keys]
+        fixed["seconds"] = [message.time.timestamp() for message in messages]
+        fixed["numbers"] = list(map(_numbers, messages, texts, terms, keys))
         fixed["meaning"] = (127 * F.normalize(meanings, p=torch.inf, dim=1)).round().numpy()
         fixed["utterance"] = self._utterances(tokens).cpu().numpy()
         fixed["cues"] = 255 * np.array(list(map(read_cues, messages, texts, spoken)), np.float32)
@@ -119,25 +124,26 @@ class Encoder:
         ]
 
     def decode(self, encodings: Sequence[bytes]) -> Encoded:
+        """The inverse of `encode`."""
         size = self._layout.itemsize
         fixed: NDArray[Any] = np.frombuffer(
             b"".join([each[:size] for each in encodings]), self._layout
         )
         tails = np.frombuffer(b"".join([each[size:] for each in encodings]), "<u4")
-        counts = np.stack([fixed["term_count"], fixed["key_count"]], 1).astype(np.int64)
-        is_term = np.repeat(np.tile([True, False], len(fixed)), counts.ravel())
-        keys = tails[~is_term]
+        is_term = np.repeat(np.tile([True, False], len(fixed)), fixed["numbers"][:, -2:].ravel())
+
+        def tensor(values: NDArray[Any], kind: type) -> Tensor:
+            return torch.from_numpy(np.array(values, kind, order="C")).to(self.device)
+
         return Encoded(
-            text_hash=fixed["text_hash"],
-            meaning=fixed["meaning"],
-            utterance=fixed["utterance"],
-            cues=fixed["cues"] / np.float32(255),
-            head=fixed["head"],
-            terms=tails[is_term].astype(np.int64),
-            term_counts=counts[:, 0],
-            naming_keys=[
-                keys[start:stop] for start, stop in pairwise([0, *counts[:, 1].cumsum().tolist()])
-            ],
+            seconds=tensor(fixed["seconds"], np.float64),
+            meaning=tensor(fixed["meaning"], np.int8),
+            utterance=tensor(fixed["utterance"], np.float32),
+            cues=tensor(fixed["cues"], np.float32) / 255,
+            head=tensor(fixed["head"], np.int64),
+            terms=tensor(tails[is_term], np.int64),
+            keys=tensor(tails[~is_term], np.int64),
+            **dict(zip(_NUMBERS, tensor(fixed["numbers"].T, np.int64), strict=True)),
         )
 
     def _utterances(self, tokens: Sequence[list[int]]) -> Tensor:
@@ -159,6 +165,18 @@ class Encoder:
             if word not in self._stop_words
         )
         return [crc32(stem.encode(errors="replace")) >> 1 | 1 for stem in stems][:_MAX_TERMS]
+
+
+def _hash(text: str) -> int:
+    return crc32(text.encode(errors="replace"))
+
+
+def _numbers(message: Message, body: str, terms: Sized, keys: Sized) -> tuple[int, ...]:
+    """In the order of `_NUMBERS`."""
+    own = _hash(message.id)
+    thread = _hash(message.thread) if message.thread else own
+    reply_to = _hash(message.reply_to) if message.reply_to else 0
+    return own, _hash(message.author), reply_to, thread, _hash(body), len(terms), len(keys)
 
 
 def bodies(messages: Sequence[Message]) -> list[str]:

@@ -4,14 +4,9 @@ People shorten and misspell names, so names and words are matched through hashed
 """
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from enum import IntEnum
 from functools import lru_cache
 from zlib import crc32
-
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
 
 from unbraid.core.message import Message
 
@@ -34,8 +29,10 @@ class Naming(IntEnum):
     ADDRESSED = 4  # their name opens it or follows an @, or the platform says so
 
 
-_LEVEL_BITS = 3
-_LEVEL_MASK = (1 << _LEVEL_BITS) - 1
+# A key is a hash, then a bit that is set for an author's own name, then three bits of `Naming`.
+LEVEL_BITS = 3
+LEVEL_MASK = (1 << LEVEL_BITS) - 1
+OWN_NAME = 1 << LEVEL_BITS
 # Seeds that keep the kinds of variant apart.
 _WHOLE, _START, _TYPO, _ID = range(4)
 
@@ -46,7 +43,7 @@ def without_addresses(text: str) -> str:
 
 
 def _key(kind: int, word: str) -> int:
-    return crc32(word.encode(errors="replace"), kind) & ~_LEVEL_MASK
+    return crc32(word.encode(errors="replace"), kind) & ~(OWN_NAME | LEVEL_MASK)
 
 
 def _plain(word: str) -> str:
@@ -86,64 +83,16 @@ def naming_keys(message: Message) -> list[int]:
 
 
 @lru_cache(maxsize=8192)
-def _name_keys(author: str, name: str) -> tuple[int, ...]:
+def name_keys(author: str, name: str) -> tuple[int, ...]:
+    """A hash for each way to name a person, with `OWN_NAME` set."""
     name = name.casefold()
     whole, parts = _plain(name), _NAME_PARTS.findall(name)
     exact = {whole, *parts[:1]} if " " in name else {whole, _plain(name.rstrip("0123456789_"))}
     starts = {*parts, *(whole[:length] for length in range(3, len(whole)))}
-    return (
+    keys = (
         _key(_ID, author),
         *(_key(_WHOLE, word) for word in exact if word),
         *(_key(_START, word) for word in starts),
         *_typos(whole),
     )
-
-
-@dataclass(frozen=True)
-class Mentions:
-    """`levels[i, speaker[j]]` is how surely message i names j's author, by their name then."""
-
-    author: NDArray[np.int64]  # [messages], equal for the same author
-    speaker: NDArray[np.int64]  # [messages], equal for the same author under the same name
-    levels: NDArray[np.uint8]  # [messages, speakers]
-
-
-def find_mentions(messages: Sequence[Message], keys: Iterable[ArrayLike] | None = None) -> Mentions:
-    """Match a run of messages, a few thousand at most, against its authors.
-
-    `keys` are their `naming_keys`.
-    """
-    authors: dict[str, int] = {}
-    speakers: dict[tuple[str, str], int] = {}
-    author = np.array(
-        [authors.setdefault(each.author, len(authors)) for each in messages], np.int64
-    )
-    speaker = np.array(
-        [speakers.setdefault((each.author, each.name), len(speakers)) for each in messages],
-        np.int64,
-    )
-    levels = np.zeros((len(messages), len(speakers)), np.uint8)
-    if not messages:
-        return Mentions(author, speaker, levels)
-
-    known, owner = _flatten(_name_keys(*each) for each in speakers)
-    order = np.argsort(known, kind="stable")
-    known, owner = known[order], owner[order]
-    said, sayer = _flatten(map(naming_keys, messages) if keys is None else keys)
-    first = np.searchsorted(known, said & ~_LEVEL_MASK, "left")
-    matches = np.searchsorted(known, said | _LEVEL_MASK, "right") - first
-    which = np.repeat(np.arange(len(said)), matches)
-    within = np.arange(len(which)) - np.repeat(matches.cumsum() - matches, matches)
-    np.maximum.at(
-        levels,
-        (sayer[which], owner[first[which] + within]),
-        (said[which] & _LEVEL_MASK).astype(np.uint8),
-    )
-    levels[np.arange(len(messages)), speaker] = Naming.NONE
-    return Mentions(author, speaker, levels)
-
-
-def _flatten(lists: Iterable[ArrayLike]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """Every value, and the index of the list that it came from."""
-    arrays = [np.asarray(each, np.int64) for each in lists]
-    return np.concatenate(arrays), np.repeat(np.arange(len(arrays)), [len(each) for each in arrays])
+    return tuple(key | OWN_NAME for key in keys)

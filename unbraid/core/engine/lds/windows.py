@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from unbraid.core.engine.lds.model import Dialogues, LDSSettings, sum_rows
+from unbraid.core.engine.lds.model import Dialogues, LDSSettings, Posterior, sum_rows
 from unbraid.core.engine.lds.updates import (
     assign,
     estimate_topics,
@@ -47,19 +47,27 @@ def infer_windows(
         settings: The model's constants.
         rounds: How many rounds of EM to run.
     """
+    posterior = _fit(terms, mask, settings, rounds)
+    directions = F.normalize(posterior.means, dim=2, eps=1e-3)
+    return Structure(posterior.weights, directions @ directions.mT)
+
+
+@torch.no_grad()
+def window_topics(terms: Tensor, mask: Tensor) -> Tensor:
+    """Each message's likeliest topic, `[windows, messages]`. The arguments are as above."""
+    return _fit(terms, mask, WINDOW_SETTINGS, WINDOW_ROUNDS).means.argmax(2)
+
+
+def _fit(terms: Tensor, mask: Tensor, settings: LDSSettings, rounds: int) -> Posterior:
     window, position, slot = ((terms > 0) & mask[:, :, None]).nonzero(as_tuple=True)
-    if not len(window):
-        nothing = torch.zeros(*mask.shape, mask.shape[1], device=mask.device)
-        return Structure(nothing, nothing)
     keys, term = torch.unique(window << 32 | terms[window, position, slot], return_inverse=True)
     dialogues = Dialogues(
         mask, window * mask.shape[1] + position, term, torch.ones(len(term), device=mask.device)
     )
 
     posterior, assigned = start(dialogues, settings), first_assignment(dialogues, settings)
-    for _ in range(rounds):
+    for _ in range(rounds if len(term) else 0):
         topics = estimate_topics(sum_rows(assigned, term, len(keys)), settings, owners=keys >> 32)
         assigned = assign(dialogues, posterior, topics)
         posterior = improve(dialogues, posterior, assigned, settings)
-    directions = F.normalize(posterior.means, dim=2, eps=1e-3)
-    return Structure(posterior.weights, directions @ directions.mT)
+    return posterior

@@ -1,167 +1,138 @@
 """What the first pass's soft conversations say of each candidate."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-
-import numpy as np
 import torch
+from torch import Tensor
 
-from unbraid.core.engine.encoding.cues import Cues
 from unbraid.core.engine.encoding.mentions import Naming
-from unbraid.core.engine.linker.candidates import Lookback
-from unbraid.core.engine.linker.history import (
-    Features,
-    Floats,
-    History,
-    Indices,
-    product,
-    scaled_count,
-)
-from unbraid.core.engine.windows import Block
+from unbraid.core.engine.linker.lookback import Lookback
+from unbraid.core.engine.linker.messages import QUESTION
+from unbraid.core.engine.linker.scales import Features, scaled_count
+from unbraid.core.engine.table import MEMORY, Table
+from unbraid.core.engine.windows import Blocks
 
-MEMORY = 64  # how many messages before a block its soft conversations cover
+_AVERAGED = ("similarity", "overlap", "my_posts")
 
 
-@dataclass(frozen=True)
-class FirstPass:
-    """The first pass over the rows of a lookback."""
-
-    opens: Floats  # [rows]
-    parents: Floats  # [rows, LOOKBACK], by distance as in `Lookback`
-
-
-def same_conversation(parents: Floats) -> Floats:
+def same_conversation(parents: Tensor) -> Tensor:
     """The exact probability that two messages share a conversation, if parents are independent.
 
-    `parents[i, j]` is the probability that i answers j. With A = (I - parents)^-1 the probability
-    of being an ancestor, the result is A diag(d) A^T, where d makes the diagonal one.
+    `parents[..., i, j]` is the probability that i answers j. With A = (I - parents)^-1 the
+    probability of being an ancestor, the result is A diag(d) A^T, where d makes the diagonal one.
+    No entry depends on a later message.
     """
-    identity = torch.eye(
-        len(parents), dtype=torch.float64
-    )  # in float32, long chains give slow subnormal numbers
-    ancestors = torch.linalg.solve_triangular(
-        identity - torch.from_numpy(parents), identity, upper=False
-    )
-    scale = torch.linalg.solve_triangular(
-        ancestors.square(), identity.sum(1, keepdim=True), upper=False
-    )
-    together: Floats = ((ancestors * scale.T) @ ancestors.T + 1e-9).float().numpy()
-    return together
+    # In float32, long chains give slow subnormal numbers.
+    identity = torch.eye(parents.shape[-1], dtype=torch.float64, device=parents.device)
+    ancestors = torch.linalg.solve_triangular(identity - parents, identity, upper=False)
+    ones = identity.sum(1, keepdim=True)
+    scale = torch.linalg.solve_triangular(ancestors.square(), ones, upper=False)
+    together: Tensor = (ancestors * scale.mT) @ ancestors.mT + 1e-9
+    return together.float()
 
 
 def conversation_features(
-    history: History,
-    lookback: Lookback,
-    first: FirstPass,
-    blocks: Sequence[Block],
-    finalists: Indices,
-) -> tuple[Features, Floats]:
-    """Features of the blocks' `[rows, finalists]` positions, and `same_conversation` among them."""
-    mine = slice(blocks[0].start - lookback.rows[0], None)
-    with_recent, replies, together = _soft_links(history, lookback, first, blocks, finalists)
-    signals = _signals(history, lookback, first, mine)
-    stacked = np.stack(list(signals.values()), 2, dtype=np.float32)  # [rows, MEMORY, signals]
-    total = dict(zip(signals, product(with_recent, stacked).transpose(2, 0, 1), strict=True))
-    later = lookback.earlier[mine, None, :MEMORY] > finalists[..., None]
-    counted = stacked[..., [list(signals).index(name) for name in ("size", "my_posts")]]
-    after, my_after = product(with_recent * later, counted).transpose(2, 0, 1)
-    answers, my_answers = product(replies, counted).transpose(2, 0, 1)
+    table: Table, lookback: Lookback, finalists: Tensor
+) -> tuple[Features, Tensor]:
+    """Features of the `[rows, finalists]` positions, and `same_conversation` among them.
 
-    size = total["size"] + 0.5
-    remembered = finalists >= lookback.rows[mine, None] - MEMORY
-    features: Features = {
-        f"conversation_{name}": 2 * scaled_count(each.clip(0)) for name, each in total.items()
+    A block's slots are the `MEMORY` messages before its anchor, and those from there on. One more
+    slot, left empty, stands for everything earlier.
+    """
+    rows, blocks = lookback.rows, Blocks.of(lookback.rows, lookback.anchors)
+    own_slot = blocks.offset[:, None] + MEMORY
+    count = int(own_slot.max())
+    slots = torch.arange(count, device=rows.device)
+    parents = _parents(table, blocks.anchor, slots)  # [blocks, slots, slots]
+    theirs = (finalists - rows[:, None] + own_slot).clamp(-1, count - 1)  # [rows, finalists]
+
+    def of_finalists(matrices: Tensor) -> Tensor:
+        padded = torch.nn.functional.pad(matrices, (0, 0, 1, 0)).flatten(0, 1)
+        wanted = blocks.block[:, None] * (count + 1) + theirs + 1
+        return padded.index_select(0, wanted.flatten()).view(*theirs.shape, count)
+
+    with_slots = of_finalists(same_conversation(parents))  # [rows, finalists, slots]
+    signals = _signals(table, lookback, own_slot - 1 - slots)
+    names = list(signals)
+    stacked = torch.stack(list(signals.values()), 1) * signals["size"][:, None]  # [rows, .., slots]
+    totals = (stacked @ with_slots.mT).transpose(0, 1)  # [signals, rows, finalists]
+    counted = stacked[:, [names.index("size"), names.index("my_posts")]]
+    later = counted @ (with_slots * (slots > theirs[..., None])).mT
+    answers = counted @ of_finalists(parents.mT).mT
+    went_on, i_went_on, answered, i_answered = _scaled(torch.cat([later, answers], 1)).unbind(1)
+
+    features = {
+        f"conversation_{name}": each for name, each in zip(names, _scaled(totals), strict=True)
     }
-    features |= {
-        f"conversation_mean_{name}": total[name] / size
-        for name in ("similarity", "overlap", "my_posts")
-    }
+    size = totals[names.index("size")] + 0.5
+    for name in _AVERAGED:
+        features[f"conversation_mean_{name}"] = totals[names.index(name)] / size
+    remembered = finalists >= rows[:, None] - MEMORY
     features |= {
         "remembered": remembered,
-        "candidate_opens": first.opens[(finalists - lookback.rows[0]).clip(0)] * remembered,
-        "conversation_went_on": 2 * scaled_count(after.clip(0)),
-        "i_went_on": 2 * scaled_count(my_after.clip(0)),
-        "answers": 2 * scaled_count(answers),
-        "my_answers": 2 * scaled_count(my_answers),
+        "candidate_opens": table.traits.first_pass[finalists, 0] * remembered,
+        "conversation_went_on": went_on,
+        "i_went_on": i_went_on,
+        "answers": answered,
+        "my_answers": i_answered,
     }
-    return features, together
+    among = theirs.clamp_min(0)[:, None].expand(-1, theirs.shape[1], -1)
+    together = with_slots.gather(2, among) * (theirs >= 0)[:, None]
+    return features, torch.maximum(together, torch.eye(theirs.shape[1], device=rows.device))
 
 
-def _soft_links(
-    history: History,
-    lookback: Lookback,
-    first: FirstPass,
-    blocks: Sequence[Block],
-    finalists: Indices,
-) -> tuple[Floats, Floats, Floats]:
-    """How the finalists relate to the recent messages, and to each other.
+def _scaled(totals: Tensor) -> Tensor:
+    return 2 * scaled_count(totals.clamp_min(0))
 
-    That is, whether they share a conversation, and whether a recent message answers a finalist.
+
+def _parents(table: Table, anchors: Tensor, slots: Tensor) -> Tensor:
+    """`[blocks, slots, slots]`: the first pass's probability that one slot answers another."""
+    positions = anchors[:, None] - MEMORY + slots
+    exists = positions >= table.first[anchors, None]
+    first_pass = table.traits.first_pass[positions.clamp(0, len(table) - 1)] * exists[..., None]
+    distance = (slots[:, None] - slots).clamp_min(0).expand(len(anchors), -1, -1)
+    return first_pass.gather(2, distance).tril(-1)
+
+
+def _signals(table: Table, lookback: Lookback, steps: Tensor) -> Features:
+    """Each row's ties to its block's slots, to sum over a conversation: `[rows, slots]`.
+
+    `steps` has each slot's column in the lookback. Only where `size` is true do they count.
     """
-    with_recent, replies, together = [], [], []
-    for block in blocks:
-        start = max(0, block.start - MEMORY)
-        count = block.stop - start
-        # One more row and column, left empty, stands for everything before the start.
-        local = np.arange(count + 1)
-        distance = local[:count, None] - local[:count] - 1
-        parents, same = np.zeros((2, count + 1, count + 1), np.float32)
-        rows = local[:count, None] + start - lookback.rows[0]
-        parents[:count, :count] = first.parents[rows, distance.clip(0)] * (distance >= 0)
-        native = history.native_parent[start : block.stop] - start
-        (obeyed,) = np.nonzero((native >= 0) & (native < local[:count]))
-        parents[obeyed] = local == native[obeyed, None]
-        same[:count, :count] = same_conversation(parents[:count, :count])
-
-        theirs = (
-            finalists[block.start - blocks[0].start : block.stop - blocks[0].start] - start
-        ).clip(-1)
-        recent = (local[block.start - start : count, None] - np.arange(1, MEMORY + 1)).clip(-1)
-        cells = theirs[..., None] % (count + 1) * (count + 1) + recent[:, None] % (count + 1)
-        with_recent.append(same.take(cells))
-        replies.append(np.ascontiguousarray(parents.T).take(cells))
-        together.append(
-            np.maximum(
-                same[theirs[..., None], theirs[:, None]], np.eye(theirs.shape[1], dtype=np.float32)
-            )
-        )
-    return np.concatenate(with_recent), np.concatenate(replies), np.concatenate(together)
-
-
-def _signals(history: History, lookback: Lookback, first: FirstPass, mine: slice) -> Features:
-    """Ties of each row to its recent messages, `[rows, MEMORY]`, to sum over a conversation."""
-    near = (mine, slice(MEMORY))
-    rows, earlier, same_author = (
-        lookback.rows[mine, None],
-        lookback.earlier[near],
-        lookback.same_author[near],
+    encoded, traits, rows = table.encoded, table.traits, lookback.rows[:, None]
+    is_recent = (steps >= 0) & (steps < (rows - table.first[rows]).clamp_max(MEMORY))
+    columns = steps.clamp_min(0)
+    earlier, same_author = (
+        lookback.earlier.gather(1, columns),
+        lookback.same_author.gather(1, columns),
     )
-    waited = (history.seconds[rows] - history.seconds[earlier]).clip(0).astype(np.float32)
-    steps = np.broadcast_to(np.arange(MEMORY, dtype=np.float32), earlier.shape)
-    opens = first.opens[(earlier - lookback.rows[0]).clip(0)]
-    standout = lookback.standout[near]
-    latest = history.last_post[rows, history.author[earlier]] == earlier
-    named = lookback.names[near] >= Naming.NEAR
+    waited = (encoded.seconds[rows] - encoded.seconds.take(earlier)).clamp_min(0).float()
+    opens = traits.first_pass[earlier, 0]
+    standout = lookback.standout.gather(1, columns)
+    named = lookback.names.gather(1, columns) >= Naming.NEAR
+    # A slot is its author's latest unless a later one before the row points back at it.
+    step = traits.since_own.take(earlier) * is_recent
+    followed = torch.where(step > 0, steps[:, :1] - steps - step, -1).clamp_min(-1) + 1
+    is_followed = torch.zeros_like(is_recent[:, :1]).repeat(1, steps.shape[1] + 1)
+    latest = ~is_followed.scatter_(1, followed, True)[:, 1:]
     return {
-        "size": np.ones_like(waited),
+        "size": is_recent,
         "my_posts": same_author,
         "my_latest": same_author & latest,
         "people": latest,
         "adjacent": steps == 0,
-        "recency": np.exp(-steps / 6),
-        "minutes": 1 / (1 + waited / 120) ** 2,
-        "hours": 1 / (1 + waited / 10_800) ** 2,
-        "similarity": 3 * lookback.similarity[near].clip(0),
-        "standout": np.exp(standout.clip(max=6) - 2),
-        "overlap": 3 * lookback.overlap[near],
-        "rare_terms": lookback.rare_terms[near],
+        "recency": (columns / -6).exp(),
+        "minutes": (1 + waited / 120).pow(-2),
+        "hours": (1 + waited / 10_800).pow(-2),
+        "similarity": 3 * lookback.similarity.gather(1, columns).clamp_min(0),
+        "standout": (standout.clamp_max(6) - 2).exp(),
+        "overlap": 3 * lookback.overlap.gather(1, columns),
+        "rare_terms": lookback.rare_terms.gather(1, columns),
         "i_name": named,
         "i_name_latest": named & latest,
-        "names_me": lookback.named_by[near] >= Naming.NEAR,
-        "probability": 3 * first.parents[near],
+        "names_me": lookback.named_by.gather(1, columns) >= Naming.NEAR,
+        "probability": 3 * traits.first_pass[lookback.rows].gather(1, columns + 1),
         "opened": opens,
         "opened_by_me": opens * same_author,
         "opened_by_named": opens * named,
-        "opened_alike": opens * standout.clip(0),
-        "opened_asking": opens * np.asarray(Cues(*history.encoded.cues.T).question)[earlier],
+        "opened_alike": opens * standout.clamp_min(0),
+        "opened_asking": opens * encoded.cues[earlier, QUESTION],
     }

@@ -4,7 +4,7 @@ Each gives logits `[rows, 1 + candidates]`, the first being "opens a conversatio
 """
 
 import math
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Self
 
@@ -34,6 +34,21 @@ class FeatureBatch:
     candidate: Tensor  # [rows, candidates], into the messages
     allowed: Tensor  # [rows, candidates]
     pair: Tensor  # [rows, candidates, pair features]
+
+    def compact(self) -> Self:
+        """The batch with tables of just its rows and then their candidates, if those are fewer."""
+        used = torch.cat([self.row, self.candidate.flatten()])
+        if len(used) >= len(self.message):
+            return self
+        numbers = torch.arange(len(used), device=used.device)
+        return replace(
+            self,
+            message=self.message.index_select(0, used),
+            head=self.head.index_select(0, used),
+            meaning=self.meaning.index_select(0, used),
+            row=numbers[: len(self.row)],
+            candidate=numbers[len(self.row) :].view_as(self.candidate),
+        )
 
 
 @dataclass(frozen=True)
@@ -164,6 +179,7 @@ class Linker(nn.Module):
 
     def rerank(self, shortlist: Shortlist) -> Tensor:
         """Probabilities, `[rows, 1 + finalists]`."""
+        shortlist = replace(shortlist, batch=shortlist.batch.compact())
         tokens = self.token_numbers[shortlist.batch.head].long()
         logits = torch.stack([each(shortlist, tokens) for each in self.rerankers]).mean(0)
         logits[:, 0] += math.log(self.settings.opening_odds)

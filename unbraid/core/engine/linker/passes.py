@@ -1,164 +1,117 @@
-"""From a span of messages to the tensors of each pass, and back to rankings."""
+"""From a table's new rows to the tensors of each pass."""
 
-from collections.abc import Sequence
-from dataclasses import fields, replace
-from functools import cached_property
+from collections.abc import Container, Sequence
+from dataclasses import replace
+from functools import cache
 
-import numpy as np
 import torch
 from torch import Tensor
 
-from unbraid.core.engine.encoding.encoder import Encoded
-from unbraid.core.engine.evidence import Evidence
-from unbraid.core.engine.linker.candidates import LOOKBACK, Lookback, choose, look_back
-from unbraid.core.engine.linker.conversations import MEMORY, FirstPass, conversation_features
-from unbraid.core.engine.linker.history import Features, Floats, History, Indices
+from unbraid.core.engine.bicl import BiCL
+from unbraid.core.engine.linker.conversations import conversation_features
+from unbraid.core.engine.linker.lookback import choose_candidates, look_back
+from unbraid.core.engine.linker.messages import (
+    MESSAGE_FEATURES,
+    channel_features,
+    describe_messages,
+    message_features,
+)
 from unbraid.core.engine.linker.network import FINALISTS, FeatureBatch, LinkerSettings, Shortlist
 from unbraid.core.engine.linker.pairs import pair_features
-from unbraid.core.engine.ranking import Ranking, Span
-from unbraid.core.engine.windows import Block, blocks_between, cut_blocks
+from unbraid.core.engine.linker.scales import Features
+from unbraid.core.engine.prototypes import place_features, place_messages
+from unbraid.core.engine.table import SOFT_SPAN, Table
+from unbraid.core.engine.window_models import BICL_FEATURES, LDS_FEATURES, own_window_features
 from unbraid.core.errors import UnbraidError
 
 
-class SpanFeatures:
-    """The features of one span.
+class Passes:
+    """The features of a table whose channels each have some last messages `ranked`.
 
-    Its rows are the blocks to rank, after the earlier blocks that their second pass looks at.
+    Making it fills in the traits of all new rows. The first pass then scores the ranked rows, and
+    the new rows before them that their soft conversations cover.
     """
 
-    def __init__(self, span: Span, encoded: Encoded) -> None:
-        self.span = span
-        self.history = History(span.messages, encoded)
-        blocks = cut_blocks(encoded.text_hash)
-        self.ranked_blocks: list[Block] = blocks_between(blocks, span.start, span.stop)
-        self.blocks = blocks_between(blocks, self.ranked_blocks[0].start - MEMORY, span.stop)
-        self.rows: Indices = np.arange(self.blocks[0].start, self.blocks[-1].stop)
+    def __init__(self, bicl: BiCL, table: Table, new: Sequence[int], ranked: Sequence[int]) -> None:
+        self.table, self._bicl = table, bicl
+        lookback = look_back(table)
+        describe_messages(table, lookback, place_messages(bicl, table, lookback))
+        scored = [min(own, count + SOFT_SPAN) for own, count in zip(new, ranked, strict=True)]
+        self.lookback = lookback.select(table.row_of[table.last_rows(scored)])
+        # The places of the ranked rows among the scored ones.
+        self.ranked = torch.searchsorted(self.lookback.rows, table.last_rows(ranked))
+        self.columns = choose_candidates(self.lookback)
+        self.candidates = self.lookback.earlier.gather(1, self.columns)
 
-    @cached_property
-    def lookback(self) -> Lookback:
-        return look_back(self.history, self.rows)
+    def features(self, wanted: Sequence[str] = ()) -> tuple[Features, Features]:
+        """The channel's features, and the pairs'. Costly ones are there only if `wanted`."""
+        table, rows = self.table, self.lookback.rows
+        channel = channel_features(table, rows)
+        pair = pair_features(table, self.lookback, self.columns, channel["has_seconds"])
+        pair |= place_features(table, rows, self.candidates)
+        if costly := frozenset(wanted) & {*BICL_FEATURES, *LDS_FEATURES, "in_window"}:
+            pair |= own_window_features(self._bicl, table, rows, self.candidates, costly)
+        return channel, pair
 
-    @cached_property
-    def columns(self) -> Indices:
-        """Each row's candidates, as columns of its lookback."""
-        return choose(self.lookback)
-
-    @cached_property
-    def candidates(self) -> Indices:
-        """Each row's candidates, as positions."""
-        return np.take_along_axis(self.lookback.earlier, self.columns, 1)
-
-    def pair_features(self, evidence: Evidence) -> Features:
-        return pair_features(self.history, self.lookback, self.columns) | evidence.of(
-            self.candidates
-        )
-
-    def feature_batch(self, evidence: Evidence, settings: LinkerSettings) -> FeatureBatch:
+    def feature_batch(self, settings: LinkerSettings) -> FeatureBatch:
         """The first pass's input."""
+        channel, pair = self.features(settings.pair_features)
         return FeatureBatch(
-            message=_stack(self.history.message_features(), settings.message_features),
-            head=torch.from_numpy(self.history.encoded.head.astype(np.int64)),
-            meaning=torch.from_numpy(self.history.meaning),
-            row=torch.from_numpy(self.rows),
-            channel=_stack(self.history.channel_features(), settings.channel_features)[self.rows],
-            candidate=torch.from_numpy(self.candidates),
-            allowed=torch.from_numpy(np.take_along_axis(self.lookback.allowed, self.columns, 1)),
-            pair=_stack(self.pair_features(evidence), settings.pair_features),
+            message=message_features(self.table)[:, _places_of(settings.message_features)],
+            head=self.table.encoded.head,
+            meaning=self.table.traits.unit,
+            row=self.lookback.rows,
+            channel=_stack(channel, settings.channel_features),
+            candidate=self.candidates,
+            allowed=self.lookback.allowed.gather(1, self.columns),
+            pair=_stack(pair, settings.pair_features),
         )
 
-    def conversation_features(
-        self, probability: Floats, finalists: Indices
-    ) -> tuple[Features, Floats]:
-        """Describe the finalists, given the first pass's `[rows, 1 + candidates]`."""
-        by_distance = np.zeros((len(self.rows), LOOKBACK), np.float32)
-        np.put_along_axis(by_distance, self.columns, probability[:, 1:], 1)
-        first = FirstPass(probability[:, 0], by_distance)
-        return conversation_features(
-            self.history, self.lookback, first, self.ranked_blocks, finalists
-        )
+    def note_first_pass(self, probability: Tensor) -> None:
+        """Keep `[rows, 1 + candidates]` in the table, by distance. A native reply overrules it."""
+        lookback = self.lookback
+        by_distance = torch.zeros_like(lookback.similarity)
+        by_distance = by_distance.scatter_(1, self.columns, probability[:, 1:])[:, :SOFT_SPAN]
+        native = lookback.is_native_parent[:, :SOFT_SPAN]
+        parents = torch.where(native.any(1, keepdim=True), native, by_distance)
+        self.table.traits.first_pass[lookback.rows] = torch.cat([probability[:, :1], parents], 1)
 
     def shortlist(self, batch: FeatureBatch, logits: Tensor, settings: LinkerSettings) -> Shortlist:
-        """The second pass's input for the span's rows, from the first's input and output."""
+        """The second pass's input for the ranked rows, from the first's input and output."""
         log_probability = logits.log_softmax(1)
-        skipped = self.ranked_blocks[0].start - int(self.rows[0])
-        best = (
-            log_probability[skipped:, 1:]
-            .sort(dim=1, descending=True, stable=True)
-            .indices[:, :FINALISTS]
-        )
-        best = best.sort(dim=1).values
-        finalists = batch.candidate[skipped:].gather(1, best)
-        features, together = self.conversation_features(
-            log_probability.exp().numpy(), finalists.numpy()
-        )
-
-        own = slice(
-            self.span.start - self.ranked_blocks[0].start,
-            self.span.stop - self.ranked_blocks[0].start,
-        )
-        rows = torch.arange(self.span.start, self.span.stop) - int(self.rows[0])
-        chosen = (rows[:, None], best[own])
+        self.note_first_pass(log_probability.exp())
+        own = log_probability[self.ranked]
+        best = own[:, 1:].sort(descending=True, stable=True).indices[:, :FINALISTS].sort().values
+        chosen = (self.ranked[:, None], best)
+        finalists = batch.candidate[chosen]
+        lookback = self.lookback.select(self.ranked)
+        features, together = conversation_features(self.table, lookback, finalists)
+        conversation = _stack(features, settings.conversation_features)
         narrowed = replace(
             batch,
-            row=batch.row[rows],
-            channel=batch.channel[rows],
-            candidate=finalists[own],
+            row=lookback.rows,
+            channel=batch.channel[self.ranked],
+            candidate=finalists,
             allowed=batch.allowed[chosen],
-            pair=torch.cat(
-                [batch.pair[chosen], _stack(features, settings.conversation_features)[own]], 2
-            ),
+            pair=torch.cat([batch.pair[chosen], conversation], 2),
         )
-        kept = torch.cat([log_probability[rows, :1], log_probability[:, 1:][chosen]], 1)
-        return Shortlist(narrowed, kept, torch.from_numpy(together[own]))
-
-    def rankings(self, probability: Tensor, candidate: Tensor, allowed: Tensor) -> list[Ranking]:
-        """Rankings from `[rows, 1 + candidates]` probabilities and the candidates' positions."""
-        likeliest = (
-            probability[:, 1:].masked_fill(~allowed, -1).sort(dim=1, descending=True, stable=True)
-        )
-        ids = np.array([each.id for each in self.span.messages], object)
-        parents = ids[candidate.gather(1, likeliest.indices[:, :FINALISTS]).numpy()].tolist()
-        chances = likeliest.values[:, :FINALISTS].double().round(decimals=4).tolist()
-        opens = probability[:, 0].double().round(decimals=4).tolist()
-        return [
-            Ranking(opens[at], tuple(zip(parents[at][:count], chances[at], strict=False)))
-            for at, count in enumerate(allowed.sum(1).tolist())
-        ]
+        return Shortlist(narrowed, torch.cat([own[:, :1], own[:, 1:].gather(1, best)], 1), together)
 
 
-def join_batches(batches: Sequence[FeatureBatch], device: torch.device) -> FeatureBatch:
-    """One batch of them all, on the device."""
-    offsets = np.cumsum([0, *(len(each.message) for each in batches)]).tolist()
-    moved = [
-        replace(each, row=each.row + offset, candidate=each.candidate + offset)
-        for each, offset in zip(batches, offsets, strict=False)
-    ]
-    return FeatureBatch(
-        *(
-            _join([getattr(each, field.name) for each in moved], device)
-            for field in fields(FeatureBatch)
-        )
-    )
-
-
-def join_shortlists(shortlists: Sequence[Shortlist], device: torch.device) -> Shortlist:
-    """One shortlist of them all, on the device."""
-    return Shortlist(
-        join_batches([each.batch for each in shortlists], device),
-        _join([each.log_probability for each in shortlists], device),
-        _join([each.together for each in shortlists], device),
-    )
-
-
-def _join(tensors: list[Tensor], device: torch.device) -> Tensor:
-    return (tensors[0] if len(tensors) == 1 else torch.cat(tensors)).to(device)
+@cache
+def _places_of(names: tuple[str, ...]) -> list[int]:
+    _check_known(names, MESSAGE_FEATURES)
+    return [MESSAGE_FEATURES.index(name) for name in names]
 
 
 def _stack(features: Features, names: Sequence[str]) -> Tensor:
     """The named features along a last axis."""
-    if unknown := [name for name in names if name not in features]:
+    _check_known(names, features)
+    return torch.stack([features[name] for name in names]).float().movedim(0, -1)
+
+
+def _check_known(names: Sequence[str], known: Container[str]) -> None:
+    if unknown := [name for name in names if name not in known]:
         raise UnbraidError(
             f"The model needs a feature that this release lacks ({unknown[0]}). Upgrade Unbraid."
         )
-    stacked = torch.from_numpy(np.stack([features[name] for name in names], dtype=np.float32))
-    return stacked.movedim(0, -1).contiguous()
