@@ -17,26 +17,25 @@ x-process: &process
   security_opt: [no-new-privileges:true]
   logging: &logging
     driver: local
+  # A language model on this machine is at host.docker.internal, not at localhost.
+  extra_hosts: [host.docker.internal:host-gateway]
   healthcheck:
     interval: 15s  # The check itself is the image's: /healthz.
 
 x-settings: &settings
   REDIS_URL: redis://redis:6379
 
-# Only the gateway needs the tokens.
+# Only the gateway needs the platforms' tokens.
 x-settings-without-tokens: &settings-without-tokens
   <<: *settings
   SLACK_BOT_TOKEN: ""
   SLACK_APP_TOKEN: ""
   DISCORD_TOKEN: ""
-  UNBRAID_LLM_API_KEY: ""
 
 services:
   gateway:
     <<: *process
     command: [gateway]
-    # A language model on this machine is at host.docker.internal, not at localhost.
-    extra_hosts: [host.docker.internal:host-gateway]
     environment: *settings
 
   worker:

@@ -153,9 +153,8 @@ def main() -> None:
             )
         shares = stage_shares(engines["static"], messages)
         print("  static:", ", ".join(f"{stage} {share:.0%}" for stage, share in shares.items()))
-        print(
-            f"  the host's part is 1/{best['baseline'] / best['static'] / shares['host']:.0f} of the baseline"
-        )
+        host = best["static"] * shares["host"]
+        print(f"  the host's part is 1/{best['baseline'] / host:.0f} of the baseline")
         if options.device != "cpu":
             pairs = zip(
                 engines["static"].untangle(messages),

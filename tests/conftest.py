@@ -35,3 +35,11 @@ def engine():
 def _every_part_starts_well():
     for part in health.unwell_parts():
         health.report_well(part)
+
+
+@pytest.fixture
+async def endpoint():
+    from tests.standins.language_model import running_endpoint
+
+    async with running_endpoint() as running:
+        yield running

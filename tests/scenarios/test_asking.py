@@ -1,11 +1,8 @@
 """The private answers."""
 
-import json
 import re
 
-from aiohttp import web
-from aiohttp.test_utils import TestServer
-
+from tests.bot.memory import eventually, everything_in
 from tests.scenarios.stage import Team, addresses, in_an_hour
 from tests.standins import ago
 
@@ -169,35 +166,24 @@ async def test_a_day_of_5000_messages_and_one_of_4000_characters_fit_the_limits(
     assert not any("did not fit" in screen.text for screen in chat.shown)
 
 
-async def test_a_language_model_writes_the_summary_and_its_failure_leaves_peoples_own_words(
-    chat, idle_bot
+async def test_a_language_model_reads_a_channel_once_somebody_has_asked_about_it(
+    chat, idle_bot, endpoint
 ):
-    async def complete(request):
-        if failing or "deployctl" not in await request.text():
-            raise web.HTTPInternalServerError
-        prose = {
-            "title": "Rotating the deploy key",
-            "summary": "Bo says to run deployctl.",
-            "citations": [2],
-        }
-        return web.json_response({"choices": [{"message": {"content": json.dumps(prose)}}]})
+    team = Team(chat)
+    idle_bot.configure(**endpoint.settings)
+    await idle_bot.start()
+    await idle_bot.caught_up()
+    assert not endpoint.requests
+    await chat.command(team.room, team.ada)
 
-    failing, app, team = False, web.Application(), Team(chat)
-    app.router.add_post("/v1/chat/completions", complete)
-    async with TestServer(app, host="127.0.0.1") as server:
-        idle_bot.configure(llm_url=str(server.make_url("/v1")), llm_model="tiny")
-        await idle_bot.start()
-        await idle_bot.caught_up()
-        await chat.click(await chat.command(team.room, team.ada), "Share")
-        written = chat.posts(team.room)[0].screen
-        assert "Bo says to run deployctl. view (written by a language model)" in written.text
-        assert ("view", chat.link(team.answer)) in written.links
+    async def is_read():
+        return "Re: How do I rotate" in await everything_in(idle_bot.store)
 
-        failing = True
-        assert (
-            "Bo: run deployctl rotate --env staging"
-            in (await chat.command(team.room, team.ada)).text
-        )
+    await eventually(is_read)
+    await chat.click(await chat.command(team.room, team.ada), "Share")
+    written = chat.posts(team.room)[0].screen.text
+    assert "Re: How do I rotate the deploy key on staging? ✦" in written
+    assert "✦ Written by a language model." in written
 
 
 async def test_one_person_cannot_flood_the_bot(chat, idle_bot):

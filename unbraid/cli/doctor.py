@@ -14,6 +14,7 @@ from unbraid.bot.runtime.settings import Settings
 from unbraid.cli.doctor_redis import check_redis
 from unbraid.cli.doctor_settings import check_settings
 from unbraid.cli.engine import load_engine
+from unbraid.cli.language_model import check_language_model
 from unbraid.core.errors import UnbraidError
 from unbraid.core.message import Message
 
@@ -32,6 +33,8 @@ def examine(channel_id: str | None) -> Iterator[Finding]:
         checks[subject] = partial(_check_platform, adapter, own_settings)
     checks["Redis"] = partial(_check_storage, settings)
     checks["Model"] = partial(_check_engine, settings)
+    if settings.llm_url:
+        checks["Language model"] = partial(check_language_model, settings)
     if channel_id is not None:
         checks["Round trip"] = partial(_check_channel, configured, channel_id.strip())
 

@@ -47,17 +47,30 @@ def place(chat: Chat, engine: "Engine") -> list[Placement]:
         )
 
 
-def find_items(chat: Chat, placements: list[Placement], settings: "Settings") -> list["Item"]:
-    """Read it."""
+def find_items(
+    chat: Chat, placements: list[Placement], settings: "Settings", *, llm: bool = False
+) -> list["Item"]:
+    """Read it. Only with `llm` does any of it leave the machine."""
     from rich.console import Console
 
-    from unbraid.core.items import Reader, quote_item
+    from unbraid.core.items import Reader, quote_item, with_model_words
 
     console = Console(stderr=True, quiet=_is_progress_hidden(chat))
     with console.status("Looking for news and questions"):
         records = Reader.load(settings.model).read(chat.messages, placements)
     by_id = {message.id: message for message in chat.messages}
-    return [quote_item(record, by_id) for record in records]
+    if not llm:
+        return [quote_item(record, by_id) for record in records]
+
+    from unbraid.cli.language_model import read_with_model
+    from unbraid.core.items.llm.overlay import overlay
+
+    readings = read_with_model(chat.messages, placements, settings)
+    by_version = {reading.version: reading for reading in readings}
+    return [
+        with_model_words(quote_item(record, by_id), by_version.get(record.reading or ""))
+        for record in overlay(records, readings, by_id, placements)
+    ]
 
 
 def _is_progress_hidden(chat: Chat) -> bool:

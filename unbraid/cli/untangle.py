@@ -43,6 +43,14 @@ def untangle(
     ] = "fused",
     encoder: options.EncoderOption = None,
     device: options.DeviceOption = None,
+    llm: Annotated[
+        bool,
+        typer.Option(
+            "--llm",
+            help="Send the chat to the language model of UNBRAID_LLM_URL, to be read there.",
+            rich_help_panel=options.MODEL,
+        ),
+    ] = False,
     dates: options.DatesOption = None,
     encoding: options.EncodingOption = None,
     columns: options.ColumnsOption = None,
@@ -56,6 +64,8 @@ def untangle(
     if output:
         _check_output(output, file)
     settings = Settings.load()
+    if llm and not settings.llm_url:
+        raise UnbraidError("--llm needs a model: set UNBRAID_LLM_URL and UNBRAID_LLM_MODEL")
     chat = read_chat(
         file,
         channel=channel,
@@ -69,6 +79,8 @@ def untangle(
     )
     steps.remark_on(chat, has_period=bool(since or until))
     form = form or _SUFFIXES.get(output.suffix.lower() if output else "", "text")
+    if llm and form == "jsonl":
+        raise UnbraidError("--llm finds items, and jsonl has none: use --format items")
     placements = []
     if chat.messages:
         engine = load_engine(settings, encoder=encoder, device=device, method=method)
@@ -76,7 +88,7 @@ def untangle(
     if form == "jsonl":
         _write(render_placements(placements), output, form)
         return
-    items = steps.find_items(chat, placements, settings)
+    items = steps.find_items(chat, placements, settings, llm=llm)
     if form == "items":
         _write(render_items(items), output, form)
         return

@@ -9,6 +9,7 @@ from unbraid.core.items import Item
 from unbraid.core.items.desk import QUEUE_HEADINGS, DeskStats, Question, queue_group, waiting_since
 from unbraid.core.words import duration
 from unbraid.report.contents import Report
+from unbraid.report.digest import title_of
 from unbraid.report.wording import one_line
 
 # Of each group, so that the page of a chat of years stays quick.
@@ -66,7 +67,7 @@ def _queue(report: Report, asks: Sequence[Item]) -> list[QueuePart]:
         present = report.messages[-1].time
         since = waiting_since(item, [report.messages[positions[each]] for each in item.messages])
         remark = "someone is on it" if item.taken_by else "maybe not open" if item.doubtful else ""
-        words = (one_line(item.title), one_line(item.opening.name), duration(present - since))
+        words = (title_of(item), one_line(item.opening.name), duration(present - since))
         queued = QueueLine(positions[item.opening.message], *words, remark)
         groups[queue_group(item.waiting_on, since, present)].append((since, queued))
     parts = []

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable
 
-from unbraid.core.items import Item
+from unbraid.core.items import MODEL_MARK, Item
+from unbraid.report.wording import one_line
 
 NEWS = "News"
 OPEN_QUESTIONS = "Open questions"
 THE_REST = "The rest"
+GIST = f"{MODEL_MARK} Written by a language model"
 
 _SURE_LABELS = {
     "news": "News",
@@ -57,3 +59,9 @@ def outcome_label(item: Item) -> str:
     """What to call the message that it quotes as its outcome."""
     noun = "answer" if item.kind == "ask" else "outcome"
     return f"Possible {noun}" if item.doubtful else noun.capitalize()
+
+
+def title_of(item: Item) -> str:
+    """On one line, and marked if a language model wrote it."""
+    title = one_line(item.title)
+    return f"{title} {MODEL_MARK}" if item.titled_by_model else title

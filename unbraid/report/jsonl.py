@@ -36,4 +36,6 @@ def render_items(items: Iterable[Item]) -> Iterator[str]:
             "importance": item.importance,
             "confidence": item.confidence,
         }
+        if item.titled_by_model or item.gist:
+            fields |= {"titled_by_model": item.titled_by_model, "gist": item.gist}
         yield f"{json.dumps(fields)}\n"

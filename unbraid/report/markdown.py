@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from unbraid.core.items import Item
 from unbraid.core.message import Conversation
 from unbraid.report.contents import OTHER_MESSAGES, ListedConversation, Report, speakers
-from unbraid.report.digest import outcome_label, status_label
+from unbraid.report.digest import GIST, outcome_label, status_label, title_of
 from unbraid.report.wording import display_name, harmless, one_line
 
 _CODE_BLOCK = re.compile(r"```(?:[\w+-]*\n)?(.+?)```", re.DOTALL)
@@ -38,20 +38,22 @@ def render_markdown(report: Report) -> Iterator[str]:
 
 def _digest_entry(item: Item, number: int) -> str:
     author = _inline(display_name(item.opening.name))
-    title = _inline(one_line(item.title))
+    title = _inline(title_of(item))
     entry = f"**{status_label(item)}** · {author}: {title} (conversation {number})"
     if item.outcome:
         source = f"{outcome_label(item)} from {_inline(display_name(item.outcome.name))}"
         entry += f"\\\n{source}: {_body(item.outcome.text)}"
+    if item.gist:
+        entry += f"\\\n{GIST}: {_body(item.gist)}"
     return _list_item(entry)
 
 
 def _conversation(listed: ListedConversation, report: Report) -> Iterator[str]:
     first, *later = listed.items
-    yield f"\n## {listed.number}. {_inline(one_line(first.title))}\n\n"
+    yield f"\n## {listed.number}. {_inline(title_of(first))}\n\n"
     yield f"**{status_label(first)}** · {_inline(report.byline(listed.conversation))}\n\n"
     for item in later:
-        yield f"Also here: {_inline(one_line(item.title))} · **{status_label(item)}**\n\n"
+        yield f"Also here: {_inline(title_of(item))} · **{status_label(item)}**\n\n"
     yield from _messages(listed.conversation, report)
 
 

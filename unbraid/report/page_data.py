@@ -10,7 +10,7 @@ from datetime import UTC
 from unbraid.core.items import Excerpt, Item
 from unbraid.core.message import Message
 from unbraid.report.contents import OTHER_MESSAGES, Report
-from unbraid.report.digest import outcome_label, standing, status_label
+from unbraid.report.digest import GIST, outcome_label, standing, status_label, title_of
 from unbraid.report.wording import harmless, one_line
 
 
@@ -58,7 +58,7 @@ def _kind(message: Message) -> str:
 
 def _item(item: Item, positions: Mapping[str, int]) -> dict[str, object]:
     return {
-        "title": one_line(item.title),
+        "title": title_of(item),
         "standing": standing(item),
         "doubtful": item.doubtful,
         "label": status_label(item),
@@ -66,6 +66,7 @@ def _item(item: Item, positions: Mapping[str, int]) -> dict[str, object]:
         "messages": [positions[message] for message in item.messages],
         "opening": _excerpt(item.opening, positions),
         "outcome": _excerpt(item.outcome, positions) if item.outcome else None,
+        "gist": {"label": GIST, "text": item.gist} if item.gist else None,
     }
 
 

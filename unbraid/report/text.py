@@ -9,8 +9,8 @@ from rich.style import Style
 from unbraid.core.items import Item
 from unbraid.core.message import Conversation
 from unbraid.report.contents import OTHER_MESSAGES, ListedConversation, Report, speakers
-from unbraid.report.digest import outcome_label, status_label
-from unbraid.report.wording import display_name, harmless, one_line
+from unbraid.report.digest import GIST, outcome_label, status_label, title_of
+from unbraid.report.wording import display_name, harmless
 
 # Mid tones of the 256-colour palette, legible on a light or a dark background.
 _PALETTE = (33, 166, 35, 162, 98, 136, 37, 167, 70, 67)
@@ -92,7 +92,7 @@ def _conversation(listed: ListedConversation, report: Report, writer: _LineWrite
     bold = f"bold {writer.colour}"
     for item in listed.items:
         heading = f"{listed.number}. {status_label(item)}: "
-        yield from writer.lines((heading, writer.colour), (one_line(item.title), bold))
+        yield from writer.lines((heading, writer.colour), (title_of(item), bold))
     yield from writer.lines((report.byline(listed.conversation), "dim"))
     yield from _messages(listed.conversation, report, writer)
 
@@ -113,8 +113,10 @@ def _digest_entry(item: Item, number: int, writer: _LineWriter) -> Iterator[str]
         (f"{number}. ", writer.colour),
         (f"{status_label(item)} · ", "dim"),
         (f"{display_name(item.opening.name)}: ", writer.colour),
-        (one_line(item.title), "none"),
+        (title_of(item), "none"),
     )
     if item.outcome:
         source = f"{_INDENT}{outcome_label(item)} from {display_name(item.outcome.name)}: "
         yield from writer.lines((source, "dim"), (harmless(item.outcome.text), "none"))
+    if item.gist:
+        yield from writer.lines((f"{_INDENT}{GIST}: ", "dim"), (harmless(item.gist), "none"))

@@ -17,12 +17,16 @@ _ANNOTATION = ".annotation.txt"
 
 @dataclass(frozen=True)
 class LabelledChat:
-    """A chat, and what is known of some of its messages, by id. An opener is its own parent."""
+    """A chat, and what is known of some of its messages, by id. An opener is its own parent.
+
+    If `only_answers` to other people are labelled, it cannot teach how common those are.
+    """
 
     name: str
     messages: tuple[Message, ...]
     conversation: Mapping[str, str] = field(default_factory=dict)
     parents: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    only_answers: bool = False
 
     def spoken(self) -> "LabelledChat":
         """The chat without its notices, as the engine's models see it."""

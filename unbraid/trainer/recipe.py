@@ -25,6 +25,7 @@ from unbraid.trainer.corpus import LabelledChat, read_labelled
 from unbraid.trainer.distil import distil, refine
 from unbraid.trainer.linker.examples import TrainingSpan, all_features, training_spans
 from unbraid.trainer.linker.items import with_item_conversations
+from unbraid.trainer.linker.self_supervision import with_mentions_as_labels
 from unbraid.trainer.linker.train import LinkerRecipe, train_linker
 from unbraid.trainer.linker.variations import variations
 from unbraid.trainer.reader.labels import ItemChat
@@ -32,8 +33,6 @@ from unbraid.trainer.run import Run
 from unbraid.trainer.tokens import tune_tokens
 
 CONTEXT = 128  # unlabelled messages kept before a chat's labelled ones
-# The second pass is an ensemble where the encoder's own cost hides it.
-_MEMBERS = {"static": 1, "minilm": 3}
 # A wrong opener splits a whole conversation. This was chosen on the development chats.
 _OPENING_ODDS = 0.85
 _LONGEST_SILENCE = timedelta(days=7)
@@ -62,8 +61,13 @@ class TrainingData:
         return cls(tuple(map(_without_stray_links, train)), tuple(dev))
 
     def with_items(self, chats: Sequence[ItemChat]) -> Self:
-        """Add the conversations that follow from labelled items."""
-        return replace(self, train=(*self.train, *map(with_item_conversations, chats)))
+        """Label, by their items, those chats that have items and no other labels."""
+        by_messages = {chat.messages: chat for chat in chats}
+        train = []
+        for chat in self.train:
+            items = None if chat.conversation or chat.parents else by_messages.get(chat.messages)
+            train.append(with_item_conversations(items) if items else chat)
+        return replace(self, train=tuple(train))
 
 
 def _without_stray_links(chat: LabelledChat) -> LabelledChat:
@@ -181,7 +185,6 @@ def _settings(span: TrainingSpan, encoder: Encoder, without: Sequence[str]) -> L
         settings,
         pair_features=pair,
         message_features=message,
-        members=_MEMBERS[encoder.name],
         opening_odds=_OPENING_ODDS,
     )
 
@@ -215,6 +218,8 @@ def _varied_spans(chats: Sequence[LabelledChat], encoder: Encoder, run: Run) -> 
     console = Console(stderr=True, quiet=run.quiet)
     for chat in track(chats, "Working out features", console=console, transient=True):
         chat = _for_linker(chat)
+        if not chat.conversation and not chat.parents:
+            chat = with_mentions_as_labels(chat)
         if not chat.conversation and not chat.parents:
             continue
         # A variation differs by little but names, so its messages keep their originals' meanings.

@@ -1,9 +1,7 @@
 import asyncio
-import json
 from datetime import timedelta
 
 import pytest
-from aiohttp import test_utils, web
 
 from tests.bot.memory import (
     GENERAL,
@@ -13,7 +11,6 @@ from tests.bot.memory import (
     action,
     eventually,
     everything_in,
-    running_bot,
     text_of,
 )
 from unbraid.bot.contract.events import ChannelRemoved, SpaceRemoved
@@ -132,38 +129,6 @@ async def test_a_gateway_that_stalls_in_mid_post_removes_its_copy(bot, settings)
     bot.platform.post = stalled_post
     await bot.click(action(await bot.ask(""), "Share"))
     await eventually(lambda: bot.platform.made == 2 and list(bot.platform.posts) == ["P1"])
-
-
-async def test_a_language_models_prose_is_marked_and_goes_when_any_of_its_messages_goes(
-    store, engine, settings
-):
-    async def complete(request):
-        thanked = "that worked" in await request.text()
-        answer = {
-            "title": "Deploy key",
-            "summary": "ann rotated the deploy key and that worked."
-            if thanked
-            else "ann asks how to rotate the deploy key.",
-            "citations": [1],
-        }
-        return web.json_response({"choices": [{"message": {"content": json.dumps(answer)}}]})
-
-    application = web.Application()
-    application.router.add_post("/v1/chat/completions", complete)
-    async with test_utils.TestServer(application) as server:
-        with_model = settings.model_copy(
-            update={"llm_url": str(server.make_url("/v1")), "llm_model": "any"}
-        )
-        async with running_bot(store, engine, with_model) as bot:
-            question, _, thanks, other = await bot.two_talks()
-            await bot.delete(other)
-            await bot.click(action(await bot.ask(""), "Share"))
-            link = bot.platform.permalink(GENERAL, question)
-            assert f"that worked. [{link}] (written by a language model)" in bot.public_text()
-            await bot.delete(thanks)
-            await bot.flushed()
-            assert "that worked" not in bot.public_text()
-            assert "vault rotate" in bot.public_text()
 
 
 async def test_a_refused_post_is_explained_and_can_be_tried_again(bot):

@@ -12,6 +12,7 @@ from collections import defaultdict
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from datetime import timedelta
+from unittest.mock import patch
 
 import pytest
 
@@ -35,11 +36,13 @@ from unbraid.bot.contract.events import (
     SpaceRemoved,
 )
 from unbraid.bot.contract.query import Action, Query
+from unbraid.bot.contract.service_settings import ServiceSettings
 from unbraid.bot.contract.times import now
-from unbraid.bot.store import posts, reading
+from unbraid.bot.store import model_queue, posts, reading
 from unbraid.bot.store.keys import FORMAT_KEY, Erased, declared_for, key
 from unbraid.bot.store.posts import Post, post_key
 from unbraid.bot.store.records import pack_terms, unpack_message
+from unbraid.bot.worker.model_reader import ModelReader
 from unbraid.core.message import Message, Reaction
 
 CHANNELS = (GENERAL, OTHER)
@@ -77,8 +80,9 @@ class Story:
     posts too, which stay when their messages only expire or their channel is turned off.
     """
 
-    def __init__(self, seed, start_bot):
-        self.chance, self._start_bot = random.Random(seed), start_bot
+    def __init__(self, seed, start_bot, model):
+        self.chance, self._start_bot, self._model = random.Random(seed), start_bot, model
+        self.model_wrote = False
         self.running, self.platform = AsyncExitStack(), MemoryPlatform()
         self.said, self.titles, self.markers = [], {}, 0
         self.unheld, self.withdrawn, self.unheld_ids = set(), set(), set()
@@ -127,6 +131,16 @@ class Story:
             answer = await self.press(view, label, said.channel)
             if answer:
                 await self.press(answer, "Post it", said.channel)
+
+    @step(3)
+    async def have_the_language_model_read(self):
+        """Its titles and gists repeat the markers."""
+        for channel in CHANNELS:
+            await self.bot.ask("7d", channel=channel)
+        with patch.object(model_queue, "MODEL_PAUSE", timedelta()):
+            while await self._model.step():
+                pass
+        self.model_wrote |= "Re: How do I configure marker" in await self.bot.read("7d")
 
     @step(1)
     async def react(self):
@@ -289,8 +303,11 @@ def entries_of(value):
 
 
 @pytest.mark.parametrize("seed", range(3))
-async def test_no_erased_word_is_left_anywhere(store, engine, settings, seed):
-    story = Story(seed, lambda platform: running_bot(store, engine, settings, platform))
+async def test_no_erased_word_is_left_anywhere(store, engine, settings, endpoint, seed):
+    with_model = ServiceSettings(**endpoint.settings).model_dump(exclude_unset=True)
+    settings = settings.model_copy(update=with_model)
+    model = ModelReader(store, settings)
+    story = Story(seed, lambda platform: running_bot(store, engine, settings, platform), model)
     await story.start()
     async with story.running:
         for _ in range(10):
@@ -303,3 +320,4 @@ async def test_no_erased_word_is_left_anywhere(store, engine, settings, seed):
         assert story.platform.made
         assert "still stored" in await story.bot.read("")
         assert story.withdrawn
+        assert story.model_wrote

@@ -34,7 +34,7 @@ _THREAD_ARCHIVED = 50083
 _THREAD_LOCKED = 160005
 _OPENING_TOO_FAST = 40003
 _REFUSED = {
-    50007: "Your direct messages from this server's members are closed. Open them, then start it again.",
+    50007: "Your direct messages from this server are closed. Open them, then start it again.",
     50278: "Unbraid shares no server with you.",
     _MISSING_ACCESS: NO_ACCESS,
     _THREAD_LOCKED: "That thread is locked. A moderator can unlock it.",

@@ -13,7 +13,7 @@ from unbraid.bot.contract.service_settings import ServiceSettings
 from unbraid.bot.contract.view import ChannelName, Inline, Line, line, notice
 from unbraid.bot.ingest.backfill import Backfill
 from unbraid.bot.reach import find_reach
-from unbraid.bot.store import Store, queue
+from unbraid.bot.store import Store, model_queue, queue
 from unbraid.bot.store.connection import STORE_ERRORS
 from unbraid.bot.telemetry import metrics
 from unbraid.bot.views.presenter import Presenter
@@ -109,6 +109,8 @@ class RequestContext:
         try:
             await self._read_history(channel, since, alone=alone)
             await queue.settle(self.store, channel)
+            if self.settings.llm_url:
+                await model_queue.note_asked(self.store, channel)
         except STORE_ERRORS as error:
             metrics.report("commands", error, "answers may be out of date")
             self.add_caveat("The latest messages of ", ChannelName(channel.id), " may be missing.")

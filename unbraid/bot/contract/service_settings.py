@@ -13,7 +13,9 @@ class ServiceSettings(BaseModel):
     llm_url: str | None = None
     llm_model: str | None = None
     llm_api_key: SecretStr | None = None
-    llm_timeout_seconds: float = Field(30, gt=0)
+    llm_timeout_seconds: float = Field(300, gt=0)
+    llm_output_tokens: int = Field(16_000, ge=1)
+    llm_daily_tokens: int = Field(500_000, ge=0)
 
     privacy_url: HttpUrl | None = None
     retention_days: int = Field(30, ge=1, le=3650)

@@ -68,6 +68,11 @@ async def serve(
         if engine:
             names.append("worker")
             parts.append(Worker(store, engine, settings).run)
+        if engine and settings.llm_url:
+            from unbraid.bot.worker.model_reader import ModelReader
+
+            names.append("language model")
+            parts.append(ModelReader(store, settings).run)
         if scheduler:
             names.append("scheduler")
             parts.append(Scheduler(store, settings, clock).run)

@@ -111,6 +111,7 @@ class StoredItem:
             addressees=tuple(fields["addressees"]),
             taken_by=tuple(fields.get("taken_by", ())),
             outcome_chance=fields.get("outcome_chance", 0.0),
+            reading=fields.get("reading"),
         )
         return cls(
             record=record,

@@ -98,6 +98,11 @@ KEYS = (
     Key("channel", "expired_open", Erased.WHEN_OFF, "when asks were put that expired unanswered"),
     Key("channel", "unread", Erased.WHEN_OFF, "the ids that changed since items were read"),
     Key("channel", "unread_conversations", Erased.WHEN_OFF, "the conversations to read again"),
+    # A language model's part
+    Key("channel", "model_readings", Erased.WITH_MESSAGE, "its items and words", words=True),
+    Key("channel", "model_saw", Erased.WITH_MESSAGE, "its readings, by the messages that it saw"),
+    Key("channel", "model_asked", Erased.BY_ITSELF, "that somebody lately asked about the channel"),
+    Key("channel", "model_turn", Erased.BY_ITSELF, "that a worker is waiting for the model"),
     # People's corrections
     Key("channel", "pins", Erased.WITH_MESSAGE, "where people put messages", carried=True),
     Key("channel", "regroupings", Erased.WHEN_OFF, "how to undo a move", carried=True),
@@ -136,6 +141,9 @@ KEYS = (
     Key("timetables", "digests", Erased.BY_ITSELF, "when each channel's next digest is due"),
     Key("timetables", "upkeep", Erased.BY_ITSELF, "when each channel is next tidied"),
     Key("timetables", "outbox", Erased.BY_ITSELF, "when each has posts to send", per="platform"),
+    Key("timetables", "model", Erased.BY_ITSELF, "when the language model next looks at each"),
+    Key("model", "spent", Erased.BY_ITSELF, "the tokens that it has taken", per="day"),
+    Key("model", "problem", Erased.BY_ITSELF, "why its last request failed"),
     Key("migration", "lock", Erased.BY_ITSELF, "which process is migrating the data"),
     Key("doctor", "probe", Erased.BY_ITSELF, "the write that `unbraid doctor` tries"),
 )

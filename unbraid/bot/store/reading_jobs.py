@@ -10,11 +10,14 @@ from unbraid.bot.store import scripts
 from unbraid.bot.store.connection import Store
 from unbraid.bot.store.item_records import Note, StoredItem
 from unbraid.bot.store.leases import Lease
+from unbraid.bot.store.model_readings import unpack_reading
 from unbraid.bot.store.posts import Post
 from unbraid.bot.store.queue import Backlog
 from unbraid.bot.store.reactions import unpack_reactions
+from unbraid.bot.store.reading import read_messages
 from unbraid.bot.store.records import pack, unpack_message, unpack_placement
 from unbraid.core.items import NEIGHBOURS
+from unbraid.core.items.llm.readings import ModelReading
 from unbraid.core.message import Message, Placement
 
 JOB_MESSAGES = 4000
@@ -32,6 +35,8 @@ class ReadingJob:
         placements: One for each message.
         notes: People's notes on their messages.
         fresh: The ids of those that came live, and that no reading has seen.
+        model_readings: A language model's, of the stretches that they lie in.
+        cited: By id, the answers that those name, which may lie beyond the neighbours.
         attempts: How many reading jobs in a row have begun here, this one included.
     """
 
@@ -41,6 +46,8 @@ class ReadingJob:
     placements: Sequence[Placement]
     notes: Mapping[str, Note]
     fresh: frozenset[str]
+    model_readings: Sequence[ModelReading]
+    cited: Mapping[str, Message]
     attempts: int
 
 
@@ -76,7 +83,22 @@ async def claim(
         notes[message_id] = Note.from_json(json.loads(note))
     conversations = dict(header["conversations"])
     fresh = frozenset(header["fresh"])
-    return ReadingJob(lease, conversations, messages, placements, notes, fresh, header["attempts"])
+    readings = [unpack_reading(record) for record in dict(header["model_readings"]).values()]
+    outcomes = {item.outcome for each in readings for item in each.items or () if item.outcome}
+    cited = await read_messages(store, lease.channel, outcomes)
+    # One whose answer has just been erased is itself gone by now.
+    readings = [each for each in readings if (outcomes - cited.keys()).isdisjoint(each.seen)]
+    return ReadingJob(
+        lease,
+        conversations,
+        messages,
+        placements,
+        notes,
+        fresh,
+        readings,
+        cited,
+        header["attempts"],
+    )
 
 
 async def commit(

@@ -46,6 +46,7 @@ async def purge_channel(
     await timetables.DIGESTS.put(store, channel, None)
     await store.call("SREM", key(channel.space, "channels"), channel.id)
     await timetables.UPKEEP.put(store, channel, None)
+    await timetables.MODEL.put(store, channel, None)
 
 
 async def purge_space(store: Store, space: Space) -> None:

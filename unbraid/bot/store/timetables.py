@@ -30,6 +30,10 @@ class Timetable:
         """Bring a channel's time forward, if it has one that is later."""
         await self._run(store, "set_time", "XX", "LT", stamp(time), str(channel))
 
+    async def put_by(self, store: Store, channel: Channel, time: datetime) -> None:
+        """Set a channel's time, unless it has one that is earlier."""
+        await self._run(store, "set_time", "LT", stamp(time), str(channel))
+
     async def due(self, store: Store, present: datetime) -> list[tuple[Channel, datetime]]:
         """The channels whose time has come, earliest first."""
         found = await store.call("ZRANGEBYSCORE", self._key, "-inf", stamp(present), "WITHSCORES")
@@ -56,6 +60,7 @@ class Timetable:
 
 DIGESTS = Timetable("digests")
 UPKEEP = Timetable("upkeep")
+MODEL = Timetable("model")
 
 
 def outbox(platform: str) -> Timetable:

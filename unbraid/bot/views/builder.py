@@ -1,13 +1,13 @@
 """Writing people's words and names into a page, and keeping count of whose they are."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from unbraid.bot.contract.events import Channel
-from unbraid.bot.contract.view import Inline, Line, Link, Quote, View, line
+from unbraid.bot.contract.view import Inline, Line, Link, Quote, Section, View, line
 from unbraid.bot.views.items import ListedItem, QuotedItem
 from unbraid.bot.views.parts import one_line
-from unbraid.core.items import excerpt
+from unbraid.core.items import MODEL_MARK, excerpt
 from unbraid.core.masking import mask_secrets
 from unbraid.core.message import Message
 from unbraid.core.words import count
@@ -37,6 +37,7 @@ class Page:
         thread_name: The name for the thread that it starts, if it does.
         record: What a post of it is to remember, so that a correction changes nothing else.
         provisional: Whether the worker has yet to read what it should show.
+        model_readings: The versions of the language model's readings whose words it shows.
     """
 
     view: View
@@ -45,6 +46,7 @@ class Page:
     thread_name: str = ""
     record: str = ""
     provisional: bool = False
+    model_readings: frozenset[tuple[Channel, str]] = frozenset()
 
     def sources_in(self, channel: Channel) -> tuple[str, ...]:
         """All that makes a post of it due when it changes in a channel."""
@@ -59,11 +61,18 @@ class PageBuilder:
         self._permalink = permalink
         self._quoted: dict[Channel, dict[str, Message]] = {}
         self._other_sources: set[str] = set()
+        self._model_readings: set[tuple[Channel, str]] = set()
 
     def page(self, view: View, thread_name: str = "") -> Page:
         """The finished view, with all that went into it."""
         quoted = {channel: tuple(by_id.values()) for channel, by_id in self._quoted.items()}
-        return Page(view, quoted, frozenset(self._other_sources), thread_name)
+        if self._model_readings:
+            legend = Section((line(f"{MODEL_MARK} Written by a language model."),), minor=True)
+            view = replace(view, sections=(*view.sections, legend))
+        readings = frozenset(self._model_readings)
+        return Page(
+            view, quoted, frozenset(self._other_sources), thread_name, model_readings=readings
+        )
 
     def cite(self, channel: Channel, message: Message) -> None:
         """Note that the page derives from a message, and so from its author."""
@@ -120,11 +129,25 @@ class PageBuilder:
             self.cite(quoted.channel, quoted.opening)
             giver = self.name(note.author or "", note.author_name or "a member")
             return one_line(mask_secrets(note.title), _MAX_TITLE), f"(title by {giver.text})"
-        if quoted.prose:
-            for message in quoted.prose.shown:
-                self.cite(quoted.channel, message)
-            return one_line(quoted.prose.title, _MAX_TITLE), ""
+        if quoted.item.titled_by_model:
+            self._cite_model(quoted)
+            return one_line(quoted.item.title, _MAX_TITLE), MODEL_MARK
         return self.own_title(quoted), ""
+
+    def _cite_model(self, quoted: QuotedItem) -> None:
+        """A language model's words derive from every message that it saw."""
+        self.cite(quoted.channel, quoted.opening)
+        if written := quoted.model_reading:
+            self._model_readings.add((quoted.channel, written.version))
+            self._other_sources.update(written.seen)
+            self._other_sources.update(f"@{author}" for author in written.authors)
+
+    def gist(self, quoted: QuotedItem, limit: int) -> list[Line]:
+        """A language model's line on where an item stands, if there is one."""
+        if not quoted.item.gist:
+            return []
+        self._cite_model(quoted)
+        return [line(f"↳ {MODEL_MARK} ", Quote(one_line(quoted.item.gist, limit)))]
 
     def headline(self, quoted: QuotedItem, *before: Inline | str) -> Line:
         """One line: the item's status, title, link and size."""
@@ -140,21 +163,15 @@ class PageBuilder:
         )
 
     def outcome(self, quoted: QuotedItem, limit: int) -> list[Line]:
-        """At most one line on what came of an item."""
+        """At most one line on what came of an item, in people's own words where there are any."""
         update = quoted.messages.get(quoted.listed.update or "")
-        if quoted.prose and not quoted.listed.need:
-            for message in quoted.prose.shown:
-                self.cite(quoted.channel, message)
-            cited = self.link(quoted.channel, quoted.prose.cited)
-            prose = Quote(one_line(quoted.prose.text, 500))
-            return [line("↳ ", prose, " ", cited, " (written by a language model)")]
         if update:
             lead = "↳ " if quoted.listed.need else "↳ New: "
             return [line(lead, *self.said(quoted.channel, update, limit))]
         if outcome := quoted.item.outcome:
             message = quoted.messages[outcome.message]
             return [line("↳ ", *self.said(quoted.channel, message, limit, outcome.text))]
-        return []
+        return self.gist(quoted, limit)
 
 
 def status_label(listed: ListedItem) -> str:

@@ -36,7 +36,9 @@ def conversation_page(
     messages = opened.conversation.messages
     start = first_position(opened)
     shown = range(start, min(len(messages), start + size))
-    summary = (_heading(builder, opened.quoted), *builder.outcome(opened.quoted, _OUTCOME_LENGTH))
+    outcome = builder.outcome(opened.quoted, _OUTCOME_LENGTH)
+    gist = [each for each in builder.gist(opened.quoted, _OUTCOME_LENGTH) if each not in outcome]
+    summary = (_heading(builder, opened.quoted), *gist, *outcome)
     sections = [*footnotes(notes), Section(summary)]
 
     positions = list(shown)

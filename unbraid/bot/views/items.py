@@ -7,7 +7,7 @@ from typing import Literal
 from unbraid.bot.contract.events import Channel
 from unbraid.bot.store import Store, reading
 from unbraid.bot.store.item_records import Note, StoredItem, checksum
-from unbraid.bot.views.prose import Prose
+from unbraid.bot.store.model_readings import read_readings
 from unbraid.core.items import (
     MINOR_BELOW,
     Item,
@@ -16,7 +16,9 @@ from unbraid.core.items import (
     TextRange,
     as_range,
     quote_item,
+    with_model_words,
 )
+from unbraid.core.items.llm.readings import ModelReading
 from unbraid.core.message import Message
 
 # Why an item concerns the person who catches up, the most pressing first.
@@ -87,7 +89,7 @@ class QuotedItem:
     listed: ListedItem
     item: Item
     messages: Mapping[str, Message]
-    prose: Prose | None = None
+    model_reading: ModelReading | None = None
 
     @property
     def channel(self) -> Channel:
@@ -106,8 +108,10 @@ async def quote_items(store: Store, items: Sequence[ListedItem]) -> list[QuotedI
         ids.update(listed.record.quoted)
         if listed.update:
             ids.add(listed.update)
-    loaded = {}
+    loaded, readings = {}, {}
     for channel, ids in wanted.items():
+        versions = {each.record.reading for each in items if each.channel == channel}
+        readings[channel] = await read_readings(store, channel, list(filter(None, versions)))
         loaded[channel] = await reading.read_messages(store, channel, ids)
 
     quoted = []
@@ -115,7 +119,8 @@ async def quote_items(store: Store, items: Sequence[ListedItem]) -> list[QuotedI
         messages = loaded[listed.channel]
         if listed.record.opening.message in messages:
             item = quote_item(_repaired(listed.stored, messages), messages)
-            quoted.append(QuotedItem(listed, item, messages))
+            written = readings[listed.channel].get(listed.record.reading or "")
+            quoted.append(QuotedItem(listed, with_model_words(item, written), messages, written))
     return quoted
 
 

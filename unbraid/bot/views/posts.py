@@ -84,7 +84,7 @@ class PostWriter:
         if query.kind == "conversation":
             page = await self._conversation(channel, query)
         else:
-            page = await self._list(channel, query, sources, is_correction=record is not None)
+            page = await self._list(channel, query, sources)
         progress = await items.read_progress(self._store, channel, EPOCH, NEVER)
         if page and progress.messages and not progress.was_read:
             return replace(page, record="", provisional=True)
@@ -108,12 +108,12 @@ class PostWriter:
         return suggestion_page(builder, channel, asked[query.message], earlier.quoted)
 
     async def _list(
-        self, channel: Channel, query: Query, sources: Sequence[Channel], *, is_correction: bool
+        self, channel: Channel, query: Query, sources: Sequence[Channel]
     ) -> Page | None:
         listing = await self._presenter.digest_listing(channel, query, sources)
         if not listing.items and not any(gaps.is_unread for gaps in listing.gaps):
             return None
-        page, shown = await self._presenter.page(listing, public=True, with_prose=not is_correction)
+        page, shown = await self._presenter.page(listing, public=True)
         if query.kind == "people":
             return page
         record = PostRecord(

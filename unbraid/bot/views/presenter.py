@@ -11,7 +11,7 @@ from unbraid.bot.contract.service_settings import ServiceSettings
 from unbraid.bot.contract.times import NEVER, now
 from unbraid.bot.contract.view import Button, Line, View, line
 from unbraid.bot.ingest.backfill import Backfill
-from unbraid.bot.store import Store, reading
+from unbraid.bot.store import Store, model_queue
 from unbraid.bot.store.state import read_state
 from unbraid.bot.views.builder import Page, PageBuilder
 from unbraid.bot.views.conversation import (
@@ -26,16 +26,12 @@ from unbraid.bot.views.listings import PAGE_ITEMS, Listing, join_listings, load_
 from unbraid.bot.views.lists import ListFrame, list_page
 from unbraid.bot.views.opening import OpenedItem, open_item
 from unbraid.bot.views.people import count_answers, people_page
-from unbraid.bot.views.prose import ProseWriter
 from unbraid.bot.views.search import Searcher
 from unbraid.bot.views.welcome import welcome_view
 
-_ITEMS_WITH_PROSE = 6
-_MESSAGES_FOR_PROSE = 200
-
 
 class Presenter:
-    """It loads and renders. Text is taken from the messages each time, and is never stored."""
+    """It loads and renders. People's words are taken from the messages each time."""
 
     def __init__(
         self, store: Store, platform: Platform, backfill: Backfill, settings: ServiceSettings
@@ -46,11 +42,6 @@ class Presenter:
         self._settings = settings
         self._retention_days = settings.retention_days
         self.searcher = Searcher(store, settings.retention_days)
-        self._writer = None
-        if settings.llm_url and settings.llm_model:
-            api_key = settings.llm_api_key.get_secret_value() if settings.llm_api_key else None
-            timeout = settings.llm_timeout_seconds
-            self._writer = ProseWriter(settings.llm_url, settings.llm_model, api_key, timeout)
 
     async def listing(self, channel: Channel, query: Query) -> Listing:
         """All that a query could show of one channel."""
@@ -60,6 +51,8 @@ class Presenter:
         self, owner: Channel, query: Query, sources: Sequence[Channel]
     ) -> Listing:
         """All that a digest could show of some channels."""
+        for source in sources if self._settings.llm_url else ():
+            await model_queue.note_asked(self._store, source)
         if list(sources) == [owner]:
             return await self.listing(owner, query)
         parts = [await self.listing(source, query) for source in sources]
@@ -71,7 +64,6 @@ class Presenter:
         caveats: Sequence[Line] = (),
         *,
         public: bool = False,
-        with_prose: bool = True,
         extra_buttons: Sequence[Button] = (),
     ) -> tuple[Page, list[ListedItem]]:
         """As much of a listing as fits one screen, and the items that it shows."""
@@ -102,8 +94,6 @@ class Presenter:
             candidates = list(listing.items[query.offset : end][:PAGE_ITEMS])
         # The outbox checks a public page with the platform itself.
         quoted = await (quote_items(self._store, candidates) if public else self.quote(candidates))
-        if with_prose:
-            quoted = await self._with_prose(quoted)
         page, size = self.items_page(frame, quoted)
         return page, [each.listed for each in quoted[:size]]
 
@@ -172,15 +162,3 @@ class Presenter:
             size -= 1
             page = write(self.builder(), size)
         return page, size
-
-    async def _with_prose(self, quoted: Sequence[QuotedItem]) -> list[QuotedItem]:
-        if self._writer is None:
-            return list(quoted)
-        requests = []
-        for each in quoted[:_ITEMS_WITH_PROSE]:
-            ids = {*each.item.messages[:_MESSAGES_FOR_PROSE], *each.item.quoted}
-            messages = await reading.read_messages(self._store, each.channel, ids)
-            in_order = sorted(messages.values(), key=lambda message: message.time)
-            requests.append((in_order, each.item.quoted))
-        written = await self._writer.write_all(requests)
-        return [replace(each, prose=written.get(at)) for at, each in enumerate(quoted)]

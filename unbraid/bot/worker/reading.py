@@ -7,6 +7,7 @@ from unbraid.bot.store.item_records import Note, StoredItem, plain_record
 from unbraid.bot.store.reading_jobs import ReadingJob, ReadingResult
 from unbraid.bot.telemetry import metrics
 from unbraid.core.items import ItemRecord, Reader
+from unbraid.core.items.llm.overlay import overlay
 
 # A job that has begun this often, and never ended, may be what kills its workers.
 _MOST_ATTEMPTS = 4
@@ -37,10 +38,13 @@ def _read(reader: Reader, job: ReadingJob, conversations: Collection[str]) -> li
     if not job.messages:
         return []
     records = reader.read(job.messages, job.placements, only=conversations)
-    for placement in job.placements:
-        if placement.id in job.notes and placement.conversation in conversations:
+    messages = {**job.cited, **{message.id: message for message in job.messages}}
+    placements = [each for each in job.placements if each.conversation in conversations]
+    if job.model_readings:
+        records = overlay(records, job.model_readings, messages, placements, job.notes)
+    for placement in placements:
+        if placement.id in job.notes:
             records = _holding_note(job, records, placement.id, placement.conversation)
-    messages = {message.id: message for message in job.messages}
     return [StoredItem.of(each, messages).indexed(Note.on(each, job.notes)) for each in records]
 
 

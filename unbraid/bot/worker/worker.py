@@ -13,8 +13,9 @@ from unbraid.bot.contract.events import Channel
 from unbraid.bot.contract.service_settings import ServiceSettings
 from unbraid.bot.contract.tasks import Tasks
 from unbraid.bot.contract.times import now
-from unbraid.bot.store import Store, queue, rankings, reading_jobs
+from unbraid.bot.store import Store, queue, rankings, reading_jobs, timetables
 from unbraid.bot.store.leases import Lease, renewing
+from unbraid.bot.store.model_queue import MODEL_PAUSE
 from unbraid.bot.store.queue import Backlog, QueueEntry
 from unbraid.bot.store.rankings import RankingJob, RankingResult
 from unbraid.bot.telemetry import metrics
@@ -46,6 +47,7 @@ class Worker:
         self._engine = engine
         self._reader = Reader.load(settings.model)
         self._lease_ms = int(settings.lease_seconds * 1000)
+        self._has_language_model = bool(settings.llm_url)
         self._name = secrets.token_hex(8)
         self._thread = ModelThread(settings.lease_seconds * HUNG_AFTER_LEASES)
         self._isolator = CrashIsolator(store, engine, self._thread)
@@ -188,6 +190,8 @@ class Worker:
         posts = unasked_posts(job, result, now())
         backlog = await reading_jobs.commit(self._store, job, result, posts)
         self._reading_plan.remove(lease.channel)
+        if self._has_language_model:
+            await timetables.MODEL.put_by(self._store, lease.channel, now() + MODEL_PAUSE)
         return backlog or _dropped(lease.channel)
 
 

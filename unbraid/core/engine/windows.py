@@ -34,7 +34,7 @@ class Blocks:
 
 
 def find_anchors(text: Tensor, first: Tensor, rows: Tensor) -> Tensor:
-    """Each row's anchor, given every message's text hash and the position of its channel's first."""
+    """Each row's anchor, given every message's text hash and its channel's first position."""
     steps = torch.arange(-MAX_BLOCK, 1, device=rows.device)
     recent = torch.maximum(rows[:, None] + steps, first[rows, None])  # [rows, 1 + MAX_BLOCK]
     hashes = text[recent] % _HASHES

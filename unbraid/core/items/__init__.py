@@ -4,6 +4,7 @@ from unbraid.core.items.excerpts import as_range, clip, excerpt
 from unbraid.core.items.item import (
     DOUBTED_BELOW,
     MINOR_BELOW,
+    MODEL_MARK,
     Item,
     ItemKind,
     ItemRecord,
@@ -12,7 +13,7 @@ from unbraid.core.items.item import (
 )
 from unbraid.core.items.links import deserves_reply_link
 from unbraid.core.items.parsing import asks_something
-from unbraid.core.items.quoting import quote_item
+from unbraid.core.items.quoting import quote_item, with_model_words
 from unbraid.core.items.reader import Reader
 from unbraid.core.items.summarize import find_items, summarize
 from unbraid.core.items.timeline import NEIGHBOURS
@@ -21,6 +22,7 @@ from unbraid.core.items.values import Excerpt, Participant, Status, Summary
 __all__ = [
     "DOUBTED_BELOW",
     "MINOR_BELOW",
+    "MODEL_MARK",
     "NEIGHBOURS",
     "Excerpt",
     "Item",
@@ -40,4 +42,5 @@ __all__ = [
     "find_items",
     "quote_item",
     "summarize",
+    "with_model_words",
 ]

@@ -12,6 +12,8 @@ WaitingOn = Literal["helpers", "asker"]
 DOUBTED_BELOW = 0.4
 # Under this importance, an item may be folded into a count in a long list.
 MINOR_BELOW = 2.0
+# It stands beside all that a language model wrote.
+MODEL_MARK = "✦"
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,14 +28,16 @@ class Item:
         kind: `ask` wants help or a decision, `news` announces or shares, `talk` discusses.
         status: `unanswered`, `answered` or `solved` for an ask, else `discussion`.
         waiting_on: Whose move it is while it is unanswered, else None.
-        title: One line of its author's own words.
-        title_message: The id of the message that the title quotes, or None if a person gave it.
+        title: One line of its author's own words, unless it is `titled_by_model`.
+        title_message: The id of the message that the title quotes, or None if it quotes none.
         opening: The question or the point that it starts from.
         outcome: Its answer or its conclusion, if it has one.
         importance: Higher is shown first.
         confidence: From 0 to 1, that this is an item with this status.
         addressees: The authors whom an ask is put to and who still owe it an answer.
         taken_by: The authors who have said, with 👀, that they are on it, while it is unanswered.
+        titled_by_model: Whether a language model wrote the title.
+        gist: A language model's sentence on where it stands.
     """
 
     id: str
@@ -50,6 +54,8 @@ class Item:
     confidence: float
     addressees: tuple[str, ...] = ()
     taken_by: tuple[str, ...] = ()
+    titled_by_model: bool = False
+    gist: str | None = None
 
     @property
     def doubtful(self) -> bool:
@@ -81,7 +87,8 @@ class ItemRecord:
     """An `Item` with no text in it, so that erasing a message leaves no copy.
 
     `title` is one or more ranges of one message, in order. `quote_item` gives the `Item`.
-    `outcome_chance` is the probability that its outcome is what settles it.
+    `outcome_chance` is the probability that its outcome is what settles it. `reading` is the
+    version of the language model's reading that it comes from, if it does.
     """
 
     id: str
@@ -98,6 +105,7 @@ class ItemRecord:
     addressees: tuple[str, ...] = ()
     taken_by: tuple[str, ...] = ()
     outcome_chance: float = 0.0
+    reading: str | None = None
 
     @property
     def doubtful(self) -> bool:

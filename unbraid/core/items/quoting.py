@@ -1,9 +1,11 @@
 """From an item's record to its text."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from unbraid.core.items.excerpts import excerpt_at
 from unbraid.core.items.item import Item, ItemRecord
+from unbraid.core.items.llm.readings import ModelReading
 from unbraid.core.items.title_text import title_at
 from unbraid.core.message import Message
 
@@ -30,3 +32,15 @@ def quote_item(record: ItemRecord, messages: Mapping[str, Message]) -> Item:
         addressees=record.addressees,
         taken_by=record.taken_by,
     )
+
+
+def with_model_words(item: Item, reading: ModelReading | None) -> Item:
+    """Add a language model's title, and its gist unless the item has since turned out otherwise."""
+    written = reading.item_opening_in(item.opening.message) if reading else None
+    if written is None:
+        return item
+    if written.title:
+        item = replace(item, title=written.title, title_message=None, titled_by_model=True)
+    outcome = item.outcome.message if item.outcome else None
+    still_holds = (item.status, outcome) == (written.status, written.outcome)
+    return replace(item, gist=written.gist) if still_holds else item

@@ -103,7 +103,7 @@ def _statuses(values: list[str]) -> tuple[Status, ...]:
     for value in values:
         if value.lower() not in _STATUSES:
             raise UnbraidError(
-                "After is: comes solved, answered or open. To search for such text, put it in quotes."
+                "After is: comes solved, answered or open. To search for such text, quote it."
             )
         statuses += _STATUSES[value.lower()]
     return tuple(statuses)

@@ -29,15 +29,17 @@ class Truth:
 
     parent: Tensor  # all false where no link is known
     conversation: Tensor  # all false where no conversation is known
+    ruled_out: Tensor  # choices that are neither right nor wrong
 
     def __getitem__(self, rows: Tensor) -> Self:
-        return type(self)(self.parent[rows], self.conversation[rows])
+        return type(self)(self.parent[rows], self.conversation[rows], self.ruled_out[rows])
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
         return cls(
             torch.cat([each.parent for each in parts]),
             torch.cat([each.conversation for each in parts]),
+            torch.cat([each.ruled_out for each in parts]),
         )
 
     @property
@@ -83,7 +85,12 @@ class TrainingSpan:
             for each in chat.parents.get(messages[rows[at]].id, ()):
                 parent[at, 0] |= position.get(each) == rows[at]
                 parent[at, 1:] |= (candidate[at] == position.get(each, -1)) & allowed[at]
-        return Truth(torch.from_numpy(parent), torch.from_numpy(conversation))
+        ruled_out = np.zeros_like(parent)
+        if chat.only_answers:
+            author = np.array([each.author for each in messages])
+            ruled_out[:, 0] = True
+            ruled_out[:, 1:] = author[candidate] == author[rows, None]
+        return Truth(*map(torch.from_numpy, (parent, conversation, ruled_out)))
 
 
 @torch.no_grad()

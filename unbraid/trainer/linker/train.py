@@ -44,7 +44,7 @@ class LinkerRecipe:
         epochs=3, learning_rate=6e-3, schedule="cosine", weight_decay=0.01
     )
     second: FitSettings = FitSettings(
-        epochs=5, learning_rate=3e-3, schedule="cosine", weight_decay=0.1, patience=3
+        epochs=6, learning_rate=3e-3, schedule="cosine", weight_decay=0.1, patience=3
     )
     batch_rows: int = 256
 
@@ -54,7 +54,8 @@ def linker_loss(logits: Tensor, truth: Truth) -> Tensor:
 
     Where no parent is labelled, the second term counts whole.
     """
-    log_probability = logits.log_softmax(1)
+    possible = logits.masked_fill(truth.ruled_out.to(logits.device), IMPOSSIBLE)
+    log_probability = possible.log_softmax(1)
 
     def surprise(right: Tensor) -> Tensor:
         right = right.to(logits.device)

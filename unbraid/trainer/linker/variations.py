@@ -29,7 +29,7 @@ _SLOW_VARIATIONS = 4
 _LONG_CHAT = 1000  # messages; a longer slow chat gets a quarter as many variations
 _REPLYING_CHANNELS = 0.3
 _THREADED_CHANNELS = 0.15
-_LATE_CONVERSATIONS = 0.5  # at most, in any one chat
+_LATE_CONVERSATIONS = 0.6  # at most, in any one chat
 _LATE_ANSWERS_NAMING = 0.4
 _LATE_ANSWERS_AFTER_LULL = 0.5
 
@@ -39,6 +39,8 @@ def variations(chat: LabelledChat, random: Generator) -> Iterator[LabelledChat]:
     pauses = [
         (later.time - earlier.time).total_seconds() for earlier, later in pairwise(chat.messages)
     ]
+    if chat.only_answers:
+        return
     if not pauses or not chat.conversation:
         yield hide_names(chat, 0.8, random)
     elif np.median(pauses) < _QUICK_SECONDS:

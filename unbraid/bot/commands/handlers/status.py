@@ -8,7 +8,7 @@ from unbraid.bot.commands.scheduling import describe
 from unbraid.bot.contract.schedule import REMINDER
 from unbraid.bot.contract.times import EPOCH, NEVER, now
 from unbraid.bot.contract.view import Code, Line, Section, View, When, line
-from unbraid.bot.store import ingest, items, reading, schedules
+from unbraid.bot.store import ingest, items, model_queue, reading, schedules
 from unbraid.bot.store.state import ChannelState, read_state
 from unbraid.core.words import count
 
@@ -41,7 +41,7 @@ async def show_status(context: RequestContext) -> View:
         lines.append(describe(own))
     lines += map(line, context.platform.features_off.values())
     if context.settings.llm_url:
-        lines.append(line("Summaries are written by a language model that the operator set up."))
+        lines += await _describe_language_model(context)
     if await ingest.cutoff_of(context.store, context.channel.space, context.person) == NEVER:
         lines.append(line("You have opted out: your messages are ignored."))
     return View("Status", (Section(tuple(lines)),))
@@ -74,4 +74,17 @@ async def _describe_messages(context: RequestContext, state: ChannelState) -> li
     if progress.failed > set_aside:
         failed = count(progress.failed - set_aside, "message")
         lines.append(line(f"Unbraid failed on {failed}, and will try again."))
+    return lines
+
+
+async def _describe_language_model(context: RequestContext) -> list[Line]:
+    spent, budget = await model_queue.spent_today(context.store), context.settings.llm_daily_tokens
+    lines = [
+        line(
+            "A language model that the operator set up reads the channels that are asked about, "
+            f"or that have a digest. Today it has taken {spent:,} of its {budget:,} tokens."
+        )
+    ]
+    if problem := await model_queue.read_problem(context.store):
+        lines.append(line(f"Unbraid's own reader is standing in for it. {problem}."))
     return lines

@@ -121,10 +121,21 @@ local function unindex_terms(id)
   end
 end
 
+-- Drop a language model's reading, and have its messages' items read again without it.
+local function drop_reading(version)
+  local record = call('HGET', K.model_readings, version)
+  if not record then return end
+  local reading = cjson.decode(record)
+  call('HDEL', K.model_readings, version)
+  for _, id in ipairs(reading.seen) do call('ZREM', K.model_saw, id .. ' ' .. version) end
+  for _, id in ipairs(reading.own) do mark_unread(id) end
+end
+
 -- Drop all that derives from a message's text. `spoiled` stops a worker from writing back what it is making.
 local function drop_derived(message)
   call('HDEL', K.encodings, message.id)
   unindex_terms(message.id)
+  for _, version in ipairs(lookup(K.model_saw, message.id)) do drop_reading(version) end
   call('SREM', K.aside, message.id)
   clear_trial(message.id)
   for _, target in ipairs(message.targets) do call('ZREM', K.replies, target .. ' ' .. message.id) end

@@ -85,7 +85,7 @@ def look_back(table: Table) -> Lookback:
 
 
 def choose_candidates(lookback: Lookback) -> Tensor:
-    """The latest messages, and older ones tied to the row: `[rows, CANDIDATES]` columns in order."""
+    """The latest messages, and older ones tied to the row: `[rows, CANDIDATES]` columns."""
     distance = torch.arange(LOOKBACK, device=lookback.rows.device)
     is_named = torch.stack([lookback.names, lookback.named_by]) >= Naming.NEAR
     flags = torch.cat([is_named, torch.stack([lookback.same_author, lookback.allowed])])

@@ -16,7 +16,7 @@ function statusTag(item) {
 }
 
 function itemRow(item) {
-  const { message, title, opening, outcome } = item;
+  const { message, title, opening, outcome, gist } = item;
   const facts = `${counted(item.messages.length, "message")} · ${dayAndClockOf(message.time)}`;
   const quotesOpening = opening.text.length > title.length + MORE_THAN_TITLE;
   const body = html(
@@ -26,6 +26,7 @@ function itemRow(item) {
     html("div", "byline", statusTag(item), nameOf(message.author), html("span", "", facts)),
     quotesOpening && html("div", "quote opening", prose("text", opening.text)),
     outcome && outcomeQuote(item),
+    gist && html("div", "quote", html("div", "meta", gist.label), prose("text", gist.text)),
   );
   const isChosen = shown.open && shown.message.item === item;
   return html("div", classes("item", message.conversation.colour, isChosen && "chosen"), body);

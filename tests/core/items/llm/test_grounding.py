@@ -1,7 +1,7 @@
 import pytest
 
 from tests.core.items.chats import chat
-from unbraid.core.items.grounding import unsupported
+from unbraid.core.items.llm.grounding import unsupported
 
 MESSAGES = chat(
     "ana: The build fails on Node 22.11.0 with a stale cache, see https://ci.example.org/runs/81",

@@ -29,7 +29,9 @@ def unsupported(written: str, messages: Sequence[Message]) -> str | None:
     """
     if any(unicodedata.category(each) in ("Cc", "Cs") for each in written.replace("\n", "")):
         return "a control character"
-    source = "\n".join(f"{each.name} @{each.name} {each.text}" for each in messages)
+    source = "\n".join(
+        f"{each.name} @{each.name} {each.title or ''} {each.text}" for each in messages
+    )
     if not set(LINK.findall(written)) <= set(LINK.findall(source)):
         return "a link that nobody posted"
     spaced = " ".join(source.split())

@@ -1,0 +1,166 @@
+"""The language model in the service. The tests give it its turns."""
+
+from contextlib import asynccontextmanager
+
+import pytest
+
+from tests.bot.memory import GENERAL, OTHER, action, everything_in, running_bot, text_of
+from tests.standins.language_model import completion, item, refusal
+from unbraid.bot.contract.service_settings import ServiceSettings
+from unbraid.bot.contract.times import now
+from unbraid.bot.store import model_queue, queue
+from unbraid.bot.store.timetables import MODEL
+from unbraid.bot.worker.model_reader import ModelReader
+
+TITLE = "Re: How do I rotate the deploy key on staging? ✦"
+
+
+@pytest.fixture
+def start(store, engine, settings, endpoint):
+    @asynccontextmanager
+    async def start(**changes):
+        model = ServiceSettings(**endpoint.settings | changes).model_dump(exclude_unset=True)
+        own = settings.model_copy(update=model)
+        reader = ModelReader(store, own)
+
+        async def let_model_read(channel=GENERAL):
+            await queue.settle(store, channel)
+            await MODEL.put(store, channel, now())
+            while await reader.step():
+                pass
+
+        async with running_bot(store, engine, own) as bot:
+            bot.let_model_read = let_model_read
+            yield bot
+
+    return start
+
+
+@pytest.fixture
+async def bot(start):
+    async with start() as running:
+        yield running
+
+
+async def test_it_reads_once_what_was_asked_about_and_peoples_words_are_still_quoted(bot, endpoint):
+    await bot.two_talks()
+    await bot.two_talks(OTHER)
+    assert "✦" not in await bot.read("")
+    for channel in (GENERAL, OTHER, GENERAL):
+        await bot.let_model_read(channel)
+    shown = await bot.read("")
+    assert TITLE in shown
+    assert "bob: Run `vault rotate deploy --env staging`" in shown
+    assert "✦ Asked: Why does the invoice export" in shown
+    assert "✦ Written by a language model." in shown
+    assert len(endpoint.requests) == 1
+    assert "taken 1,234 of its 500,000 tokens" in await bot.read("status")
+
+
+async def test_a_digest_is_reason_enough_to_read(bot, endpoint):
+    await bot.two_talks()
+    await bot.ask("digest daily 9am")
+    await bot.store.call("DEL", f"unbraid:{{{GENERAL}}}:model_asked")
+    await bot.let_model_read()
+    assert len(endpoint.requests) == 1
+
+
+async def test_it_waits_for_a_pause_in_the_talk(bot, endpoint):
+    latest = await bot.say("ann", "How do I rotate the deploy key on staging?", ago=1)
+    await bot.ask("")
+    await bot.let_model_read()
+    assert not endpoint.requests
+    later = await MODEL.due(bot.store, latest.time + model_queue.MODEL_PAUSE)
+    assert [channel for channel, _ in later] == [GENERAL]
+
+
+async def test_its_verdict_replaces_the_learned_readers_and_a_correction_replaces_its(
+    bot, endpoint
+):
+    question, *_ = await bot.two_talks()
+    endpoint.read = lambda _: [item([1], "open", gist="The deploy key is not rotated yet")]
+    assert "invoice" in await bot.read("unanswered")
+    await bot.let_model_read()
+    waiting = await bot.read("unanswered")
+    assert "deploy key" in waiting
+    assert "invoice" not in waiting
+
+    await bot.click(action(await bot.show(question), "Mark solved"))
+    assert "deploy key" not in await bot.read("unanswered")
+    assert "not rotated" not in await bot.read("")
+
+
+async def test_an_answer_that_it_has_not_seen_closes_its_open_question(bot):
+    question = await bot.say("ann", "How do I rotate the deploy key on staging?", ago=30)
+    await bot.ask("")
+    await bot.let_model_read()
+    assert TITLE in await bot.read("unanswered")
+    answer = await bot.say("bob", "Run `vault rotate deploy` and restart the runner.", to=question)
+    await bot.say("ann", "thanks, that worked", to=answer)
+    assert "deploy key" not in await bot.read("unanswered")
+
+
+@pytest.mark.parametrize("change", ["edit", "delete", "say"])
+async def test_answers_go_on_while_it_thinks_and_a_changed_stretchs_result_is_dropped(
+    bot, endpoint, change
+):
+    *_, other = await bot.two_talks()
+    await bot.ask("")
+
+    async def change_the_stretch():
+        arguments = {"edit": (other, "Never mind"), "delete": (other,), "say": ("dan", "morning")}
+        await getattr(bot, change)(*arguments[change])
+        endpoint.meanwhile = await bot.read("")
+
+    endpoint.faults = [change_the_stretch, refusal(401)]
+    await bot.let_model_read()
+    assert "deploy key" in endpoint.meanwhile
+    assert "Re: " not in await everything_in(bot.store)
+
+
+async def test_what_it_wrote_leaves_the_store_and_posts_with_any_message_that_it_saw(bot):
+    await bot.two_talks()
+    aside = await bot.say("dan", "morning", ago=300)
+    await bot.ask("")
+    await bot.let_model_read()
+    await bot.click(action(await bot.ask(""), "Share"))
+    assert TITLE in bot.public_text()
+    await bot.delete(aside)
+    assert "Re: " not in await everything_in(bot.store)
+    await bot.flushed()
+    assert "Re: " not in bot.public_text()
+    assert "vault rotate" in bot.public_text()
+
+
+async def test_a_bad_answer_is_not_paid_for_twice_and_the_learned_reader_stands(bot, endpoint):
+    await bot.two_talks()
+    before = text_of(await bot.ask("unanswered"))
+    endpoint.faults = [completion('{"items": [', "length")]
+    for _ in range(2):
+        await bot.let_model_read()
+    assert len(endpoint.requests) == 1
+    assert text_of(await bot.ask("unanswered")) == before
+    assert "UNBRAID_LLM_OUTPUT_TOKENS" in await bot.read("status")
+
+
+async def test_an_outage_costs_nothing_and_the_stretch_is_read_afterwards(bot, endpoint):
+    await bot.two_talks()
+    await bot.ask("")
+    endpoint.faults = [refusal(429, **{"Retry-After-Ms": "1"}) for _ in range(3)]
+    await bot.let_model_read()
+    assert "taken 0 of" in await bot.read("status")
+    assert "HTTP 429" in await bot.read("status")
+    await bot.let_model_read()
+    assert TITLE in await bot.read("")
+    assert "HTTP 429" not in await bot.read("status")
+
+
+async def test_no_request_is_made_that_could_overdraw_the_days_budget(start, endpoint):
+    async with start(llm_daily_tokens=17_500) as bot:
+        for channel in (GENERAL, OTHER):
+            await bot.two_talks(channel)
+            await bot.ask("", channel=channel)
+            await bot.let_model_read(channel)
+        assert len(endpoint.requests) == 1
+        assert "deploy key" in await bot.read("", channel=OTHER)
+        assert "budget cannot cover" in await bot.read("status")

@@ -1,0 +1,1 @@
+"""A language model as the reader: what it is shown, and what is made of its answer."""

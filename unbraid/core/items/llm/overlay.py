@@ -1,0 +1,137 @@
+"""A language model's items, in place of the learned reader's wherever it has read."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+
+from unbraid.core.items.excerpts import as_answer, as_range, best_range
+from unbraid.core.items.exchanges import whose_move
+from unbraid.core.items.item import ItemRecord, TextRange
+from unbraid.core.items.llm.readings import ModelItem, ModelReading
+from unbraid.core.items.parsing import parse
+from unbraid.core.items.reactions import with_reactions
+from unbraid.core.items.titles import plain_title
+from unbraid.core.message import Message, Placement
+
+# A model's three grades, on the learned reader's scale. A longer item comes first within its grade.
+_IMPORTANCE = {1: 1.2, 2: 2.2, 3: 6.0}
+_PER_MESSAGE, _MOST_MESSAGES = 0.02, 30
+# A model gives no probabilities.
+_CONFIDENCE = 0.8
+
+_Found = tuple[ModelReading, ModelItem]
+
+
+def overlay(
+    records: Sequence[ItemRecord],
+    readings: Sequence[ModelReading],
+    messages: Mapping[str, Message],
+    placements: Sequence[Placement],
+    noted: Collection[str] = (),
+) -> list[ItemRecord]:
+    """The items of some conversations, oldest first.
+
+    Args:
+        records: The learned reader's items of those conversations.
+        readings: Those of the stretches that their messages lie in.
+        messages: By id, their messages and all that the records and the readings cite.
+        placements: Those of all their messages and of no others, oldest first.
+        noted: The messages on which people have put corrections. Their items are never dropped.
+    """
+    usable = [reading for reading in readings if reading.items is not None]
+    reading_of = {message_id: reading for reading in usable for message_id in reading.own}
+    kept = {record.id: record for record in records if _stands(record, reading_of, messages)}
+    reserved = {*kept, *(record.opening.message for record in kept.values())}
+    conversation_of = {placement.id: placement.conversation for placement in placements}
+    found = [
+        (reading, item)
+        for reading in usable
+        for item in reading.items or ()
+        if item.openings[0] in conversation_of and reserved.isdisjoint(item.openings)
+    ]
+
+    shares = _share_out(found, placements, conversation_of, reserved)
+    titles = {record.opening.message: record.title for record in records}
+    made = [
+        _record(*each, conversation_of[shares[at][0]], shares[at], messages, titles)
+        for at, each in enumerate(found)
+    ]
+    taken = {message_id for record in made for message_id in record.messages}
+    for record in records:
+        rest = tuple(each for each in record.messages if each not in taken)
+        is_whole = {record.id, record.opening.message}.isdisjoint(taken)
+        if record.id in kept or (is_whole and any(each in noted for each in rest)):
+            made.append(replace(record, messages=rest))
+    position = {placement.id: at for at, placement in enumerate(placements)}
+    return sorted(made, key=lambda record: position[record.id])
+
+
+def _stands(
+    record: ItemRecord, reading_of: Mapping[str, ModelReading], messages: Mapping[str, Message]
+) -> bool:
+    """Whether the learned reader's item is a bot's alert, or rests on what the model never saw."""
+    reading = reading_of.get(record.opening.message)
+    if reading is None or messages[record.opening.message].bot:
+        return True
+    if record.kind != "ask" or record.outcome is None:
+        return False
+    is_open = any(
+        item.waiting_on and record.opening.message in item.openings for item in reading.items or ()
+    )
+    return is_open and messages[record.outcome.message].time > reading.until
+
+
+def _share_out(
+    found: Sequence[_Found],
+    placements: Sequence[Placement],
+    conversation_of: Mapping[str, str],
+    reserved: Collection[str],
+) -> dict[int, list[str]]:
+    """In its conversation, an item has its openings, its outcome and what hangs from them."""
+    outcomes = [(at, item.outcome) for at, (_, item) in enumerate(found) if item.outcome]
+    openings = [(at, each) for at, (_, item) in enumerate(found) for each in item.openings]
+    owners: dict[str | None, int] = {}
+    for at, message_id in (*outcomes, *openings):
+        if conversation_of.get(message_id) == conversation_of[found[at][1].openings[0]]:
+            owners[message_id] = at
+    shares = defaultdict(list)
+    for placement in placements:
+        owner = owners.get(placement.id, owners.get(placement.parent))
+        if owner is not None and placement.id not in reserved:
+            owners[placement.id] = owner
+            shares[owner].append(placement.id)
+    return shares
+
+
+def _record(
+    reading: ModelReading,
+    item: ModelItem,
+    conversation: str,
+    share: Sequence[str],
+    messages: Mapping[str, Message],
+    titles: Mapping[str, tuple[TextRange, ...]],
+) -> ItemRecord:
+    opening, own = messages[item.openings[0]], [messages[each] for each in share]
+    outcome = best_range(parse(messages[item.outcome], {}), as_answer) if item.outcome else None
+    addressees: tuple[str, ...] = ()
+    if item.waiting_on == "helpers":
+        _, addressees = whose_move(opening.author, [parse(message, {}) for message in own])
+    record = ItemRecord(
+        id=share[0],
+        conversation=conversation,
+        messages=tuple(share),
+        kind=item.kind,
+        status=item.status,
+        waiting_on=item.waiting_on,
+        title=titles.get(opening.id) or plain_title(parse(opening, {})),
+        opening=as_range(opening),
+        outcome=outcome,
+        importance=round(
+            _IMPORTANCE[item.importance] + _PER_MESSAGE * min(len(share), _MOST_MESSAGES), 4
+        ),
+        confidence=_CONFIDENCE,
+        addressees=addressees,
+        outcome_chance=_CONFIDENCE if outcome else 0.0,
+        reading=reading.version,
+    )
+    return with_reactions(record, own)
