@@ -33,8 +33,8 @@ from unbraid.trainer.run import Run
 from unbraid.trainer.tokens import tune_tokens
 
 CONTEXT = 128  # unlabelled messages kept before a chat's labelled ones
-# A wrong opener splits a whole conversation. This was chosen on the development chats.
-_OPENING_ODDS = 0.85
+# Lower odds keep more conversations whole, and higher ones keep more questions apart.
+_OPENING_ODDS = 1.5
 _LONGEST_SILENCE = timedelta(days=7)
 _FEW_LINKS = 0.2  # of the messages whose conversation is labelled
 _DEV_SEED = 2**31  # the dev variations are the same for every run

@@ -1,6 +1,6 @@
 """All that the engine takes from one message, worked out once and packed into bytes."""
 
-from collections.abc import Sequence, Sized
+from collections.abc import Iterable, Sequence, Sized
 from dataclasses import dataclass
 from itertools import accumulate, chain
 from typing import Any
@@ -112,7 +112,9 @@ class Encoder:
         fixed["numbers"] = list(map(_numbers, messages, texts, terms, keys))
         fixed["meaning"] = (127 * F.normalize(meanings, p=torch.inf, dim=1)).round().numpy()
         fixed["utterance"] = self._utterances(tokens).cpu().numpy()
-        fixed["cues"] = 255 * np.array(list(map(read_cues, messages, texts, spoken)), np.float32)
+        fixed["cues"] = 255 * _matrix(
+            map(read_cues, messages, texts, spoken), np.float32, len(messages)
+        )
         fixed["head"] = [
             each[:-2][: HEAD_TOKENS - 2] + each[-2:] + [0] * (HEAD_TOKENS - len(each))
             for each in tokens
@@ -165,6 +167,11 @@ class Encoder:
             if word not in self._stop_words
         )
         return [crc32(stem.encode(errors="replace")) >> 1 | 1 for stem in stems][:_MAX_TERMS]
+
+
+def _matrix(rows: Iterable[Iterable[float]], kind: type, count: int) -> NDArray[Any]:
+    """Several times as fast as `np.array` is on named tuples."""
+    return np.fromiter(chain.from_iterable(rows), kind).reshape(count, -1)
 
 
 def _hash(text: str) -> int:
