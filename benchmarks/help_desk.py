@@ -8,6 +8,7 @@ longest stall is measured with the worker in another process.
 
 import argparse
 import asyncio
+import gc
 import multiprocessing
 import tempfile
 import time
@@ -87,6 +88,7 @@ async def measure(url: str, messages: list[unbraid.Message], size: int) -> None:
         bot = Bot(store, platform, Gateway(store, platform, SETTINGS))
         for channel in CHANNELS:
             await set_state(store, channel, read_from=now() - timedelta(days=30), read_until=now())
+        gc.freeze()  # as the service does once it has started
         for name, commands in COMMANDS.items():
             times, stalls = zip(*[await timed(bot, each) for each in commands * 7], strict=True)
             keys = [key(channel, added) for channel in CHANNELS for added in ADDED_KEYS[name]]

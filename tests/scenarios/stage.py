@@ -51,7 +51,7 @@ class Bot:
         await self._stack.aclose()
 
     def configure(self, **settings):
-        self.settings = self.settings.model_copy(update=settings)
+        self.settings = self.settings.model_validate(dict(self.settings) | settings)
 
     async def start(self):
         platform, space = (

@@ -61,7 +61,7 @@ async def test_a_store_of_format_1_goes_on_working(store, redis_url, engine, set
         assert "on weekdays at 09:00 Europe/Berlin, to #OTHER" in status
 
         assert "✅ Solved · Slow invoice search (title by" in await bot.read("3650d")
-        assert "Lisbon has direct flights" in text_of(await bot.click(OLD_BUTTON))
+        assert "Ljubljana it is" in text_of(await bot.click(OLD_BUTTON))
         assert "direct flights" in await bot.read("search lisbon flights")
         assert "dumplings" in text_of(await bot.show(Message("31", THEN, "maya", "")))
 

@@ -5,7 +5,15 @@ from datetime import timedelta
 
 import pytest
 
-from tests.bot.memory import GENERAL, OTHER, SPACE, everything_in, grouping, made_up_messages
+from tests.bot.memory import (
+    GENERAL,
+    OTHER,
+    SPACE,
+    everything_in,
+    grouping,
+    made_up_messages,
+    running_bot,
+)
 from tests.bot.working import (
     Aloof,
     Chaotic,
@@ -92,6 +100,20 @@ async def test_a_live_message_is_encoded_once_and_costs_the_same_in_any_channel(
     ((read, ranked),) = engine.batches[-1]
     assert read - ranked == CONTEXT_BEFORE
     assert ranked == 1
+
+
+async def test_forgetting_a_person_ranks_only_what_follows_their_messages(store, settings):
+    engine, messages = Watched(Aloof()), made_up_messages(0, 2000)
+    messages = [replace(each, reply_to=None, thread=None) for each in messages]
+    messages[700] = replace(messages[700], author="visitor")
+    async with running_bot(store, engine, settings) as bot:
+        await post(store, messages)
+        await queue.settle(store, GENERAL)
+        engine.batches.clear()
+        await bot.ask("forget", user="visitor")
+        await queue.settle(store, GENERAL)
+    ranked = sum(rows for batch in engine.batches for _, rows in batch)
+    assert CONTEXT_BEFORE <= ranked < CONTEXT_BEFORE + 10  # a few share the message's time
 
 
 async def test_channels_share_a_pass_and_a_backfill_does_not_hold_up_the_others(store, settings):

@@ -100,7 +100,11 @@ def _plain_openings(timeline: Timeline) -> list[int]:
 def _judge(timeline: Timeline, candidate: Candidate, evidence: _Evidence) -> Finding | None:
     opening = timeline.parsed[candidate.head]
     later = [timeline.parsed[position] for position in evidence.followers]
+    if plain_words.is_only_a_call([opening, *later]):
+        return None
     chances = dict(evidence.chances)
+    if plain_words.is_plainly_no_ask(opening):
+        chances["is_ask"] = 0.0
     answers = evidence.answers * plain_words.possible_answers(opening, later)
     at_home = timeline.conversation[evidence.followers] == timeline.conversation[candidate.head]
     own = np.flatnonzero(at_home)

@@ -6,7 +6,9 @@ forgive a digest that contradicts what they wrote.
 
 from collections.abc import Sequence
 
+from unbraid.core.items.cues import lexicon
 from unbraid.core.items.parsing import ParsedMessage
+from unbraid.core.words import words
 
 # About how many words a message needs to be about something, and to hold more than a promise.
 _SUBJECT = 3
@@ -61,10 +63,28 @@ def asker_is_unsure(opening: ParsedMessage, later: Sequence[ParsedMessage]) -> b
 
 
 def is_plainly_an_item(opening: ParsedMessage) -> bool:
-    """A notice to all, or a question in letters of which the model of wording knows little."""
+    """A notice to all, or a question in a language of which the model of wording knows little."""
     if opening.substance < _SUBJECT or opening.directed or not opening.human:
         return False
     if "news" in opening.cues and not opening.asks:
         return True
-    is_foreign = not any(term.isascii() for term in opening.terms)
-    return opening.asks and is_foreign
+    in_other_letters = not any(term.isascii() for term in opening.terms)
+    has_no_common_word = lexicon().common.isdisjoint(words(opening.message.text))
+    return opening.asks and (in_other_letters or has_no_common_word)
+
+
+def is_plainly_no_ask(opening: ParsedMessage) -> bool:
+    """A tip: one sentence of advice, which asks nothing and reports no trouble."""
+    return opening.cues == {"advice"} and len(opening.sentences) == 1 and opening.has_code
+
+
+def is_only_a_call(conversation: Sequence[ParsedMessage]) -> bool:
+    """Whether nothing was said but the likes of "anyone here?".
+
+    Other scripts may say much without a term, as hiragana does.
+    """
+    return all(
+        not (each.terms or each.has_link or each.has_code or each.message.title)
+        and each.message.text.isascii()
+        for each in conversation
+    )

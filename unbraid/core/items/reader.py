@@ -17,7 +17,7 @@ from unbraid.core.items.wording import SHIPPED
 from unbraid.core.message import Message, Placement
 
 # Raise it when the same weights come to give other items, so that stored ones are read again.
-_REVISION = 2
+_REVISION = 3
 # Conversations are read in batches of about this many messages, which bounds the memory.
 _BATCH_MESSAGES = 4000
 
