@@ -133,6 +133,7 @@ def _rerank(linker: Linker, reranker: nn.Module, shortlist: Shortlist, rows: Ten
     tokens = linker.token_numbers.take(chosen.batch.head).long()
     if reranker.training:
         reads = torch.rand(len(rows)) > _WORDLESS_RATE
+        # The batch's tables hold its rows, and then each one's candidates.
         reads = torch.cat([reads, reads.repeat_interleave(chosen.batch.candidate.shape[1])])
         tokens *= (reads[:, None] & (torch.rand(tokens.shape) > _TOKEN_DROPOUT)).to(tokens.device)
     logits: Tensor = reranker(chosen, tokens)

@@ -36,10 +36,8 @@ class FeatureBatch:
     pair: Tensor  # [rows, candidates, pair features]
 
     def compact(self) -> Self:
-        """The batch with tables of just its rows and then their candidates, if those are fewer."""
+        """The batch with tables of just its rows and then their candidates."""
         used = torch.cat([self.row, self.candidate.flatten()])
-        if len(used) >= len(self.message):
-            return self
         numbers = torch.arange(len(used), device=used.device)
         return replace(
             self,
@@ -179,7 +177,8 @@ class Linker(nn.Module):
 
     def rerank(self, shortlist: Shortlist) -> Tensor:
         """Probabilities, `[rows, 1 + finalists]`."""
-        shortlist = replace(shortlist, batch=shortlist.batch.compact())
+        if shortlist.batch.candidate.numel() < len(shortlist.batch.message):
+            shortlist = replace(shortlist, batch=shortlist.batch.compact())
         tokens = self.token_numbers[shortlist.batch.head].long()
         logits = torch.stack([each(shortlist, tokens) for each in self.rerankers]).mean(0)
         logits[:, 0] += math.log(self.settings.opening_odds)
