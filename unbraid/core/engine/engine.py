@@ -39,7 +39,7 @@ _Result = TypeVar("_Result")
 _ENCODE_AT_ONCE = 2048
 _BATCH_ROWS = {"cpu": 1024, "cuda": 16_384}
 # Changes with anything that alters an encoding or a ranking, so that stored ones are made again.
-_REVISION = 2
+_REVISION = 3
 
 
 def choose_device(name: Device) -> torch.device:

@@ -38,6 +38,8 @@ def place_messages(bicl: BiCL, table: Table, lookback: Lookback) -> Features:
 
     members = vectors.index_select(0, slots.position.flatten()).view(len(rows), WINDOW, 2, -1)
     alike = (members[:, :, 0] @ vectors[rows, 0, :, None])[..., 0]
+    # Bi-CL clusters by who speaks as well as by what is said.
+    alike += lookback.same_author.gather(1, columns)
     is_named = lookback.names.gather(1, columns) >= Naming.NEAR
     size = by_group(torch.ones_like(alike)).clamp_min(1)
     fit_cluster = 3 * by_group(alike)[:, 0] / size[:, 0]
@@ -73,15 +75,9 @@ def _run_new_windows(bicl: BiCL, table: Table, anchors: Tensor) -> None:
 
 
 def _member_vectors(table: Table, rows: Tensor) -> Tensor:
-    """Bi-CL clusters by who speaks as well as by what is said, so an author's bits are added."""
-    encoded = table.encoded
-    bits = encoded.author[rows, None] >> torch.arange(PLACE_DIM, device=rows.device) & 1
-    said = torch.stack(
-        [_resized(encoded.utterance[rows]), _resized(encoded.meaning[rows]).float()], 1
-    )
-    vectors = F.normalize(said, dim=2)
-    vectors[:, 0] += (2 * bits - 1) / PLACE_DIM**0.5
-    return vectors
+    """What each message adds to a prototype, and to a topic: `[rows, 2, PLACE_DIM]`."""
+    utterance, meaning = table.encoded.utterance[rows], table.encoded.meaning[rows].float()
+    return F.normalize(torch.stack([_resized(utterance), _resized(meaning)], 1), dim=2)
 
 
 def _resized(vectors: Tensor) -> Tensor:
