@@ -6,9 +6,10 @@ from unbraid.core.items.item import ItemRecord
 from unbraid.core.message import Message, Placement
 
 MIN_DISTANCE = 5
-# `benchmarks.reply_links` measures these two.
-MIN_ANSWER_CHANCE = 0.6
-MIN_PLACEMENT_CONFIDENCE = 0.9
+# `benchmarks.reply_links` measures these three.
+MIN_ANSWER_CHANCE = 0.8
+MIN_ITEM_CONFIDENCE = 0.5
+MIN_PLACEMENT_CONFIDENCE = 0.7
 
 
 def deserves_reply_link(
@@ -24,7 +25,9 @@ def deserves_reply_link(
         messages: The channel's spoken messages around it, oldest first.
         placements: One for each of those.
     """
-    is_sure = record.outcome_chance >= MIN_ANSWER_CHANCE
+    is_sure = (
+        record.outcome_chance >= MIN_ANSWER_CHANCE and record.confidence >= MIN_ITEM_CONFIDENCE
+    )
     if record.status != "answered" or record.outcome is None or not is_sure:
         return False
     positions = {message.id: position for position, message in enumerate(messages)}

@@ -10,7 +10,7 @@ from unbraid.core.search.ranking import Group
 # Fewer terms than this, as in "same here, any fix?", say too little to be matched.
 _FEWEST_TERMS = 3
 # `benchmarks.search` measures it.
-SURE_FROM = 4.62
+SURE_FROM = 4.95
 
 
 def question_query(question: Message) -> SearchQuery:
@@ -29,7 +29,9 @@ def sure_repeat(query: SearchQuery, groups: Sequence[Group]) -> Group | None:
     best = max(answered, key=_closeness)
     rivals = [_closeness(group) for group in groups if group is not best]
     lead = max(0.0, _closeness(best) - max(rivals, default=_closeness(best) / 2))
-    return best if _closeness(best) + 2 * lead >= SURE_FROM else None
+    # An item that the reader doubts is less likely to hold a real answer.
+    confidence = best.best.item.confidence if best.best.item else 0
+    return best if _closeness(best) + 2 * lead + confidence >= SURE_FROM else None
 
 
 def _closeness(group: Group) -> float:
