@@ -27,7 +27,7 @@ def main() -> None:
     engines = [
         Engine.load(model=each, encoder=options.encoder, method=options.method) for each in models
     ]
-    print(f"{'':<34}" + "".join(f"{each.name if each else 'shipped':>14}" for each in models))
+    print(f"{'':<36}" + "".join(f"{each.name if each else 'shipped':>14}" for each in models))
     for folder in options.sets:
         chats, columns = read_labelled(folder), []
         for engine in engines:
@@ -39,7 +39,7 @@ def main() -> None:
                 columns[-1]["calibration_error"] = round(calibration_error(results), 3)
         for name in columns[0]:
             print(
-                f"{folder.name:<16}{name:<18}" + "".join(f"{each[name]:>14}" for each in columns),
+                f"{folder.name:<18}{name:<18}" + "".join(f"{each[name]:>14}" for each in columns),
                 flush=True,
             )
 

@@ -9,7 +9,8 @@ from unbraid.core.search.ranking import Group
 
 # Fewer terms than this, as in "same here, any fix?", say too little to be matched.
 _FEWEST_TERMS = 3
-# `benchmarks.search` measures it.
+# `benchmarks.search` measures these two. Words found only in later talk are not what was answered.
+_LEAST_IN_QUESTION = 0.1
 SURE_FROM = 4.95
 
 
@@ -27,6 +28,8 @@ def sure_repeat(query: SearchQuery, groups: Sequence[Group]) -> Group | None:
     if not answered or len(query.terms) < _FEWEST_TERMS:
         return None
     best = max(answered, key=_closeness)
+    if best.opening_coverage < _LEAST_IN_QUESTION:
+        return None
     rivals = [_closeness(group) for group in groups if group is not best]
     lead = max(0.0, _closeness(best) - max(rivals, default=_closeness(best) / 2))
     # An item that the reader doubts is less likely to hold a real answer.
