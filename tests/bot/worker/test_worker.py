@@ -195,3 +195,15 @@ async def test_a_channel_that_cannot_be_read_keeps_its_job_and_holds_up_no_other
     while (await queue.lag(store))[0]:
         await worker.step()
     await assert_equals_a_file(store, engine, messages, OTHER)
+
+
+async def test_a_message_of_the_same_instant_as_the_last_is_ranked_alone(store, settings):
+    engine, messages = Watched(Aloof()), made_up_messages(0, 20)
+    twin = replace(messages[-1], id=f"{messages[-1].id}9")
+    async with running_bot(store, engine, settings):
+        await post(store, messages)
+        await queue.settle(store, GENERAL)
+        engine.batches.clear()
+        await post(store, [twin])
+        await queue.settle(store, GENERAL)
+    assert [rows for batch in engine.batches for _, rows in batch] == [1]

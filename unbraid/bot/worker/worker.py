@@ -32,7 +32,7 @@ from unbraid.core.items import Reader
 
 BATCH_CHANNELS = 16
 # A cache holds no text, but it derives from text, so it does not outlast a deletion by long.
-CACHED_CHANNELS, CACHE_SECONDS = 128, 600
+CACHED_MESSAGES, CACHE_SECONDS = 65_536, 600
 # A call into the engine that takes this many times the lease counts as hung.
 HUNG_AFTER_LEASES = 10
 
@@ -52,7 +52,9 @@ class Worker:
         self._thread = ModelThread(settings.lease_seconds * HUNG_AFTER_LEASES)
         self._isolator = CrashIsolator(store, engine, self._thread)
         self._reading_plan = ReadingPlan()
-        self._caches = TTLCache[Channel, ChannelCache](CACHED_CHANNELS, CACHE_SECONDS)
+        self._caches = TTLCache[Channel, ChannelCache](
+            CACHED_MESSAGES, CACHE_SECONDS, getsizeof=_size
+        )
         self._next_reclaim = 0.0
 
     async def run(self) -> None:
@@ -193,6 +195,11 @@ class Worker:
         if self._has_language_model:
             await timetables.MODEL.put_by(self._store, lease.channel, now() + MODEL_PAUSE)
         return backlog or _dropped(lease.channel)
+
+
+def _size(cache: ChannelCache) -> int:
+    """In messages. Even an empty cache takes about as much memory as eight."""
+    return 8 + len(cache.encodings)
 
 
 def _is_finished(entry: QueueEntry, claim: _Claim) -> bool:

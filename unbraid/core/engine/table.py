@@ -154,7 +154,8 @@ class Table:
     def to_cache(self) -> list[Run]:
         """What is kept of each channel."""
         kept = [(max(start, stop - KEPT), stop) for start, stop in self.bounds]
-        return Run(self.encoded, self.traits).parts(kept, copy=len(self) > 2 * KEPT)
+        is_mostly_kept = len(kept) == 1 and len(self) <= 2 * KEPT
+        return Run(self.encoded, self.traits).parts(kept, copy=not is_mostly_kept)
 
     @cached_property
     def position(self) -> Tensor:

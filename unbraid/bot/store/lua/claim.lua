@@ -8,7 +8,9 @@ local function take_in_changes()
   local changes, marked_to = call('ZPOPMIN', K.changed, 2000), 0
   for at = 1, #changes, 2 do
     local id, time = changes[at], changes[at + 1]
-    local first = math.max(marked_to, call('ZCOUNT', K.order, '-inf', '(' .. time))
+    -- Earlier messages of the same instant are not stale, and a worker's cache may end in them.
+    local position = call('ZSCORE', K.order, id) == time and call('ZRANK', K.order, id)
+    local first = math.max(marked_to, position or call('ZCOUNT', K.order, '-inf', '(' .. time))
     marked_to = call('ZCOUNT', K.order, '-inf', time) + before
     if first < marked_to then
       local run = call('ZRANGE', K.order, first, marked_to - 1, 'WITHSCORES')
