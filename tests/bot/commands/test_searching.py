@@ -3,8 +3,9 @@
 import asyncio
 from contextlib import suppress
 
-from tests.bot.memory import Bot, MemoryPlatform
+from tests.bot.memory import Bot, MemoryPlatform, eventually
 from unbraid.bot.runtime.gateway import Gateway
+from unbraid.bot.store.keys import key
 
 
 async def test_with_no_worker_the_words_order_stands(store, settings, monkeypatch):
@@ -24,5 +25,10 @@ async def test_with_no_worker_the_words_order_stands(store, settings, monkeypatc
 async def test_a_worker_puts_the_nearer_meaning_first(bot):
     await bot.say("ann", "my puppy chewed the charger", ago=3000)
     await bot.say("bob", "the invoice lists the charger", ago=1000)
+
+    async def is_served():
+        return await bot.store.call("EXISTS", key("searches", "served"))
+
+    await eventually(is_served)
     for query, first in (("dog charger", "puppy"), ("receipt charger", "invoice")):
         assert first in (await bot.read(f"search {query}")).splitlines()[1]

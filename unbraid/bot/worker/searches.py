@@ -19,7 +19,6 @@ async def serve_searches(store: Store, engine: Ranker, thread: ModelThread) -> N
     """Answer requests until cancelled. The worker's own loop reports the troubles of Redis."""
     offered_until = 0.0
     while True:
-        await asyncio.sleep(_POLL_SECONDS)
         try:
             with suppress(*STORE_ERRORS):
                 if offered_until - time.monotonic() < _OFFER_SECONDS / 2:
@@ -31,3 +30,4 @@ async def serve_searches(store: Store, engine: Ranker, thread: ModelThread) -> N
                     await meanings.answer(store, request, cosines)
         except Exception as error:
             metrics.report("worker", error, "a search is ranked by its words alone")
+        await asyncio.sleep(_POLL_SECONDS)
