@@ -107,7 +107,7 @@ async def test_a_migration_runs_once_on_a_cluster_and_goes_on_after_a_kill(tmp_p
 
         await asyncio.gather(*(formats.prepare_format(store) for _ in range(3)))
         assert runs == ["early", "late", "late"]
-        assert await store.call("GET", FORMAT_KEY) == b"2"
+        assert await store.call("GET", FORMAT_KEY) == b"3"
 
 
 async def test_the_migration_finds_the_authors_behind_a_post(store):
@@ -119,7 +119,7 @@ async def test_the_migration_finds_the_authors_behind_a_post(store):
     assert (await posts.read_post(store, GENERAL, post.key)).sources == ("22", "@sofia")
 
 
-@pytest.mark.parametrize("newer", ["3", "2+0", "unknown"])
+@pytest.mark.parametrize("newer", ["4", "3+0", "unknown"])
 async def test_data_of_a_newer_format_is_refused_untouched(store, redis_url, newer):
     await load_format_1(store)
     await store.call("SET", FORMAT_KEY, newer)

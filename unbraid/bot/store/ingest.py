@@ -158,7 +158,7 @@ async def newest_time(store: Store, space: Space) -> datetime:
 
 
 def alias_of(person: str, secret: bytes) -> str:
-    """The keyed hash that stands for a person after a removal, as in `lua/common.lua`."""
+    """The keyed hash that stands for a person after a removal, as in `lua/prelude/people.lua`."""
     return "#" + hashlib.sha1(secret + person.encode(), usedforsecurity=False).hexdigest()
 
 

@@ -1,7 +1,7 @@
 """Every Redis key: who owns it, whether it holds people's words, and what erases it.
 
-The scripts' `KEYS`, the purge and the erasure test all derive from `KEYS`, so a new key is one line
-here. A name that is not declared cannot be used, from Python or from Lua.
+The scripts' keys, every erasure, the backup and the erasure test all derive from `KEYS`, so a new
+key is one line here. A name that is not declared cannot be used, from Python or from Lua.
 """
 
 from dataclasses import dataclass
@@ -46,6 +46,13 @@ class Key:
         per: If there is one such key for each of several things, such as people, which things.
         carried: Whether it is copied when its channel gets a new id, as nothing could make it
             again. It must then be a hash or a sorted set.
+        saved: Whether a backup has it, as the platform could not give it back. Likewise.
+        text: The Lua function that takes a message out of it when its text changes or goes.
+        message: The one that does so only when the message goes.
+        person: The one that takes a person out of it, at `forget` and `optout`.
+
+    Such a function is given the id, the key and, for a message, its decoded record. They run in the
+    table's order. `lua/prelude/redis.lua` has one for each plain shape of key.
     """
 
     owner: str
@@ -55,41 +62,58 @@ class Key:
     words: bool = False
     per: str = ""
     carried: bool = False
+    saved: bool = False
+    text: str = ""
+    message: str = ""
+    person: str = ""
 
 
+# fmt: off
 KEYS = (
     Key("channel", "state", Erased.NEVER, "settings, how far history is read, and progress"),
     # Messages
-    Key("channel", "messages", Erased.WITH_MESSAGE, "each message's record", words=True),
-    Key("channel", "order", Erased.WITH_MESSAGE, "each message's time"),
-    Key("channel", "replies", Erased.WITH_MESSAGE, "native replies, by what they reply to"),
-    Key("channel", "reactions", Erased.WITH_MESSAGE, "who reacted to each message", carried=True),
+    Key("channel", "messages", Erased.WITH_MESSAGE, "each message's record", words=True,
+        message="drop_field"),
+    Key("channel", "order", Erased.WITH_MESSAGE, "each message's time", message="drop_score"),
+    Key("channel", "replies", Erased.WITH_MESSAGE, "native replies, by what they reply to",
+        text="drop_reply"),
+    Key("channel", "reactions", Erased.WITH_MESSAGE, "who reacted to each message", carried=True,
+        message="drop_field", person="drop_reactions_of"),
     Key("channel", "early_reactions", Erased.WHEN_OFF, "those that came before their message"),
-    Key("channel", "spoke", Erased.WHEN_OFF, "each author's latest time"),
+    Key("channel", "spoke", Erased.WHEN_OFF, "each author's latest time", person="drop_score"),
     Key("channel", "deleted", Erased.AFTER_REMOVAL, "the ids of deleted messages", carried=True),
     Key("channel", "heirs", Erased.WHEN_OFF, "a deleted id's stand-in, for buttons", carried=True),
     Key("channel", "cutoffs", Erased.ON_REMOVAL, "a copy of the space's opt-outs"),
-    Key("channel", "erasing", Erased.ON_REMOVAL, "the opt-outs that are not yet carried out"),
+    Key("channel", "erasing", Erased.ON_REMOVAL, "the opt-outs that are not yet carried out",
+        person="drop_member"),
     # The search index
     Key("channel", "postings", Erased.WITH_MESSAGE, "the messages under each term", words=True),
-    Key("channel", "terms", Erased.WITH_MESSAGE, "each message's terms, hashed", words=True),
+    Key("channel", "terms", Erased.WITH_MESSAGE, "each message's terms, hashed", words=True,
+        text="unindex_terms"),
     # What the worker makes of them
-    Key("channel", "encodings", Erased.WITH_MESSAGE, "each message's vectors", words=True),
-    Key("channel", "placements", Erased.WITH_MESSAGE, "each message's conversation and parent"),
+    Key("channel", "encodings", Erased.WITH_MESSAGE, "each message's vectors", words=True,
+        text="drop_field"),
+    Key("channel", "placements", Erased.WITH_MESSAGE, "each message's conversation and parent",
+        message="drop_placement"),
     Key("channel", "members", Erased.WITH_MESSAGE, "each conversation's messages"),
     Key("channel", "changed", Erased.WHEN_OFF, "the ids that changed since the last job"),
-    Key("channel", "stale", Erased.WITH_MESSAGE, "the ids that are to be ranked"),
-    Key("channel", "spoiled", Erased.WHEN_OFF, "the ids that changed during the present job"),
-    Key(
-        "channel", "fresh", Erased.WITH_MESSAGE, "the ids that may get a reply link or a suggestion"
-    ),
-    Key("channel", "aside", Erased.WITH_MESSAGE, "the ids that the engine cannot read"),
-    Key("channel", "trials", Erased.WHEN_OFF, "what workers were trying when they died"),
-    Key("channel", "unfinished", Erased.WITH_MESSAGE, "the ids whose job failed, to try again"),
+    Key("channel", "stale", Erased.WITH_MESSAGE, "the ids that are to be ranked",
+        message="drop_score"),
+    Key("channel", "spoiled", Erased.WHEN_OFF, "the ids that changed during the present job",
+        text="spoil"),
+    Key("channel", "fresh", Erased.WITH_MESSAGE, "the ids that may get an unasked post",
+        message="drop_score"),
+    Key("channel", "aside", Erased.WITH_MESSAGE, "the ids that the engine cannot read",
+        text="drop_member"),
+    Key("channel", "trials", Erased.WHEN_OFF, "what workers were trying when they died",
+        text="drop_pairs"),
+    Key("channel", "unfinished", Erased.WITH_MESSAGE, "the ids whose job failed, to try again",
+        message="drop_score"),
     Key("channel", "resting", Erased.BY_ITSELF, "the pause before they are tried again"),
     Key("channel", "lease", Erased.WHEN_OFF, "the worker's lease"),
     # Items
-    Key("channel", "items", Erased.WITH_MESSAGE, "each item's ids, offsets and status"),
+    Key("channel", "items", Erased.WITH_MESSAGE, "each item's ids, offsets and status",
+        message="drop_item"),
     Key("channel", "item_order", Erased.WITH_MESSAGE, "each item's latest time"),
     Key("channel", "conversation_items", Erased.WITH_MESSAGE, "each conversation's items"),
     Key("channel", "owed", Erased.WITH_MESSAGE, "open asks, by whom they are put to"),
@@ -100,14 +124,18 @@ KEYS = (
     Key("channel", "unread_conversations", Erased.WHEN_OFF, "the conversations to read again"),
     # A language model's part
     Key("channel", "model_readings", Erased.WITH_MESSAGE, "its items and words", words=True),
-    Key("channel", "model_saw", Erased.WITH_MESSAGE, "its readings, by the messages that it saw"),
+    Key("channel", "model_saw", Erased.WITH_MESSAGE, "its readings, by the messages that it saw",
+        text="drop_readings_of"),
     Key("channel", "model_asked", Erased.BY_ITSELF, "that somebody lately asked about the channel"),
     Key("channel", "model_turn", Erased.BY_ITSELF, "that a worker is waiting for the model"),
     # People's corrections
-    Key("channel", "pins", Erased.WITH_MESSAGE, "where people put messages", carried=True),
+    Key("channel", "pins", Erased.WITH_MESSAGE, "where people put messages", carried=True,
+        message="drop_field"),
     Key("channel", "regroupings", Erased.WHEN_OFF, "how to undo a move", carried=True),
-    Key("channel", "notes", Erased.WITH_MESSAGE, "titles and marks", words=True, carried=True),
-    Key("channel", "chosen", Erased.WITH_MESSAGE, "the answers that notes name", carried=True),
+    Key("channel", "notes", Erased.WITH_MESSAGE, "titles and marks", words=True, carried=True,
+        message="pass_on_note", person="drop_from_notes"),
+    Key("channel", "chosen", Erased.WITH_MESSAGE, "the answers that notes name", carried=True,
+        message="drop_chosen_answer"),
     # Publishing
     Key("channel", "schedules", Erased.WHEN_OFF, "digest schedules"),
     Key("channel", "posts", Erased.AFTER_REMOVAL, "what each public post is about"),
@@ -122,8 +150,10 @@ KEYS = (
     Key("space", "cutoffs", Erased.NEVER, "up to when each person's messages are kept out"),
     Key("space", "secret", Erased.NEVER, "the key of the hashes that replace people's ids"),
     Key("space", "credential", Erased.ON_REMOVAL, "a hash of its token"),
-    Key("space", "caught_up", Erased.ON_REMOVAL, "when each person last caught up"),
-    Key("space", "catch_ups", Erased.ON_REMOVAL, "each person's catch-ups and their channels"),
+    Key("space", "caught_up", Erased.ON_REMOVAL, "when each person last caught up",
+        person="drop_field"),
+    Key("space", "catch_ups", Erased.ON_REMOVAL, "each person's catch-ups and their channels",
+        person="drop_field"),
     Key("space", "welcomed", Erased.ON_REMOVAL, "the people who have had the welcome"),
     Key("space", "notices", Erased.ON_REMOVAL, "what to tell each person at their next command"),
     Key("space", "mentioned", Erased.BY_ITSELF, "a mention that was answered", per="message"),
@@ -147,6 +177,7 @@ KEYS = (
     Key("migration", "lock", Erased.BY_ITSELF, "which process is migrating the data"),
     Key("doctor", "probe", Erased.BY_ITSELF, "the write that `unbraid doctor` tries"),
 )
+# fmt: on
 
 
 def kind_of(owner: Owner) -> str:

@@ -32,4 +32,5 @@ async def move_notes_to_messages(store: Store, channel: Channel) -> None:
 # By the format that they start from. A step's number is its place, so add new ones at the end.
 STEPS: dict[int, tuple[Step, ...]] = {
     1: (index_posts_by_author, move_notes_to_messages, search_index.index_all),
+    2: (),
 }

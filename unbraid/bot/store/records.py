@@ -46,7 +46,7 @@ def unpack_fields(kind: type[_Value], record: bytes) -> _Value:
 
 
 def pack_revision(revision: Revision) -> bytes:
-    """A message's record. `decode` in `lua/common.lua` reads it too."""
+    """A message's record. `decode` in `lua/prelude/messages.lua` reads it too."""
     message = revision.message
     edited = stamp(revision.edited) if revision.edited else 0
     head = (message.id, stamp(message.time), edited, message.author, message.text)

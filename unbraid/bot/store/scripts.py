@@ -17,6 +17,18 @@ from redis.exceptions import ClusterError, NoScriptError
 from unbraid.bot.store.connection import Argument, Store
 from unbraid.bot.store.keys import Owner, declared_for, key, kind_of, prefix
 
+# The files of `lua/prelude/` that stand before every script. Each may call those before it.
+_PRELUDE = (
+    "redis",
+    "people",
+    "work",
+    "messages",
+    "search_index",
+    "reactions",
+    "model_readings",
+    "items",
+    "notes",
+)
 _NEVER_WRITTEN = "nothing"
 # redis-py gave up following TRYAGAIN and ASK, or the slot left the node that had just loaded the
 # script. Nothing has run.
@@ -46,16 +58,29 @@ class _StoreAsClient:
 
 @cache
 def _source(script: str, kind: str) -> bytes:
-    """The table `K` from names to keys, then the common functions, then the script."""
+    """The table `K` from names to keys, then the shared functions, then the script."""
     names = [*declared_for(kind), _NEVER_WRITTEN]
     entries = ", ".join(f"{name} = KEYS[{at}]" for at, name in enumerate(names, 1))
-    folder = files(__package__) / "lua"
-    parts = (
-        f"local K = {{{entries}}}".encode(),
-        (folder / "common.lua").read_bytes(),
-        (folder / f"{script}.lua").read_bytes(),
-    )
-    return b"\n".join(parts)
+    parts = [f"local K = {{{entries}}}"]
+    for name in _PRELUDE:
+        parts.append(_read(f"prelude/{name}"))
+    for subject in ("text", "message", "person"):
+        parts.append(_eraser(kind, subject))
+    parts += [_read("prelude/removal"), _read(script)]
+    return "\n".join(parts).encode()
+
+
+def _read(name: str) -> str:
+    return (files(__package__) / f"lua/{name}.lua").read_text("utf-8")
+
+
+def _eraser(kind: str, subject: str) -> str:
+    """The Lua function `erase_text`, `erase_message` or `erase_person`, from the table of keys."""
+    lines = [f"local function erase_{subject}(id, message)"]
+    for declared in declared_for(kind).values():
+        if function := getattr(declared, subject):
+            lines.append(f"  {function}(id, K.{declared.name}, message)")
+    return "\n".join([*lines, "end"])
 
 
 async def run(

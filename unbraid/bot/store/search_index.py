@@ -1,4 +1,4 @@
-"""Reading the search index, which `lua/common.lua` keeps in step with the messages."""
+"""Reading the search index, which `lua/prelude/search_index.lua` keeps in step with the messages."""
 
 import json
 from collections.abc import Sequence

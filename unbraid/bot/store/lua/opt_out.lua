@@ -1,5 +1,4 @@
 -- Record in a space up to when a person's messages are kept out. ARGV: the person, the time.
 proceed_when_full()
 call('HSET', K.cutoffs, ARGV[1], ARGV[2])
-call('HDEL', K.caught_up, ARGV[1])
-call('HDEL', K.catch_ups, ARGV[1])
+erase_person(ARGV[1])
