@@ -14,7 +14,7 @@ from unbraid.bot.runtime.settings import Settings
 from unbraid.bot.worker.language_model import EndpointError, LanguageModel, Reply
 from unbraid.core.errors import UnbraidError
 from unbraid.core.items.llm.prompt import estimate_tokens
-from unbraid.core.items.llm.readings import ModelReading
+from unbraid.core.items.llm.reviews import Review
 from unbraid.core.items.llm.stretches import Stretch, cut_stretches
 from unbraid.core.masking import mask_secrets
 from unbraid.core.message import Message, Placement
@@ -25,7 +25,7 @@ _SUBJECT = "Language model"
 
 def read_with_model(
     messages: Sequence[Message], placements: Sequence[Placement], settings: Settings
-) -> list[ModelReading]:
+) -> list[Review]:
     """Say what it will cost, and then have every stretch read."""
     stretches = cut_stretches(messages, placements)
     tokens = sum(map(estimate_tokens, stretches))
@@ -41,11 +41,11 @@ def read_with_model(
     replies = asyncio.run(_read_all(stretches, settings))
     for problem in dict.fromkeys(reply.problem for reply in replies if reply.problem):
         _say(f"An answer of the language model was not used. {problem}.")
-    readings = [reply.reading for reply in replies if not reply.problem]
+    reviews = [reply.review for reply in replies if not reply.problem]
     _say(f"The language model took {sum(reply.tokens for reply in replies):,} tokens.")
-    if unread := len(stretches) - len(readings):
+    if unread := len(stretches) - len(reviews):
         _say(f"Unbraid's own reader did {unread} of the {len(stretches)} parts.")
-    return readings
+    return reviews
 
 
 async def _read_all(stretches: Sequence[Stretch], settings: Settings) -> list[Reply]:
@@ -83,7 +83,7 @@ def check_language_model(settings: Settings) -> list[Finding]:
         return [Finding("fail", _SUBJECT, f"it refused the request: {said}")]
     if reply.problem:
         return [Finding("fail", _SUBJECT, reply.problem)]
-    if not reply.reading.items:
+    if not reply.review.items:
         return [Finding("fail", _SUBJECT, "it missed a plain question. Try a larger model")]
     return [
         Finding("ok", _SUBJECT, f"{settings.llm_model} read a question in {reply.tokens:,} tokens")

@@ -26,20 +26,20 @@ async def read(endpoint, messages=CHAT, times=1, **changes):
 
 async def test_a_reasoning_model_answers_the_first_request(endpoint):
     reply = await read(endpoint, llm_url=f"{endpoint.url}/chat/completions/")
-    (found,) = reply.reading.items
+    (found,) = reply.review.items
     assert (found.openings, found.status, found.outcome) == (("0",), "answered", "1")
     assert (reply.tokens, reply.problem, len(endpoint.requests)) == (1234, None, 1)
 
 
 async def test_a_server_without_schemas_is_asked_with_one_only_once(endpoint):
     endpoint.knows_schemas = False
-    assert (await read(endpoint, times=2)).reading.items
+    assert (await read(endpoint, times=2)).review.items
     assert ["response_format" in each for each in endpoint.requests] == [True, False, False]
 
 
 async def test_a_rate_limit_is_waited_out(endpoint):
     endpoint.faults = [refusal(429, **{"Retry-After-Ms": "10"})]
-    assert (await read(endpoint)).reading.items
+    assert (await read(endpoint)).review.items
 
 
 async def test_secrets_are_masked_and_peoples_text_stays_data(endpoint):
@@ -68,7 +68,7 @@ async def test_secrets_are_masked_and_peoples_text_stays_data(endpoint):
 async def test_an_answer_of_no_use_names_its_cause(endpoint, faults, changes, advice):
     endpoint.faults = faults()
     reply = await read(endpoint, **changes)
-    assert reply.reading.items is None
+    assert reply.review.items is None
     assert advice in reply.problem
     assert "deploy" not in reply.problem
 

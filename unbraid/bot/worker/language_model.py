@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from unbraid.bot.contract.service_settings import ServiceSettings
 from unbraid.core.errors import UnbraidError
 from unbraid.core.items.llm.prompt import INSTRUCTIONS, Answer, estimate_tokens, write_question
-from unbraid.core.items.llm.readings import ModelReading, check_answer
+from unbraid.core.items.llm.reviews import Review, check_answer
 from unbraid.core.items.llm.stretches import Stretch
 
 _FORMAT: ResponseFormatJSONSchema = {
@@ -38,13 +38,13 @@ class Reply:
     """What came of one request.
 
     Attributes:
-        reading: It has no items if there is a `problem`.
+        review: It has no items if there is a `problem`.
         tokens: How many it took.
         problem: Why the answer is of no use, and the way out. It holds no chat text.
         said: The endpoint's own words for a refusal, which may repeat the chat's.
     """
 
-    reading: ModelReading
+    review: Review
     tokens: int
     problem: str | None = None
     said: str = ""
@@ -109,10 +109,10 @@ class LanguageModel:
             return Reply(
                 unusable, tokens, "Its answer is not the JSON asked for. Try a larger model"
             )
-        reading = await asyncio.to_thread(check_answer, stretch, version, answer)
-        if reading.items is None:
-            return Reply(reading, tokens, "It named messages that do not exist. Try a larger model")
-        return Reply(reading, tokens)
+        review = await asyncio.to_thread(check_answer, stretch, version, answer)
+        if review.items is None:
+            return Reply(review, tokens, "It named messages that do not exist. Try a larger model")
+        return Reply(review, tokens)
 
     async def _complete(self, question: str) -> ChatCompletion:
         """Not every server knows `response_format`, so a refusal is tried once more without."""

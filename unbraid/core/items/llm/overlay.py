@@ -7,7 +7,7 @@ from dataclasses import replace
 from unbraid.core.items.excerpts import as_answer, as_range, best_range
 from unbraid.core.items.exchanges import whose_move
 from unbraid.core.items.item import ItemRecord, TextRange
-from unbraid.core.items.llm.readings import ModelItem, ModelReading
+from unbraid.core.items.llm.reviews import Review, ReviewedItem
 from unbraid.core.items.parsing import parse
 from unbraid.core.items.reactions import with_reactions
 from unbraid.core.items.titles import plain_title
@@ -19,12 +19,12 @@ _PER_MESSAGE, _MOST_MESSAGES = 0.02, 30
 # A model gives no probabilities.
 _CONFIDENCE = 0.8
 
-_Found = tuple[ModelReading, ModelItem]
+_Found = tuple[Review, ReviewedItem]
 
 
 def overlay(
     records: Sequence[ItemRecord],
-    readings: Sequence[ModelReading],
+    reviews: Sequence[Review],
     messages: Mapping[str, Message],
     placements: Sequence[Placement],
     noted: Collection[str] = (),
@@ -33,20 +33,20 @@ def overlay(
 
     Args:
         records: The learned reader's items of those conversations.
-        readings: Those of the stretches that their messages lie in.
-        messages: By id, their messages and all that the records and the readings cite.
+        reviews: Those of the stretches that their messages lie in.
+        messages: By id, their messages and all that the records and the reviews cite.
         placements: Those of all their messages and of no others, oldest first.
         noted: The messages on which people have put corrections. Their items are never dropped.
     """
-    usable = [reading for reading in readings if reading.items is not None]
-    reading_of = {message_id: reading for reading in usable for message_id in reading.own}
-    kept = {record.id: record for record in records if _stands(record, reading_of, messages)}
+    usable = [review for review in reviews if review.items is not None]
+    review_of = {message_id: review for review in usable for message_id in review.own}
+    kept = {record.id: record for record in records if _stands(record, review_of, messages)}
     reserved = {*kept, *(record.opening.message for record in kept.values())}
     conversation_of = {placement.id: placement.conversation for placement in placements}
     found = [
-        (reading, item)
-        for reading in usable
-        for item in reading.items or ()
+        (review, item)
+        for review in usable
+        for item in review.items or ()
         if item.openings[0] in conversation_of and reserved.isdisjoint(item.openings)
     ]
 
@@ -67,18 +67,18 @@ def overlay(
 
 
 def _stands(
-    record: ItemRecord, reading_of: Mapping[str, ModelReading], messages: Mapping[str, Message]
+    record: ItemRecord, review_of: Mapping[str, Review], messages: Mapping[str, Message]
 ) -> bool:
     """Whether the learned reader's item is a bot's alert, or rests on what the model never saw."""
-    reading = reading_of.get(record.opening.message)
-    if reading is None or messages[record.opening.message].bot:
+    review = review_of.get(record.opening.message)
+    if review is None or messages[record.opening.message].bot:
         return True
     if record.kind != "ask" or record.outcome is None:
         return False
     is_open = any(
-        item.waiting_on and record.opening.message in item.openings for item in reading.items or ()
+        item.waiting_on and record.opening.message in item.openings for item in review.items or ()
     )
-    return is_open and messages[record.outcome.message].time > reading.until
+    return is_open and messages[record.outcome.message].time > review.until
 
 
 def _share_out(
@@ -104,8 +104,8 @@ def _share_out(
 
 
 def _record(
-    reading: ModelReading,
-    item: ModelItem,
+    review: Review,
+    item: ReviewedItem,
     conversation: str,
     share: Sequence[str],
     messages: Mapping[str, Message],
@@ -132,6 +132,6 @@ def _record(
         confidence=_CONFIDENCE,
         addressees=addressees,
         outcome_chance=_CONFIDENCE if outcome else 0.0,
-        reading=reading.version,
+        reading=review.version,
     )
     return with_reactions(record, own)

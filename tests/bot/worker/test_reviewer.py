@@ -10,7 +10,7 @@ from unbraid.bot.contract.service_settings import ServiceSettings
 from unbraid.bot.contract.times import now
 from unbraid.bot.store import model_queue, queue
 from unbraid.bot.store.timetables import MODEL
-from unbraid.bot.worker.model_reader import ModelReader
+from unbraid.bot.worker.reviewer import Reviewer
 
 TITLE = "Re: How do I rotate the deploy key on staging? ✦"
 
@@ -21,7 +21,7 @@ def start(store, engine, settings, endpoint):
     async def start(**changes):
         model = ServiceSettings(**endpoint.settings | changes).model_dump(exclude_unset=True)
         own = settings.model_copy(update=model)
-        reader = ModelReader(store, own)
+        reader = Reviewer(store, own)
 
         async def let_model_read(channel=GENERAL):
             await queue.settle(store, channel)

@@ -7,7 +7,7 @@ from tests.standins.language_model import item
 from unbraid.core.items import Reader, quote_item
 from unbraid.core.items.llm.overlay import overlay
 from unbraid.core.items.llm.prompt import Answer, write_question
-from unbraid.core.items.llm.readings import check_answer
+from unbraid.core.items.llm.reviews import check_answer
 from unbraid.core.items.llm.stretches import Stretch, cut_stretches
 from unbraid.core.message import Placement
 
@@ -67,14 +67,14 @@ def test_a_question_has_a_bounded_size():
 def test_any_answers_give_sound_items(engine, seed):
     chance, (messages, _) = random.Random(seed), tangle(300, seed)
     placements, by_id = engine.untangle(messages), {each.id: each for each in messages}
-    readings = []
+    reviews = []
     for stretch in cut_stretches(messages, placements)[::2]:
         numbers = range(1, len(stretch.messages) + 1)
         statuses = chance.choices(["open", "asker", "answered", "solved", None], k=30)
         items = [item(chance.sample(numbers, 2), each, chance.choice(numbers)) for each in statuses]
-        readings.append(check_answer(stretch, str(len(readings)), Answer(items=items)))
+        reviews.append(check_answer(stretch, str(len(reviews)), Answer(items=items)))
     learned = Reader.load().read(messages, placements)
-    records = overlay(learned, readings, by_id, placements, chance.sample(list(by_id), 20))
+    records = overlay(learned, reviews, by_id, placements, chance.sample(list(by_id), 20))
 
     assert {bool(each.reading) for each in records} == {True, False}
     held = [each for record in records for each in record.messages]
