@@ -42,7 +42,7 @@ from unbraid.bot.store import model_queue, posts, reading
 from unbraid.bot.store.keys import FORMAT_KEY, Erased, declared_for, key
 from unbraid.bot.store.posts import Post, post_key
 from unbraid.bot.store.records import pack_terms, unpack_message
-from unbraid.bot.worker.model_reader import ModelReader
+from unbraid.bot.worker.reviewer import Reviewer
 from unbraid.core.message import Message, Reaction
 
 CHANNELS = (GENERAL, OTHER)
@@ -306,7 +306,7 @@ def entries_of(value):
 async def test_no_erased_word_is_left_anywhere(store, engine, settings, endpoint, seed):
     with_model = ServiceSettings(**endpoint.settings).model_dump(exclude_unset=True)
     settings = settings.model_copy(update=with_model)
-    model = ModelReader(store, settings)
+    model = Reviewer(store, settings)
     story = Story(seed, lambda platform: running_bot(store, engine, settings, platform), model)
     await story.start()
     async with story.running:

@@ -69,10 +69,10 @@ async def serve(
             names.append("worker")
             parts.append(Worker(store, engine, settings).run)
         if engine and settings.llm_url:
-            from unbraid.bot.worker.model_reader import ModelReader
+            from unbraid.bot.worker.reviewer import Reviewer
 
             names.append("language model")
-            parts.append(ModelReader(store, settings).run)
+            parts.append(Reviewer(store, settings).run)
         if scheduler:
             names.append("scheduler")
             parts.append(Scheduler(store, settings, clock).run)

@@ -127,6 +127,7 @@ KEYS = (
     Key("channel", "model_saw", Erased.WITH_MESSAGE, "its readings, by the messages that it saw",
         text="drop_readings_of"),
     Key("channel", "model_asked", Erased.BY_ITSELF, "that somebody lately asked about the channel"),
+    Key("channel", "model_disagreed", Erased.BY_ITSELF, "how many answers lately went unused"),
     Key("channel", "model_turn", Erased.BY_ITSELF, "that a worker is waiting for the model"),
     # People's corrections
     Key("channel", "pins", Erased.WITH_MESSAGE, "where people put messages", carried=True,

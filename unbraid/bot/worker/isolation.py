@@ -13,7 +13,7 @@ from unbraid.bot.contract.times import now
 from unbraid.bot.store import Store, rankings
 from unbraid.bot.store.rankings import RankingJob, RankingResult
 from unbraid.bot.telemetry import metrics
-from unbraid.bot.worker.model_thread import EngineHungError, ModelThread
+from unbraid.bot.worker.engine_thread import EngineHungError, EngineThread
 from unbraid.bot.worker.ranking import Ranker, place_without_engine, rank_alone, rank_jobs
 from unbraid.core.engine.ranking import ChannelCache
 from unbraid.core.errors import UnbraidError
@@ -36,7 +36,7 @@ class _OutOfMemoryError(Exception):
 class CrashIsolator:
     """Finishes a job whatever the engine makes of its messages."""
 
-    def __init__(self, store: Store, engine: Ranker, thread: ModelThread) -> None:
+    def __init__(self, store: Store, engine: Ranker, thread: EngineThread) -> None:
         self._store = store
         self._engine = engine
         self._thread = thread

@@ -19,8 +19,8 @@ from unbraid.bot.store.model_queue import MODEL_PAUSE
 from unbraid.bot.store.queue import Backlog, QueueEntry
 from unbraid.bot.store.rankings import RankingJob, RankingResult
 from unbraid.bot.telemetry import metrics
+from unbraid.bot.worker.engine_thread import EngineHungError, EngineThread
 from unbraid.bot.worker.isolation import CrashIsolator, LeaseLostError
-from unbraid.bot.worker.model_thread import EngineHungError, ModelThread
 from unbraid.bot.worker.ranking import Ranker, rank_jobs
 from unbraid.bot.worker.reading import read_job
 from unbraid.bot.worker.reading_plan import ReadingPlan
@@ -28,7 +28,8 @@ from unbraid.bot.worker.searches import serve_searches
 from unbraid.bot.worker.unasked_posts import unasked_posts
 from unbraid.core.engine.ranking import ChannelCache
 from unbraid.core.errors import UnbraidError
-from unbraid.core.items import Reader
+from unbraid.core.items import ItemRecord, Reader
+from unbraid.core.message import Message, Placement
 
 BATCH_CHANNELS = 16
 # A cache holds no text, but it derives from text, so it does not outlast a deletion by long.
@@ -49,7 +50,7 @@ class Worker:
         self._lease_ms = int(settings.lease_seconds * 1000)
         self._has_language_model = bool(settings.llm_url)
         self._name = secrets.token_hex(8)
-        self._thread = ModelThread(settings.lease_seconds * HUNG_AFTER_LEASES)
+        self._thread = EngineThread(settings.lease_seconds * HUNG_AFTER_LEASES)
         self._isolator = CrashIsolator(store, engine, self._thread)
         self._reading_plan = ReadingPlan()
         self._caches = TTLCache[Channel, ChannelCache](
@@ -89,6 +90,12 @@ class Worker:
         if entries:
             await self._work(entries)
         return len(entries)
+
+    async def find_records(
+        self, messages: Sequence[Message], placements: Sequence[Placement]
+    ) -> list[ItemRecord]:
+        """What the reader finds in some messages, in its turn among the worker's jobs."""
+        return await self._thread.run(partial(self._reader.read, messages, placements))
 
     async def _reclaim(self) -> list[QueueEntry]:
         """Take over from workers that fell silent. It looks six times in the span of a lease."""
