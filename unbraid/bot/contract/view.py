@@ -99,6 +99,17 @@ class Menu:
 
 
 @dataclass(frozen=True, slots=True)
+class PersonPicker:
+    """The platform's own list of people. It counts as one of a view's menus.
+
+    Choosing one passes `action` and their id to `Service.act`.
+    """
+
+    placeholder: str
+    action: str
+
+
+@dataclass(frozen=True, slots=True)
 class View:
     """One post or private answer, within the limits above.
 
@@ -109,6 +120,7 @@ class View:
     sections: tuple[Section, ...]
     menus: tuple[Menu, ...] = ()
     buttons: tuple[Button, ...] = ()
+    pickers: tuple[PersonPicker, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

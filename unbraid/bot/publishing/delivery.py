@@ -11,7 +11,7 @@ from unbraid.bot.contract.platform import GoneError, Platform, PlatformError, Re
 from unbraid.bot.contract.times import now
 from unbraid.bot.ingest.backfill import Backfill
 from unbraid.bot.publishing.sources import allowed_sources, planned_sources
-from unbraid.bot.store import Store, model_readings, posts, reading
+from unbraid.bot.store import Store, posts, reading, reviews
 from unbraid.bot.store.leases import Lease
 from unbraid.bot.store.posts import DuePost, Post
 from unbraid.bot.store.state import read_state
@@ -165,7 +165,7 @@ class Delivery:
             if await reading.read_messages(self._store, channel, list(quoted)) != quoted:
                 raise OvertakenError
         for channel, version in page.model_readings:
-            if not await model_readings.read_readings(self._store, channel, [version]):
+            if not await reviews.read_reviews(self._store, channel, [version]):
                 raise OvertakenError
         if await self._count_erasures() != erasures:
             raise OvertakenError

@@ -10,14 +10,14 @@ from unbraid.bot.store import scripts
 from unbraid.bot.store.connection import Store
 from unbraid.bot.store.item_records import Note, StoredItem
 from unbraid.bot.store.leases import Lease
-from unbraid.bot.store.model_readings import unpack_reading
 from unbraid.bot.store.posts import Post
 from unbraid.bot.store.queue import Backlog
 from unbraid.bot.store.reactions import unpack_reactions
 from unbraid.bot.store.reading import read_messages
 from unbraid.bot.store.records import pack, unpack_message, unpack_placement
+from unbraid.bot.store.reviews import unpack_review
 from unbraid.core.items import NEIGHBOURS
-from unbraid.core.items.llm.readings import ModelReading
+from unbraid.core.items.llm.reviews import Review
 from unbraid.core.message import Message, Placement
 
 JOB_MESSAGES = 4000
@@ -46,7 +46,7 @@ class ReadingJob:
     placements: Sequence[Placement]
     notes: Mapping[str, Note]
     fresh: frozenset[str]
-    model_readings: Sequence[ModelReading]
+    model_readings: Sequence[Review]
     cited: Mapping[str, Message]
     attempts: int
 
@@ -83,7 +83,7 @@ async def claim(
         notes[message_id] = Note.from_json(json.loads(note))
     conversations = dict(header["conversations"])
     fresh = frozenset(header["fresh"])
-    readings = [unpack_reading(record) for record in dict(header["model_readings"]).values()]
+    readings = [unpack_review(record) for record in dict(header["model_readings"]).values()]
     outcomes = {item.outcome for each in readings for item in each.items or () if item.outcome}
     cited = await read_messages(store, lease.channel, outcomes)
     # One whose answer has just been erased is itself gone by now.

@@ -7,7 +7,7 @@ from typing import Literal
 from unbraid.bot.contract.events import Channel
 from unbraid.bot.store import Store, reading
 from unbraid.bot.store.item_records import Note, StoredItem, checksum
-from unbraid.bot.store.model_readings import read_readings
+from unbraid.bot.store.reviews import read_reviews
 from unbraid.core.items import (
     MINOR_BELOW,
     Item,
@@ -18,7 +18,7 @@ from unbraid.core.items import (
     quote_item,
     with_model_words,
 )
-from unbraid.core.items.llm.readings import ModelReading
+from unbraid.core.items.llm.reviews import Review
 from unbraid.core.message import Message
 
 # Why an item concerns the person who catches up, the most pressing first.
@@ -89,7 +89,7 @@ class QuotedItem:
     listed: ListedItem
     item: Item
     messages: Mapping[str, Message]
-    model_reading: ModelReading | None = None
+    model_reading: Review | None = None
 
     @property
     def channel(self) -> Channel:
@@ -111,7 +111,7 @@ async def quote_items(store: Store, items: Sequence[ListedItem]) -> list[QuotedI
     loaded, readings = {}, {}
     for channel, ids in wanted.items():
         versions = {each.record.reading for each in items if each.channel == channel}
-        readings[channel] = await read_readings(store, channel, list(filter(None, versions)))
+        readings[channel] = await read_reviews(store, channel, list(filter(None, versions)))
         loaded[channel] = await reading.read_messages(store, channel, ids)
 
     quoted = []
