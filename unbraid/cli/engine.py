@@ -27,6 +27,7 @@ def load_engine(
         method=method,
         model=settings.model,
         minilm=settings.minilm,
+        base=settings.multilingual,
     )
 
 

@@ -67,7 +67,9 @@ def adapt(
             checkpoints=run.checkpoints,
             quiet=run.quiet,
         )
-        encoder = Encoder(encoder.vocabulary, bicl, encoder.device, encoder.minilm)
+        encoder = Encoder(
+            encoder.vocabulary, bicl, encoder.device, encoder.minilm, encoder.multilingual
+        )
     adapted = Engine(
         encoder,
         fit_linker(TrainingData(train, dev), encoder, run, start=engine.linker, recipe=_RECIPE),

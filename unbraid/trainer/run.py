@@ -5,6 +5,8 @@ from pathlib import Path
 
 import torch
 
+from unbraid.core.engine.encoding.transformer import has_bfloat16
+
 
 @dataclass(frozen=True)
 class Run:
@@ -16,9 +18,5 @@ class Run:
     quiet: bool = False
 
     def reduced_precision(self) -> torch.autocast:
-        """Compute in bfloat16 where the device has it; emulated, it is slower than float32."""
-        if self.device.type == "cuda":
-            native = torch.cuda.is_bf16_supported(including_emulation=False)
-        else:
-            native = getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
-        return torch.autocast(self.device.type, torch.bfloat16, enabled=native)
+        """Compute in bfloat16 where the device has it."""
+        return torch.autocast(self.device.type, torch.bfloat16, enabled=has_bfloat16(self.device))

@@ -38,6 +38,7 @@ class Settings(BaseSettings, ServiceSettings):
     encoder: EncoderName = "static"
     device: Device = "auto"
     minilm: str | None = None
+    multilingual: Path | None = None
 
     bridges: str = ""
 

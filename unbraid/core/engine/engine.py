@@ -12,10 +12,12 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from unbraid.core.engine.base_model import BaseUnavailableError, find_base
 from unbraid.core.engine.bicl import BiCL
 from unbraid.core.engine.caching import first_unknown, prepare, remember
 from unbraid.core.engine.encoding.encoder import Encoder
 from unbraid.core.engine.encoding.minilm import HUB_NAME, MiniLM
+from unbraid.core.engine.encoding.multilingual import FILE_NAME, Base, Multilingual
 from unbraid.core.engine.encoding.vocabulary import Vocabulary
 from unbraid.core.engine.grouping import place_in_turn
 from unbraid.core.engine.linker.network import FINALISTS, Linker
@@ -28,7 +30,7 @@ from unbraid.core.engine.ranking import (
     Span,
 )
 from unbraid.core.engine.single_method import score_alone
-from unbraid.core.engine.weights import SHIPPED, fingerprint_of
+from unbraid.core.engine.weights import SHIPPED, fingerprint_of, own_or_shipped
 from unbraid.core.errors import UnbraidError
 from unbraid.core.message import Message, Placement
 
@@ -54,12 +56,17 @@ def choose_device(name: Device) -> torch.device:
 
 
 def linker_file(folder: Path, encoder: EncoderName) -> Path:
-    """Each encoder has a linker of its own."""
-    return folder / f"linker-{encoder}.safetensors"
+    """`minilm` has a linker of its own, and the other encoders share one."""
+    return folder / f"linker-{'minilm' if encoder == 'minilm' else 'static'}.safetensors"
 
 
 class Engine:
-    """Holds the models and nothing of any chat."""
+    """Holds the models and nothing of any chat.
+
+    `fallback` says why its encoder is not the one that was asked for, if it is not.
+    """
+
+    fallback: str | None = None
 
     def __init__(self, encoder: Encoder, linker: Linker, method: Method = "fused") -> None:
         self.encoder, self.method = encoder, method
@@ -76,6 +83,8 @@ class Engine:
         description = f"{_REVISION} {self.method} {self.encoder.name} {odds}"
         if self.encoder.minilm:
             description += f" {self.encoder.minilm.fingerprint}"
+        if self.encoder.multilingual:
+            description += f" {self.encoder.multilingual.fingerprint}"
         models = (*self.bicl.state_dict().values(), *self.linker.state_dict().values())
         return fingerprint_of(description, (self.encoder.vocabulary.vectors, *models))
 
@@ -88,10 +97,12 @@ class Engine:
         method: Method = "fused",
         model: Path | str | None = None,
         minilm: str | None = None,
+        base: Path | None = None,
     ) -> Self:
         """Load the shipped weights, or those in the `model` folder.
 
-        `minilm` is that model's folder or hub name.
+        `minilm` is that model's folder or hub name, and `base` the folder of the multilingual
+        encoder's base. Where that has to be fetched and cannot be, the encoder is `static`.
         """
         _check("encoder", encoder, EncoderName)
         _check("method", method, Method)
@@ -102,7 +113,17 @@ class Engine:
             BiCL.load(folder),
         )
         transformer = MiniLM(minilm or HUB_NAME, where) if encoder == "minilm" else None
-        return cls(Encoder(vocabulary, bicl, where, transformer), linker, method)
+        tuned, fallback = None, None
+        if encoder == "multilingual":
+            try:
+                loaded = Base(find_base(base), where)
+                tuned = Multilingual.load(loaded, own_or_shipped(folder, FILE_NAME))
+            except BaseUnavailableError as error:
+                fallback = str(error)
+                _log.warning("%s", fallback)
+        engine = cls(Encoder(vocabulary, bicl, where, transformer, tuned), linker, method)
+        engine.fallback = fallback
+        return engine
 
     def save(self, folder: Path) -> None:
         """Write a model folder that `load` reads."""
@@ -142,8 +163,8 @@ class Engine:
     def similarities(self, text: str, groups: Sequence[Sequence[bytes]]) -> list[float]:
         """The cosine between a text's meaning and each group of encodings', or 0 if it is empty."""
         encodings = [encoding for group in groups for encoding in group]
-        asked = self.encoder.meanings(self.encoder.vocabulary.tokenize([text]))  # [1, dim]
-        meanings = self.encoder.decode(encodings).meaning.float().cpu()
+        asked = torch.from_numpy(self.encoder.vectors_of([text]))  # [1, dim]
+        meanings = torch.from_numpy(self.encoder.vectors_in(encodings)).float()
         owners = torch.repeat_interleave(torch.tensor([len(group) for group in groups]))
         sums = torch.zeros(len(groups), asked.shape[1]).index_add(0, owners, F.normalize(meanings))
         cosines: list[float] = F.cosine_similarity(sums, asked).tolist()

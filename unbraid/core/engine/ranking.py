@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 Method = Literal["fused", "bicl", "lds"]
-EncoderName = Literal["static", "minilm"]
+EncoderName = Literal["multilingual", "static", "minilm"]
 Device = Literal["auto", "cpu", "cuda"]
 
 # A message's ranking is a function of itself and at most this many spoken (not system) messages

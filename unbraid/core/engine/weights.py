@@ -16,6 +16,11 @@ FORMAT = 1
 SHIPPED = Path(__file__).parents[2] / "model"
 
 
+def own_or_shipped(folder: Path, name: str) -> Path:
+    """A model folder follows the package in the parts that it does not hold."""
+    return folder / name if (folder / name).exists() else SHIPPED / name
+
+
 def fingerprint_of(description: str, tensors: Iterable[Tensor] = ()) -> str:
     """A short hash that changes with the description and with any value of the tensors."""
     digest = hashlib.sha256(description.encode(errors="backslashreplace"))

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from unbraid.core.items.excerpts import excerpt_at
 from unbraid.core.items.item import Item, ItemRecord
-from unbraid.core.items.llm.readings import ModelReading
+from unbraid.core.items.llm.reviews import Review
 from unbraid.core.items.title_text import title_at
 from unbraid.core.message import Message
 
@@ -34,7 +34,7 @@ def quote_item(record: ItemRecord, messages: Mapping[str, Message]) -> Item:
     )
 
 
-def with_model_words(item: Item, reading: ModelReading | None) -> Item:
+def with_model_words(item: Item, reading: Review | None) -> Item:
     """Add a language model's title, and its gist unless the item has since turned out otherwise."""
     written = reading.item_opening_in(item.opening.message) if reading else None
     if written is None:

@@ -16,6 +16,7 @@ from unbraid.core.engine.bicl import BiCL
 from unbraid.core.engine.encoding.cues import Cues, read_cues
 from unbraid.core.engine.encoding.mentions import name_keys, naming_keys, without_addresses
 from unbraid.core.engine.encoding.minilm import MiniLM
+from unbraid.core.engine.encoding.multilingual import VECTORS, Multilingual, text_of
 from unbraid.core.engine.encoding.vocabulary import Vocabulary
 from unbraid.core.engine.ranking import EncoderName
 from unbraid.core.message import Message
@@ -54,18 +55,23 @@ class Encoded:
 class Encoder:
     """Packs messages into bytes and unpacks them.
 
-    With a transformer, meaning comes from it and not the vocabulary.
+    With `minilm`, the linker's meanings come from it and not the vocabulary. With `multilingual`,
+    an encoding begins with that model's `VECTORS`.
     """
 
     def __init__(
-        self, vocabulary: Vocabulary, bicl: BiCL, device: torch.device, minilm: MiniLM | None = None
+        self,
+        vocabulary: Vocabulary,
+        bicl: BiCL,
+        device: torch.device,
+        minilm: MiniLM | None = None,
+        multilingual: Multilingual | None = None,
     ) -> None:
-        self.vocabulary, self.bicl, self.device, self.minilm = (
-            vocabulary,
-            bicl.to(device),
-            device,
-            minilm,
-        )
+        self.vocabulary = vocabulary
+        self.bicl = bicl.to(device)
+        self.device = device
+        self.minilm = minilm
+        self.multilingual = multilingual
         self._vectors = vocabulary.vectors.to(device)
         commonest = vocabulary.tokenizer.token_to_id("the") or 0
         self._stop_words = frozenset(
@@ -73,6 +79,7 @@ class Encoder:
         )
         self._layout = np.dtype(
             [
+                *([("tuned", VECTORS)] if multilingual else []),
                 ("seconds", "<f8"),
                 ("numbers", "<u4", len(_NUMBERS)),
                 ("meaning", "i1", minilm.dimensions if minilm else vocabulary.vectors.shape[1]),
@@ -84,7 +91,21 @@ class Encoder:
 
     @property
     def name(self) -> EncoderName:
+        if self.multilingual:
+            return "multilingual"
         return "minilm" if self.minilm else "static"
+
+    def vectors_in(self, encodings: Sequence[bytes]) -> NDArray[np.int8]:
+        """What each message is about, as `[messages, dim]` rows of any length."""
+        size = self._layout.itemsize
+        fixed = np.frombuffer(b"".join([each[:size] for each in encodings]), self._layout)
+        return np.array((fixed["tuned"] if self.multilingual else fixed)["meaning"], np.int8)
+
+    def vectors_of(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        """What each text is about, comparable with `vectors_in` by their cosines."""
+        if self.multilingual:
+            return self.multilingual.embed(texts)["meaning"].astype(np.float32)
+        return self.meanings(self.vocabulary.tokenize(texts)).numpy()
 
     @torch.no_grad()
     def meanings(self, tokens: Sequence[list[int]]) -> Tensor:
@@ -108,6 +129,8 @@ class Encoder:
         meanings = self.meanings(tokens) if meanings is None else meanings
 
         fixed = np.zeros(len(messages), self._layout)
+        if self.multilingual:
+            fixed["tuned"] = self.multilingual.embed([text_of(each) for each in messages])
         fixed["seconds"] = [message.time.timestamp() for message in messages]
         fixed["numbers"] = list(map(_numbers, messages, texts, terms, keys))
         fixed["meaning"] = (127 * F.normalize(meanings, p=torch.inf, dim=1)).round().numpy()
