@@ -30,7 +30,9 @@ def test_every_pattern_of_the_package_is_found(found):
 def test_no_pattern_costs_more_than_linear_time(found):
     slow = []
     for use in found[0]:
-        if use.pattern in masking._LIBRARY_FORMATS:  # these see only windows: see the next test
+        if (
+            use.pattern in masking.formats._LIBRARY_FORMATS
+        ):  # see the next test: windows bound these
             continue
         if text := slow_text(use.run, use.pattern):
             slow.append(f"{use.place}: {use.method} of {use.pattern.pattern[:200]!r} on {text}")
@@ -38,7 +40,11 @@ def test_no_pattern_costs_more_than_linear_time(found):
 
 
 @pytest.mark.parametrize(
-    "unit", [" ", "eyJ", "xoxb-1-", "password=", "pwd:$", "://a:", "BEGIN PRIVATE KEY", "sk-A"]
+    "unit",
+    [
+        *(" ", "eyJ", "xoxb-1-", "password=", "pwd:$", "://a:", "BEGIN PRIVATE KEY", "sk-A"),
+        *("password ", "key ", "mysql -", "q7Lm2Xv9Rt.", "q7Lm2Xv9Rt ", "a.example/hook/", "0x1"),
+    ],
 )
 def test_masking_as_a_whole_costs_linear_time(unit):
     assert not grows_too_fast(masking.mask_secrets, "", unit)

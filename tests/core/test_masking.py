@@ -1,7 +1,10 @@
 """The secrets here are made up, and joined from parts so that no scanner takes them for real."""
 
+import random
+import string
 import subprocess
 import sys
+from base64 import b64encode
 
 import pytest
 from hypothesis import given, settings
@@ -69,6 +72,60 @@ def test_a_token_is_found_at_any_place_in_a_long_word():
         ("password\N{NO-BREAK SPACE}= {}", "hunter2"),
         ("password={}", "!@#$%^"),
         ("curl -H 'Authorization: Bearer {}'", NOISE[:30]),
+        ("DB_PASSWORD_PROD={} is not picked up", "swordfish"),
+        ("SECRET_KEY_BASE={}", "0f3c9a" * 12),
+        ("dbPasswordOld: {}", "hunter22"),
+        ("APP_KEY={}", "base64:" + NOISE[:21] + "+" + NOISE[:21] + "="),
+        ("PAYMENTS_KEY={}", "summer2024x"),
+        ("root:{}@tcp(db:3306)/shop", "sw@rd/fish"),
+        ("connect to ana:{}@db.example:5432", "hunter22"),
+        ("postgres://ana:{}@db.example/app", "sword/fish"),
+        ("postgres://ana:{}@db/app", "12/fish"),
+        ("SMTP_PASS_PROD={}", "swordfish"),
+        ("client_secret: {}", "my-app-secret"),
+        ("docker login --password {} registry.example", "swordfish"),
+        ("the password is {}", "12345678"),
+        ("why is `mysql -p{}` refused?", NOISE[:12]),
+        ("sqlplus scott/{}@shop", "swordfish"),
+        (r'{{"body": "{{\"password\":\"{}\",\"user\":\"ana\"}}"}}', "swordfish"),
+        ("env:\n- name: DB_PASSWORD\n  value: {}\n- name: PORT", "swordfish"),
+        ('[{{"name": "API_TOKEN", "value": "{}"}}]', "swordfish"),
+        ('<add key="Password" value="{}" />', "swordfish"),
+        ("define('DB_PASSWORD', '{}');", "hunter22"),
+        ("    client-key-data: {}", b64encode((KEY_HEADER + NOISE[:90]).encode()).decode()),
+        ("{} is silent", "https://hooks.slack.com/" + "triggers/T0123/456789/" + "0f3c9a1b" * 4),
+        ("https://chat.example/hooks/{} is silent", NOISE[:26].lower()),
+        ("https://maps.example/tiles?zoom=2&k={}", NOISE[:24]),
+        ("redis-cli -h cache -a {} ping", "swordfish"),
+        ("why is `mysql -u app -p{} shop` refused?", "swordfish"),
+        ("mysqldump -h db \\\n  -p'{}' shop", "sword fish"),
+        ("docker login -u bo -p {} registry.example", "swordfish"),
+        ("sshpass -p {} ssh -p 2222 box", "swordfish"),
+        ("sqlcmd -U sa -P {}", "swordfish"),
+        ("ldapsearch -x -w {} -b dc=example", "swordfish"),
+        ("kilnctl sync --api-key {}", "hunter22"),
+        ("kilnctl sync --token {}", "hunter22"),
+        ("CREATE USER app WITH PASSWORD '{}';", "swordfish"),
+        ("alter user app identified by '{}';", "swordfish"),
+        ("machine git.example login bo password {}", "swordfish"),
+        ("Cookie: theme=dark; kiln={}; lang=en", "abc123def456"),
+        ("Passwort: {}", "swordfish"),
+        ("mein Kennwort lautet {}, oder?", "Sommer2024"),
+        ("min adgangskode er {}", "sommer24"),
+        ("mot de passe : {}", "soleil12"),
+        ("la contraseña es {} y falla", "verano24"),
+        ("a senha é {}", "verao2024"),
+        ("пароль {} не подходит", "qwerty123"),
+        ("密码是{}，为什么不行", "abc12345"),
+        ("パスワードは{}です", "sakura2024"),
+        ("비밀번호는 {}입니다", "seoul2024"),
+        ("the password for staging is {} since Monday", "Winter2024!"),
+        ("I changed my password to {}.", "Winter2024"),
+        ("my password is {0}, but {0} is refused", "hunter2"),
+        ("log in as admin / {} please", NOISE[:10]),
+        ("try {} instead", "xK9#mP2$vL8q"),
+        ("is {} still good?", "9f8c2b7e4d1a6f3c0b5e8d7a2c4f1e6b"),
+        ("we sign with `{}`", NOISE[:12] + "/" + NOISE[12:20] + "+" + NOISE[:18]),
         (KEY_HEADER + "\n{}\n" + KEY_FOOTER + " is refused", NOISE[:64] + "\nab=="),
         (KEY_HEADER + "\n{}\nand so on", NOISE[:64]),
     ],
@@ -97,11 +154,47 @@ def test_a_secret_is_masked_and_what_surrounds_it_is_kept(form, secret):
         "https://example.com:8080/@ana and git@example.com:ana/app",
         "see sk-learn-compatible-estimators-and-more",
         "a Basic understanding of Bearer authentication",
+        "a basic ubuntu-22.04-server image",
+        "Can't locate revision identified by 'c41f9e07b2aa'",
+        "the password reset to v2.14.3 needs npm:lodash4@4.17.21",
+        "sort key: created_at_2024_v2",
+        "no such secret: my-app-tls",
+        "Reset password: https://app.example/reset",
+        "secretName: my-app-tls, PASSWORD_MIN_LENGTH=12, password_encryption = scram-sha-256",
+        "mkdir -p build2/out && ssh -p 2222 box && mysql -u app -p shop",
+        "docker login registry.example && docker run -p 8080:80 app",
+        "Mein Passwort ist abgelaufen, was nun?",
+        "パスワードは変更できますか？ 密码是什么？",
+        "leave OPENAI_API_KEY= in the file",
+        f"https://docs.example/d/{NOISE[:44]}/edit and youtube.example/watch?v={NOISE[:11]}",
+        "image@sha256:" + "9f8c2b7e4d1a6f3c" * 4,
+        "trace id 9f8c2b7e4d1a6f3c0b5e8d7a2c4f1e6b in 3f78685",
+        "pod api-7d9f8b6c5d-x2k4j, on i-0a1b2c3d4e5f67890, for U02AB3CD4EF",
+        "XMLHttpRequest2, getS3ObjectV2Async, x86_64-unknown-linux-gnu, GeForceRTX3080Ti",
+        "Geschwindigkeitsbegrenzung, wszystkiego najlepszego, hahahahahahahahahaha",
         f"it starts with {KEY_HEADER} and ends with {KEY_FOOTER}",
     ],
 )
 def test_prose_code_and_hashes_are_left_alone(text):
     assert mask_secrets(text) == text
+
+
+@pytest.mark.parametrize(
+    ("alphabet", "length"),
+    [
+        (string.ascii_letters + string.digits, 16),
+        (string.ascii_letters + string.digits + "+/", 40),
+        (string.ascii_letters + string.digits + "-_", 43),
+        (string.ascii_lowercase + string.digits, 32),
+        (string.ascii_uppercase + "234567", 32),
+        ("0123456789abcdef", 32),
+    ],
+)
+def test_nearly_every_random_string_is_masked_with_nothing_to_announce_it(alphabet, length):
+    chance = random.Random(length)
+    secrets = ["".join(chance.choices(alphabet, k=length)) for _ in range(300)]
+    missed = [each for each in secrets if mask_secrets(f"try {each}.") != f"try {'•' * length}."]
+    assert len(missed) <= 6
 
 
 FRAGMENTS = [*TOKENS.values(), KEY_HEADER, KEY_FOOTER, "password", "://", *"=:@'\"\n é"]
