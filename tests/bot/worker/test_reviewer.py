@@ -9,8 +9,10 @@ from tests.standins.language_model import completion, item, refusal
 from unbraid.bot.contract.service_settings import ServiceSettings
 from unbraid.bot.contract.times import now
 from unbraid.bot.store import model_queue, queue
+from unbraid.bot.store.secrets import take_back_secrets
 from unbraid.bot.store.timetables import MODEL
 from unbraid.bot.worker.reviewer import Reviewer
+from unbraid.core import masking
 
 TITLE = "Re: How do I rotate the deploy key on staging? ✦"
 
@@ -164,3 +166,21 @@ async def test_no_request_is_made_that_could_overdraw_the_days_budget(start, end
         assert len(endpoint.requests) == 1
         assert "deploy key" in await bot.read("", channel=OTHER)
         assert "budget cannot cover" in await bot.read("status")
+
+
+async def test_a_secret_that_an_earlier_release_repeated_is_taken_back(bot, monkeypatch):
+    password = "Tq7vLm2xWp"
+    with monkeypatch.context() as earlier:
+        earlier.setattr(masking, "_FINDERS", ())
+        await bot.say("ann", f"Why does `redis-cli -a {password} ping` time out?", ago=30)
+        await bot.ask("")
+        await bot.let_model_read()
+        await bot.click(action(await bot.ask(""), "Share"))
+    assert "Re: Why does" in bot.public_text()
+    assert password in bot.public_text()
+
+    await take_back_secrets(bot.store, GENERAL)
+    await bot.flushed()
+    assert "redis-cli" in bot.public_text()
+    assert password not in bot.public_text() + await bot.read("")
+    assert "Re: " not in await everything_in(bot.store)

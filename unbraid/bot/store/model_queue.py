@@ -67,3 +67,15 @@ async def read_problem(store: Store) -> str:
     """What `note_problem` was last told, or nothing."""
     problem: bytes = await store.call("GET", key(_OWNER, "problem")) or b""
     return problem.decode()
+
+
+async def note_disagreement(store: Store, channel: Channel) -> None:
+    """Count an answer that went unused as it disagreed with the learned reader."""
+    name = key(channel, "model_disagreed")
+    await store.call("SET", name, 0, "NX", "EX", int(ASKED_FOR.total_seconds()))
+    await store.call("INCR", name)
+
+
+async def count_disagreements(store: Store, channel: Channel) -> int:
+    """Those of the last eight days at most."""
+    return int(await store.call("GET", key(channel, "model_disagreed")) or 0)
