@@ -3,6 +3,7 @@ import os
 import signal
 import subprocess
 import sys
+from importlib.metadata import version
 
 import pytest
 from typer.testing import CliRunner
@@ -80,3 +81,7 @@ async def test_a_process_serves_both_platforms_and_ends_cleanly_on_sigterm(
     assert "ERROR" not in log
     assert "Traceback" not in log
     assert not list(tmp_path.glob("*.sock"))
+
+
+def test_the_version_is_the_packages():
+    assert unbraid("--version") == f"unbraid {version('unbraid')}\n"

@@ -1,6 +1,8 @@
 """The `unbraid` command. What is heavy is imported only when needed, so `--help` is instant."""
 
 import sys
+from importlib.metadata import version
+from typing import Annotated
 
 import typer
 
@@ -21,8 +23,19 @@ app.command()(train_reader)
 app.command()(evaluate)
 
 
+def _show_version(is_asked: bool) -> None:
+    if is_asked:
+        typer.echo(f"unbraid {version('unbraid')}")
+        raise typer.Exit
+
+
 @app.callback()
-def unbraid() -> None:
+def unbraid(
+    _version: Annotated[
+        bool,
+        typer.Option("--version", help="Show the version.", callback=_show_version, is_eager=True),
+    ] = False,
+) -> None:
     """Untangle a busy Slack or Discord channel into its conversations."""
 
 

@@ -19,13 +19,15 @@ class Reaction:
         emoji: The character, or its name without colons.
         person: The `author` who put it there. Empty where the platform only counts.
         by_manager: Whether that person manages the channel.
-        count: How many people it stands for.
+        count: How many people it stands for. 0 if it was taken back.
+        time: When it was put there or taken back, if that is known.
     """
 
     emoji: str
     person: str = ""
     by_manager: bool = False
     count: int = 1
+    time: datetime | None = field(default=None, compare=False)
 
     @property
     def is_tick(self) -> bool:

@@ -14,6 +14,7 @@ from unbraid.bot.contract.tasks import Tasks
 from unbraid.bot.runtime.redis_server import PrivateRedis
 from unbraid.bot.store import Store, connect
 from unbraid.bot.store.connection import STORE_ERRORS
+from unbraid.bot.store.durability import rewrite_files
 from unbraid.bot.telemetry import health, metrics
 from unbraid.core.errors import UnbraidError
 
@@ -112,18 +113,7 @@ async def _rewrite_before_stop(store: Store) -> None:
 
 
 async def _rewrite(store: Store) -> bool:
-    """Whether the file now holds nothing that was erased before this call."""
     try:
-        await _finish_rewrite_in_hand(store)  # It may have begun before the erasure.
-        await store.call("BGREWRITEAOF")
-        return await _finish_rewrite_in_hand(store)
+        return await rewrite_files(store)
     except STORE_ERRORS:
         return False
-
-
-async def _finish_rewrite_in_hand(store: Store) -> bool:
-    while True:
-        status = await store.call("INFO", "persistence")
-        if not status["aof_rewrite_in_progress"] and not status["aof_rewrite_scheduled"]:
-            return bool(status["aof_last_bgrewrite_status"] == "ok")
-        await asyncio.sleep(0.05)

@@ -59,11 +59,16 @@ class Store:
 
     async def scan(self, name: str) -> AsyncIterator[bytes]:
         """A hash's values, a few at a time."""
+        async for _, value in self.scan_fields(name):
+            yield value
+
+    async def scan_fields(self, name: str) -> AsyncIterator[tuple[bytes, bytes]]:
+        """A hash's fields with their values, a few at a time."""
         cursor = None
         while cursor != 0:
             cursor, found = await self.call("HSCAN", name, cursor or 0, "COUNT", 500)
-            for value in found.values():
-                yield value
+            for pair in found.items():
+                yield pair
 
     def note_erasure(self) -> None:
         """Say that words were erased, which stay in Redis's files until those are rewritten."""
@@ -71,15 +76,23 @@ class Store:
 
     async def describe_primaries(self) -> list[dict[str, Any]]:
         """The `INFO` of the server, or of each of a cluster's primaries that answers."""
+        return await self.ask_primaries("INFO")
+
+    async def ask_primaries(self, *command: Argument) -> list[Any]:
+        """The answer of the server, or of each of a cluster's primaries that can be reached."""
         if not isinstance(self.client, RedisCluster):
-            return [await self.call("INFO")]
+            return [await self.call(*command)]
         await self.client.initialize()
-        calls = [self.call("INFO", target_nodes=node) for node in self.client.get_primaries()]
-        answers = await asyncio.gather(*calls, return_exceptions=True)
-        nodes = [answer for answer in answers if isinstance(answer, dict)]
-        if not nodes:
+        calls = [self.call(*command, target_nodes=node) for node in self.client.get_primaries()]
+        answers = []
+        for answer in await asyncio.gather(*calls, return_exceptions=True):
+            if isinstance(answer, ResponseError):
+                raise answer
+            if not isinstance(answer, BaseException):
+                answers.append(answer)
+        if not answers:
             raise RedisConnectionError("no primary of the cluster answers")
-        return nodes
+        return answers
 
     async def run_ids(self) -> set[str]:
         """The primaries' ids, which change with a restart or a failover."""

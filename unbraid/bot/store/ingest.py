@@ -14,6 +14,7 @@ from unbraid.bot.contract.events import Channel, Revision, Space
 from unbraid.bot.contract.times import EPOCH, moment, now, stamp
 from unbraid.bot.store import scripts
 from unbraid.bot.store.connection import STORE_ERRORS, Argument, Store
+from unbraid.bot.store.durability import on_disk
 from unbraid.bot.store.keys import Erased, key, names_erased
 from unbraid.bot.store.queue import Backlog, announce
 from unbraid.bot.store.records import pack_revision, pack_terms, unpack_message
@@ -61,10 +62,10 @@ async def delete(
 ) -> Backlog:
     """Remove messages for good or, if they are only `missing` from history, until they are back."""
     cause = "missing" if missing else "deleted"
-    backlog = Backlog()
-    for chunk in chunks(ids):
-        flags = await _run_registered(store, "delete", channel, cause, stamp(now()), *chunk)
-        backlog = Backlog(*flags)
+    backlog, done = Backlog(), 0
+    while step := ids[done : done + 100]:
+        count, *flags = await _run_registered(store, "delete", channel, cause, stamp(now()), *step)
+        backlog, done = Backlog(*flags), done + count
         store.note_erasure()
     return backlog
 
@@ -126,12 +127,15 @@ async def register(store: Store, channel: Channel) -> None:
 async def _erase(store: Store, channel: Channel, person: str) -> None:
     cutoff = moment(await store.call("HGET", key(channel, "cutoffs"), person) or 0)
     ids = []
-    async for record in store.scan(key(channel, "messages")):
-        message = unpack_message(json.loads(record))
-        if message.author == person and message.time <= cutoff:
-            ids.append(message.id)
+    if await store.call("ZSCORE", key(channel, "spoke"), person) is not None:
+        async for record in store.scan(key(channel, "messages")):
+            message = unpack_message(json.loads(record))
+            if message.author == person and message.time <= cutoff:
+                ids.append(message.id)
     await delete(store, channel, ids)
-    flags = await scripts.run(store, "erased", channel, person)
+    flags = b"{}"
+    while isinstance(flags, bytes):
+        flags = await scripts.run(store, "erased", channel, person, flags)
     store.note_erasure()
     await _announce_erasure(store, channel, Backlog(*flags))
 
@@ -173,9 +177,15 @@ async def opt_out(store: Store, space: Space, person: str, until: datetime) -> b
     """Erase and keep out all that a person posts in a space up to a time.
 
     Returns:
-        Whether all is erased. If not, the choice is recorded and upkeep finishes the work.
+        Whether all is erased. If not, upkeep finishes the work. Either way, the choice is on disk.
     """
-    await scripts.run(store, "opt_out", space, person, stamp(until))
+    async with on_disk(store):
+        await scripts.run(store, "opt_out", space, person, stamp(until))
+        return await carry_out_opt_outs(store, space)
+
+
+async def carry_out_opt_outs(store: Store, space: Space) -> bool:
+    """Bring every channel in line with the space's opt-outs, and say whether that is finished."""
     channels = await channels_of(store, space)
     with suppress(*STORE_ERRORS):  # Upkeep comes within the hour anyway.
         for channel in channels:

@@ -51,8 +51,9 @@ class Key:
         message: The one that does so only when the message goes.
         person: The one that takes a person out of it, at `forget` and `optout`.
 
-    Such a function is given the id, the key and, for a message, its decoded record. They run in the
-    table's order. `lua/prelude/redis.lua` has one for each plain shape of key.
+    These run in the table's order, and are given the id, the key, and a message's decoded record.
+    A person's is given a cursor instead, and returns the next one for as long as it has more to do.
+    `lua/prelude/redis.lua` has a function for each plain shape of key.
     """
 
     owner: str
@@ -80,12 +81,11 @@ KEYS = (
     Key("channel", "reactions", Erased.WITH_MESSAGE, "who reacted to each message", carried=True,
         message="drop_field", person="drop_reactions_of"),
     Key("channel", "early_reactions", Erased.WHEN_OFF, "those that came before their message"),
-    Key("channel", "spoke", Erased.WHEN_OFF, "each author's latest time", person="drop_score"),
+    Key("channel", "spoke", Erased.WHEN_OFF, "each author's latest time", person="drop_speaker"),
     Key("channel", "deleted", Erased.AFTER_REMOVAL, "the ids of deleted messages", carried=True),
     Key("channel", "heirs", Erased.WHEN_OFF, "a deleted id's stand-in, for buttons", carried=True),
     Key("channel", "cutoffs", Erased.ON_REMOVAL, "a copy of the space's opt-outs"),
-    Key("channel", "erasing", Erased.ON_REMOVAL, "the opt-outs that are not yet carried out",
-        person="drop_member"),
+    Key("channel", "erasing", Erased.ON_REMOVAL, "the opt-outs that are not yet carried out"),
     # The search index
     Key("channel", "postings", Erased.WITH_MESSAGE, "the messages under each term", words=True),
     Key("channel", "terms", Erased.WITH_MESSAGE, "each message's terms, hashed", words=True,
@@ -118,7 +118,10 @@ KEYS = (
     Key("channel", "conversation_items", Erased.WITH_MESSAGE, "each conversation's items"),
     Key("channel", "owed", Erased.WITH_MESSAGE, "open asks, by whom they are put to"),
     Key("channel", "waiting_on_helpers", Erased.WITH_MESSAGE, "open asks, by when the wait began"),
+    Key("channel", "waiting_on_first_reply", Erased.WITH_MESSAGE, "open asks that have no reply"),
     Key("channel", "waiting_on_asker", Erased.WITH_MESSAGE, "those that wait on their asker"),
+    Key("channel", "reminded", Erased.WITH_MESSAGE, "the waits that a reminder has named",
+        carried=True, saved=True, message="drop_score"),
     Key("channel", "expired_open", Erased.WHEN_OFF, "when asks were put that expired unanswered"),
     Key("channel", "unread", Erased.WHEN_OFF, "the ids that changed since items were read"),
     Key("channel", "unread_conversations", Erased.WHEN_OFF, "the conversations to read again"),
@@ -154,7 +157,7 @@ KEYS = (
     Key("space", "caught_up", Erased.ON_REMOVAL, "when each person last caught up",
         person="drop_field"),
     Key("space", "catch_ups", Erased.ON_REMOVAL, "each person's catch-ups and their channels",
-        person="drop_field"),
+        saved=True, person="drop_catch_up_periods"),
     Key("space", "welcomed", Erased.ON_REMOVAL, "the people who have had the welcome"),
     Key("space", "notices", Erased.ON_REMOVAL, "what to tell each person at their next command"),
     Key("space", "mentioned", Erased.BY_ITSELF, "a mention that was answered", per="message"),

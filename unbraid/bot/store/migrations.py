@@ -4,12 +4,16 @@ A step that was killed is run again from its first channel, so running it twice 
 A record may gain an optional field without a step.
 """
 
+import json
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
 from unbraid.bot.contract.events import Channel
-from unbraid.bot.store import posts, queue, reading, scripts, search_index
+from unbraid.bot.contract.times import stamp
+from unbraid.bot.store import posts, queue, reactions, reading, scripts, search_index
 from unbraid.bot.store.connection import Store
+from unbraid.bot.store.keys import key
+from unbraid.bot.store.records import unpack_message
 
 Step = Callable[[Store, Channel], Awaitable[None]]
 
@@ -29,8 +33,21 @@ async def move_notes_to_messages(store: Store, channel: Channel) -> None:
     await queue.announce(store, {channel: queue.Backlog(*flags)})
 
 
+async def list_every_speaker(store: Store, channel: Channel) -> None:
+    """Format 2 unlisted whoever was forgotten, although they might have spoken again by then."""
+    latest: dict[str, int] = {}
+    async for record in store.scan(key(channel, "messages")):
+        message = unpack_message(json.loads(record))
+        latest[message.author] = max(stamp(message.time), latest.get(message.author, 0))
+    for author, time in latest.items():
+        await store.call("ZADD", key(channel, "spoke"), "GT", time, author)
+
+
 # By the format that they start from. A step's number is its place, so add new ones at the end.
 STEPS: dict[int, tuple[Step, ...]] = {
     1: (index_posts_by_author, move_notes_to_messages, search_index.index_all),
-    2: (),
+    2: (
+        list_every_speaker,
+        reactions.bound_reactions,
+    ),
 }

@@ -13,7 +13,7 @@ from unbraid.bot.store import ingest, posts, queue, reading, removal, schedules
 from unbraid.bot.store.connection import Store
 from unbraid.bot.store.keys import declared_for, key
 from unbraid.bot.store.records import unpack_revision
-from unbraid.bot.store.state import read_state, set_state
+from unbraid.bot.store.state import SETTINGS, read_state, set_state
 
 
 async def move_channel(store: Store, old: Channel, new: Channel, retention_days: int) -> None:
@@ -33,13 +33,11 @@ async def move_channel(store: Store, old: Channel, new: Channel, retention_days:
 async def _move_settings(store: Store, old: Channel, new: Channel) -> None:
     before, after = await read_state(store, old), await read_state(store, new)
     expiry = max(before, after, key=lambda state: state.expired)
+    settings = {name: getattr(after, name) or getattr(before, name) for name in SETTINGS}
     await set_state(
         store,
         new,
-        links=int(before.links or after.links),
-        suggests=int(before.suggests or after.suggests),
-        managers_correct=int(before.managers_correct or after.managers_correct),
-        retention=after.retention or before.retention,
+        **settings,
         floor=max(before.floor, after.floor),
         expired=expiry.expired,
         expired_days=expiry.expired_days,

@@ -9,6 +9,7 @@ from unbraid.bot.contract.events import Channel, Space
 from unbraid.bot.contract.times import NEVER, now, stamp
 from unbraid.bot.store import ingest, posts, scripts, timetables
 from unbraid.bot.store.connection import Store
+from unbraid.bot.store.durability import on_disk
 from unbraid.bot.store.keys import Erased, key, names_erased
 
 POSTS_KEPT = timedelta(days=365)
@@ -17,10 +18,11 @@ POSTS_KEPT_AFTER_UNINSTALL = timedelta(days=14)
 
 
 async def turn_off(store: Store, channel: Channel) -> None:
-    """Erase a channel's messages and schedules, and take no more."""
+    """Erase a channel's messages and schedules, and take no more. That is then on disk."""
     names = names_erased("channel", Erased.WITH_MESSAGE, Erased.WHEN_OFF)
-    await scripts.run(store, "turn_off", channel, *names)
-    store.note_erasure()
+    async with on_disk(store):
+        await scripts.run(store, "turn_off", channel, *names)
+        store.note_erasure()
 
 
 async def purge_channel(

@@ -64,9 +64,7 @@ def _source(script: str, kind: str) -> bytes:
     parts = [f"local K = {{{entries}}}"]
     for name in _PRELUDE:
         parts.append(_read(f"prelude/{name}"))
-    for subject in ("text", "message", "person"):
-        parts.append(_eraser(kind, subject))
-    parts += [_read("prelude/removal"), _read(script)]
+    parts += [_erasers(kind), _read("prelude/removal"), _read(script)]
     return "\n".join(parts).encode()
 
 
@@ -74,12 +72,15 @@ def _read(name: str) -> str:
     return (files(__package__) / f"lua/{name}.lua").read_text("utf-8")
 
 
-def _eraser(kind: str, subject: str) -> str:
-    """The Lua function `erase_text`, `erase_message` or `erase_person`, from the table of keys."""
-    lines = [f"local function erase_{subject}(id, message)"]
-    for declared in declared_for(kind).values():
-        if function := getattr(declared, subject):
-            lines.append(f"  {function}(id, K.{declared.name}, message)")
+def _erasers(kind: str) -> str:
+    """The Lua function that gives a subject's erasers, as pairs of a key's name and a function."""
+    lines = ["local function erasers_of(subject)"]
+    for subject in ("text", "message", "person"):
+        pairs = []
+        for declared in declared_for(kind).values():
+            if function := getattr(declared, subject):
+                pairs.append(f"{{'{declared.name}', {function}}}")
+        lines.append(f"  if subject == '{subject}' then return {{{', '.join(pairs)}}} end")
     return "\n".join([*lines, "end"])
 
 

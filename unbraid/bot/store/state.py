@@ -1,13 +1,30 @@
 """A channel's settings and progress."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, fields
 from datetime import datetime, timedelta
+from typing import Any
 
 from unbraid.bot.contract.events import Channel
 from unbraid.bot.contract.times import EPOCH, moment, stamp
 from unbraid.bot.store import scripts
 from unbraid.bot.store.connection import Argument, Store
 from unbraid.bot.store.keys import key
+
+# What a channel's managers chose. It follows the channel to a new id, and a backup has it.
+SETTINGS = ("links", "suggests", "managers_correct", "staff", "retention")
+
+Value = datetime | int | str | tuple[str, ...] | None
+
+_PARSERS: dict[object, Callable[[bytes], Any]] = {
+    bool: bool,
+    int: int,
+    int | None: int,
+    datetime: moment,
+    datetime | None: moment,
+    str | None: bytes.decode,
+    tuple[str, ...]: lambda stored: tuple(stored.decode().split()),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,12 +37,14 @@ class ChannelState:
         links: Whether reply links are on.
         suggests: Whether askers are told of earlier answers.
         managers_correct: Whether only those who manage it may correct its items.
+        staff: The ids of its staff and, after an `&`, of their roles or user groups.
         retention: Its own retention period in days, if it has one.
         floor: Nothing up to this is stored: it was said while the channel was off, or has expired.
         expired: The time of the last message that expired.
         expired_days: The retention period under which it did.
         read_from: History is complete from here on, if it was ever read.
         read_until: When the last finished reading of history began.
+        gap_from: After downtime, the messages from here to `gap_until` are yet to be read.
         unchecked_until: Messages up to this time may have changed unseen, while events were lost.
         last_event: The time of the newest message that came as an event.
         events_missing_since: Since when history has had messages for which no event came.
@@ -38,27 +57,30 @@ class ChannelState:
         correction_problem: Why one of its posts can be neither corrected nor deleted.
     """
 
-    registered: bool
-    off: bool
-    links: bool
-    suggests: bool
-    managers_correct: bool
-    retention: int | None
-    floor: datetime
-    expired: datetime
-    expired_days: int
-    read_from: datetime | None
-    read_until: datetime | None
-    unchecked_until: datetime | None
-    last_event: datetime
-    events_missing_since: datetime | None
-    version: int
-    settled: int
-    erasures: int
-    problem: str | None
-    reminder_problem: str | None
-    link_problem: str | None
-    correction_problem: str | None
+    registered: bool = False
+    off: bool = False
+    links: bool = False
+    suggests: bool = False
+    managers_correct: bool = False
+    staff: tuple[str, ...] = ()
+    retention: int | None = None
+    floor: datetime = EPOCH
+    expired: datetime = EPOCH
+    expired_days: int = 0
+    read_from: datetime | None = None
+    read_until: datetime | None = None
+    gap_from: datetime | None = None
+    gap_until: datetime | None = None
+    unchecked_until: datetime | None = None
+    last_event: datetime = EPOCH
+    events_missing_since: datetime | None = None
+    version: int = 0
+    settled: int = 0
+    erasures: int = 0
+    problem: str | None = None
+    reminder_problem: str | None = None
+    link_problem: str | None = None
+    correction_problem: str | None = None
 
     def retention_days(self, default: int) -> int:
         """A channel may shorten the operator's period, never lengthen it."""
@@ -77,46 +99,24 @@ class ChannelState:
 async def read_state(store: Store, channel: Channel) -> ChannelState:
     """The state of any channel, known or not."""
     stored = await store.call("HGETALL", key(channel, "state"))
-    fields = {name.decode(): value for name, value in stored.items()}
-
-    def number(name: str) -> int:
-        return int(fields.get(name, 0))
-
-    def time(name: str) -> datetime | None:
-        return moment(fields[name]) if name in fields else None
-
-    def text(name: str) -> str | None:
-        return fields.get(name, b"").decode() or None
-
-    return ChannelState(
-        registered="registered" in fields,
-        off="off" in fields,
-        links="links" in fields,
-        suggests="suggests" in fields,
-        managers_correct="managers_correct" in fields,
-        retention=number("retention") or None,
-        floor=time("floor") or EPOCH,
-        expired=time("expired") or EPOCH,
-        expired_days=number("expired_days"),
-        read_from=time("read_from"),
-        read_until=time("read_until"),
-        unchecked_until=time("unchecked_until"),
-        last_event=time("last_event") or EPOCH,
-        events_missing_since=time("events_missing_since"),
-        version=number("version"),
-        settled=number("settled"),
-        erasures=number("erasures"),
-        problem=text("problem"),
-        reminder_problem=text("reminder_problem"),
-        link_problem=text("link_problem"),
-        correction_problem=text("correction_problem"),
-    )
+    values = {}
+    for field in fields(ChannelState):
+        if value := stored.get(field.name.encode()):
+            values[field.name] = _PARSERS[field.type](value)
+    return ChannelState(**values)
 
 
-async def set_state(store: Store, channel: Channel, **fields: datetime | int | str | None) -> None:
-    """Change fields of a registered channel. None clears one."""
+async def set_state(store: Store, channel: Channel, **values: Value) -> None:
+    """Change fields of a registered channel. None, False or an empty value clears one."""
     arguments: list[Argument] = []
-    for name, value in fields.items():
-        stored = stamp(value) if isinstance(value, datetime) else value
-        arguments += [name, stored or ""]
+    for name, value in values.items():
+        arguments += [name, _packed(value) or ""]
     await scripts.run(store, "set_state", channel, *arguments)
+
+
+def _packed(value: Value) -> Argument | None:
+    if isinstance(value, datetime):
+        return stamp(value)
+    if isinstance(value, tuple):
+        return " ".join(value)
+    return int(value) if isinstance(value, bool) else value

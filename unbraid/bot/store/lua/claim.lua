@@ -5,9 +5,11 @@ local before, limit = tonumber(ARGV[4]), tonumber(ARGV[5])
 
 -- A change makes stale every message whose context holds it, and every native reply to it.
 local function take_in_changes()
-  local changes, marked_to = call('ZPOPMIN', K.changed, 2000), 0
+  local changes, marked_to = call('ZRANGE', K.changed, 0, 1999, 'WITHSCORES'), 0
   for at = 1, #changes, 2 do
+    if call('ZCARD', K.stale) > 4000 then break end  -- The rest is for the next pass.
     local id, time = changes[at], changes[at + 1]
+    call('ZREM', K.changed, id)
     -- Earlier messages of the same instant are not stale, and a worker's cache may end in them.
     local position = call('ZSCORE', K.order, id) == time and call('ZRANK', K.order, id)
     local first = math.max(marked_to, position or call('ZCOUNT', K.order, '-inf', '(' .. time))

@@ -1,5 +1,5 @@
--- Remove messages. ARGV: 'deleted' or 'missing' (from history), the present, then ids.
--- Returns the backlog, or nothing when the channel must be registered first.
+-- Remove the first of some messages. ARGV: 'deleted' or 'missing' (from history), the present, then ids.
+-- Returns how many and the backlog, or nothing when the channel must be registered first.
 local is_registered = call('HEXISTS', K.state, 'registered') == 1
 if not is_registered and call('HEXISTS', K.state, 'removed') == 0 then return false end
 proceed_when_full()
@@ -15,14 +15,12 @@ local function heir_of(id)
   end
 end
 
-for at = 3, #ARGV do
-  local id = ARGV[at]
+local done = remove_some({unpack(ARGV, 3)}, function(id)
   if is_registered then
     local heir = heir_of(id)
     if heir then call('HSET', K.heirs, id, heir) end
-    remove(id)
     call('ZADD', K.deleted, ARGV[2], ARGV[1] == 'missing' and '?' .. id or id)
   end
   correct_posts(id)
-end
-return backlog()
+end)
+return {done, unpack(backlog())}

@@ -1,4 +1,4 @@
--- Remove up to 500 messages, and all else, up to a time. ARGV: that time, the retention in days.
+-- One step of removing all up to a time. ARGV: that time, the retention in days.
 -- Returns whether there may be more, and the backlog.
 local cutoff, days = ARGV[1], ARGV[2]
 proceed_when_full()
@@ -9,17 +9,14 @@ if tonumber(days) > number(K.state, 'expired_days')
   call('HSET', K.state, 'floor', call('HGET', K.state, 'expired'))
 end
 
-local ids = call('ZRANGEBYSCORE', K.order, '-inf', cutoff, 'LIMIT', 0, 500)
-if #ids > 0 then
-  call('HSET', K.state, 'expired', call('ZSCORE', K.order, ids[#ids]), 'expired_days', days)
-end
-for _, id in ipairs(ids) do
-  if call('ZSCORE', K.waiting_on_helpers, id) or call('ZSCORE', K.waiting_on_asker, id) then
-    local time = call('ZSCORE', K.order, id)
-    call('ZADD', K.expired_open, time, time)
+local ids = call('ZRANGEBYSCORE', K.order, '-inf', cutoff, 'LIMIT', 0, 100)
+remove_some(ids, function(id)
+  local time = call('ZSCORE', K.order, id)
+  call('HSET', K.state, 'expired', time, 'expired_days', days)
+  for _, waiting in ipairs({K.waiting_on_first_reply, K.waiting_on_helpers, K.waiting_on_asker}) do
+    if call('ZSCORE', waiting, id) then call('ZADD', K.expired_open, time, time) end
   end
-  remove(id)
-end
+end)
 -- The queue counts those that expired in the last 30 days.
 call('ZREMRANGEBYSCORE', K.expired_open, '-inf', string.format('%.0f', cutoff - 30 * 86400e6))
 
@@ -28,7 +25,7 @@ for _, id in ipairs(tombstones) do
   call('ZREM', K.deleted, id)
   call('HDEL', K.heirs, (id:gsub('^?', '')))
 end
-call('ZREMRANGEBYSCORE', K.spoke, '-inf', cutoff)
+if #ids == 0 then call('ZREMRANGEBYSCORE', K.spoke, '-inf', cutoff) end
 call('ZREMRANGEBYSCORE', K.awaited, '-inf', cutoff)
 local read_from = tonumber(call('HGET', K.state, 'read_from'))
 if read_from and read_from < tonumber(cutoff) then call('HSET', K.state, 'read_from', cutoff) end
@@ -37,4 +34,4 @@ if read_from and read_from < tonumber(cutoff) then call('HSET', K.state, 'read_f
 for _, short_lived in ipairs({K.lease, K.sending, K.linked, K.suggested, K.resting}) do
   if call('TTL', short_lived) > 6 * 3600 then call('DEL', short_lived) end
 end
-return {math.max(#ids, #tombstones) == 500 and 1 or 0, unpack(backlog())}
+return {#ids + #tombstones > 0 and 1 or 0, unpack(backlog())}

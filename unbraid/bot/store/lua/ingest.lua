@@ -56,7 +56,7 @@ local function edit(message, record, stored)
   if content(record) == content(stored) then
     call('HSET', K.messages, message.id, record)
   else
-    erase_text(message.id, decode(stored))
+    erase('text', decode(stored))
     put(message, record)
     correct_posts(message.id)
   end

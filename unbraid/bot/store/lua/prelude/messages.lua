@@ -3,7 +3,7 @@
 local function decode(record)
   local fields = cjson.decode(record)
   local message = {id = fields[1], time = fields[2], edited = fields[3], author = fields[4], text = fields[5]}
-  message.title, message.targets = fields[11], {}
+  message.mentions, message.title, message.targets = fields[6], fields[11], {}
   for at = 7, 8 do
     if fields[at] ~= cjson.null then table.insert(message.targets, fields[at]) end
   end

@@ -8,17 +8,30 @@ local function save_reactions(id, entries)
   end
 end
 
-local function drop_reactions_of(person)
-  local reactions = call('HGETALL', K.reactions)
-  for at = 1, #reactions, 2 do
-    local entries, is_changed = cjson.decode(reactions[at + 1]), false
+local function drop_reactions_of(person, hash, cursor)
+  call('DEL', K.early_reactions)
+  return scan_step(hash, cursor, function(id, record)
+    local entries, is_changed = cjson.decode(record), false
     for name in pairs(entries) do
       if name:match(' (.*)') == person then entries[name], is_changed = nil, true end
     end
     if is_changed then
-      save_reactions(reactions[at], entries)
-      mark_unread(reactions[at])
+      save_reactions(id, entries)
+      mark_unread(id)
     end
+  end)
+end
+
+-- Those who may have asked the question that a message states or answers, as a set.
+local function parties_to(id)
+  local record, parties = call('HGET', K.messages, id), {}
+  if not record then return parties end
+  local message = decode(record)
+  parties[message.author] = true
+  for _, person in ipairs(message.mentions) do parties[person] = true end
+  table.insert(message.targets, conversation_of(id) or id)
+  for _, other in ipairs(values(K.messages, message.targets)) do
+    if other ~= '' then parties[decode(other).author] = true end
   end
-  call('DEL', K.early_reactions)
+  return parties
 end

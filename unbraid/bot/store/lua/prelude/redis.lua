@@ -29,6 +29,13 @@ local function proceed_when_full()
   call('DEL', K.nothing)
 end
 
+-- Give `visit` about a hundred of a hash's fields and values. Returns the next cursor, if any.
+local function scan_step(hash, cursor, visit)
+  local following, found = unpack(call('HSCAN', hash, cursor, 'COUNT', 100))
+  for at = 1, #found, 2 do visit(found[at], found[at + 1]) end
+  return following ~= '0' and following or nil
+end
+
 local function drop_field(name, hash)
   call('HDEL', hash, name)
 end
