@@ -17,7 +17,7 @@ from unbraid.bot.contract.events import (
     Space,
     SpaceRemoved,
 )
-from unbraid.bot.contract.platform import GoneError, Request
+from unbraid.bot.contract.platform import GoneError, Request, Standing
 from unbraid.bot.contract.tasks import run_until_first_ends
 from unbraid.bot.contract.times import EPOCH, NEVER, now
 from unbraid.bot.publishing.scheduler import Scheduler
@@ -80,7 +80,7 @@ def check_limits(view):
     )
     assert all(0 < len(menu.options) <= views.MAX_OPTIONS for menu in view.menus)
     assert len(view.buttons) <= views.MAX_BUTTONS
-    assert len(view.menus) <= views.MAX_MENUS
+    assert len(view.menus) + len(view.pickers) <= views.MAX_MENUS
     assert 0 < len(view.sections) <= views.MAX_SECTIONS
 
 
@@ -115,6 +115,7 @@ class MemoryPlatform:
     size_limit: int = 4000
     messages: dict = field(default_factory=lambda: {GENERAL: {}, OTHER: {}, SECRET: {}})
     readers: dict = field(default_factory=lambda: {SECRET: {"ann", "boss"}})
+    members_of: dict = field(default_factory=dict)  # Each group's.
     muted: set = field(default_factory=set)
     posts: dict = field(default_factory=dict)
     threads: dict = field(default_factory=dict)
@@ -177,6 +178,22 @@ class MemoryPlatform:
 
     async def can_manage(self, channel, user):
         return user == "boss"
+
+    async def readable_among(self, channels, user):
+        return [channel for channel in channels if await self.can_read(channel, user)]
+
+    async def sources_within(self, target, sources):
+        return [source for source in sources if await self.audience_within(target, source)]
+
+    async def groups(self, space):
+        return {group: group for group in self.members_of}
+
+    async def standings(self, channel, people, patience=None):
+        standings = {}
+        for person in people:
+            groups = frozenset(each for each in self.members_of if person in self.members_of[each])
+            standings[person] = Standing(person, False, person == "boss", groups)
+        return standings
 
     async def audience_within(self, target, source):
         return source not in self.readers or (

@@ -7,6 +7,7 @@ from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from typing import Self
@@ -88,6 +89,7 @@ class StandIn(ABC):
         self.limits = RateLimits(lifted=not rate_limits)
         self.people: dict[str, Person] = {}
         self.channels: dict[str, Channel] = {}
+        self.group_names: dict[str, str] = {}
         self.refusals: list[str] = []
         self.shown: list[Screen] = []
         self.asides: dict[Person, list[Answer]] = defaultdict(list)
@@ -233,6 +235,11 @@ class StandIn(ABC):
             answer = self._send_form(answer, typed)
         return await self.answered(answer)
 
+    async def pick(self, on: Answer, label: str, person: Person) -> Answer:
+        """Choose somebody in a picker, and await the answer."""
+        [picker] = [c for c in on.screen.controls if c.is_picker and label in c.label]
+        return await self.answered(self.send_click(on, replace(picker, value=person.id), on.person))
+
     async def answered(self, answer: Answer) -> Answer:
         try:
             await until(lambda: answer.screens and not self.is_progress(answer.screen), "an answer")
@@ -304,6 +311,10 @@ class StandIn(ABC):
 
         asyncio.get_running_loop().call_later(self.acknowledge_within, check)
 
+    def _rate_scale(self) -> dict[str, str]:
+        """Where the limits are lifted, background work need not keep to them."""
+        return {f"UNBRAID_{self.name.upper()}_RATE_SCALE": "1000"} if self.limits.lifted else {}
+
     def _with_mentions(self, text: str) -> str:
         if "@" not in text:
             return text
@@ -326,6 +337,10 @@ class StandIn(ABC):
     @abstractmethod
     def connected(self) -> bool:
         """Whether the bot is listening."""
+
+    @abstractmethod
+    def group(self, name: str, *people: Person) -> str:
+        """Make a role or a user group, which a command can name as `@name`. Returns its id."""
 
     @abstractmethod
     def link(self, said: Said) -> str:

@@ -33,12 +33,13 @@ class Channel:
 
 @dataclass(frozen=True)
 class Control:
-    """A button, or one option of a menu."""
+    """A button, a picker, or one option of a menu."""
 
     label: str
     action: str
     value: str | None = None
     menu: str | None = None  # The menu's placeholder.
+    is_picker: bool = False  # A list of people, whose placeholder is its label.
 
 
 @dataclass

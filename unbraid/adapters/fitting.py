@@ -103,7 +103,7 @@ def shrink(view: View, fits: Callable[[View], bool]) -> View:
     sections = [
         replace(section, lines=tuple(map(_clipped, section.lines))) for section in view.sections
     ]
-    view = View(view.title, tuple(sections), menus, view.buttons[:MAX_BUTTONS])
+    view = replace(view, sections=tuple(sections), menus=menus, buttons=view.buttons[:MAX_BUTTONS])
     cut = Section(((Text("The rest did not fit."),),), minor=True)
     del sections[MAX_SECTIONS:]
     while not fits(view) and sections:

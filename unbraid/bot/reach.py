@@ -1,6 +1,5 @@
 """Which channels a person may be shown, and which of those they follow."""
 
-import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,8 +7,6 @@ from unbraid.bot.contract.events import Channel, Space
 from unbraid.bot.contract.platform import Platform, PlatformError
 from unbraid.bot.store import Store, catch_ups, reading
 from unbraid.bot.store.state import read_state
-
-_CHECKS_AT_ONCE = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,20 +19,14 @@ class Reach:
 
 async def find_reach(store: Store, platform: Platform, space: Space, person: str) -> Reach:
     """The channels that the bot reads, and that the person can read at this moment."""
-    slots = asyncio.Semaphore(_CHECKS_AT_ONCE)
-
-    async def can_read(channel: Channel) -> bool | None:
-        async with slots:
-            state = await read_state(store, channel)
-            try:
-                return not state.off and await platform.can_read(channel, person)
-            except PlatformError:
-                return None
-
-    channels = await platform.channels(space)
-    verdicts = await asyncio.gather(*map(can_read, channels))
-    readable = [channel for channel, verdict in zip(channels, verdicts, strict=True) if verdict]
-    return Reach(readable, None not in verdicts)
+    channels = []
+    for channel in await platform.channels(space):
+        if not (await read_state(store, channel)).off:
+            channels.append(channel)
+    try:
+        return Reach(await platform.readable_among(channels, person), is_complete=True)
+    except PlatformError:
+        return Reach([], is_complete=False)
 
 
 async def followed_among(

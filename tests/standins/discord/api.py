@@ -204,7 +204,8 @@ class Api:
         messages.need(1 <= int(query.get("limit", 25)) <= 100, "limit")
         people = self._message(channel, message).reactions.get(emoji, [])
         later = [person for person in people if int(person.id) > int(query.get("after", 0))]
-        return [payloads.user(person) for person in later if query.get("type", "0") == "0"]
+        page = sorted(later, key=lambda person: int(person.id))[: int(query.get("limit", 25))]
+        return [payloads.user(person) for person in page if query.get("type", "0") == "0"]
 
     def get_message(self, _, channel: str, message: str) -> dict:
         self._place(channel, guilds.HISTORY)

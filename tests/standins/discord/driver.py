@@ -53,7 +53,7 @@ class DiscordStandIn(StandIn):
             "UNBRAID_DISCORD_API_URL": f"{self.url}/api/v10",
             "UNBRAID_DISCORD_GATEWAY_URL": self.gateway_url,
         }
-        return {"DISCORD_TOKEN": self.token, **urls}
+        return {"DISCORD_TOKEN": self.token, **urls, **self._rate_scale()}
 
     @property
     def connected(self) -> bool:
@@ -89,10 +89,15 @@ class DiscordStandIn(StandIn):
         self.gateway.dispatch(id_, "GUILD_CREATE", self.guild_payload(guild), gateway.GUILDS)
         return guild
 
-    def role(self, *people: Person, permissions: int = 0) -> str:
+    def group(self, name: str, *people: Person) -> str:
+        id_ = self.role(*people, name=name)
+        self.group_names[id_] = name
+        return id_
+
+    def role(self, *people: Person, permissions: int = 0, name: str = "role") -> str:
         """Make a role in the first server and give it to some people."""
         guild, id_ = self.guilds[self.space], self._new_id("")
-        guild.roles[id_] = permissions
+        guild.roles[id_], guild.role_names[id_] = permissions, name
         for person in people:
             guild.granted[person.id].add(id_)
         self._event(
@@ -191,6 +196,9 @@ class DiscordStandIn(StandIn):
         self, channel: Channel, person: Person, text: str, thread: Said | None = None
     ) -> Answer:
         command = self.interactions.command_data("untangle", 1)
+        for id_, name in self.group_names.items():
+            text = text.replace(f"@{name}", f"<@&{id_}>")
+        text = self._with_mentions(text)
         options = self.interactions.options(command, text.split() or ["list"])
         data = {"id": command["id"], "name": "untangle", "type": 1, "options": options}
         return self.interactions.send(COMMAND, Answer(channel, person), data, thread)
@@ -201,6 +209,8 @@ class DiscordStandIn(StandIn):
             if control.menu is None
             else {"component_type": 3, "values": [control.value]}
         )
+        if control.is_picker:
+            kind = {"component_type": 5, "values": [control.value]}
         thread = _thread_around(on) if isinstance(on, Said) else on.thread
         data = {"custom_id": control.action, **kind}
         return self.interactions.send(COMPONENT, Answer(on.channel, person, on), data, thread)

@@ -42,6 +42,7 @@ class Guild:
     bot_role: str
     installed: bool = True
     absent: set[str] = field(default_factory=set)
+    role_names: dict[str, str] = field(default_factory=dict)
     nicknames: dict[str, str] = field(default_factory=dict)
     granted: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
     overwrites: dict[str, dict[str, tuple[int, int]]] = field(

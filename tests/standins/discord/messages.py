@@ -125,7 +125,7 @@ def _components(rows: list[dict], screen: Screen) -> None:
     for row in rows:
         kinds = [item["type"] for item in row["components"]]
         need(
-            row["type"] == 1 and (kinds == [3] or (set(kinds) == {2} and len(kinds) <= 5)),
+            row["type"] == 1 and (kinds in ([3], [5]) or (set(kinds) == {2} and len(kinds) <= 5)),
             f"a row of {kinds}",
         )
         for item in row["components"]:
@@ -133,6 +133,10 @@ def _components(rows: list[dict], screen: Screen) -> None:
                 screen.controls.append(
                     Control(_sized(item["label"].strip(), 1, 80, "label"), item["custom_id"])
                 )
+                continue
+            if item["type"] == 5:
+                placeholder = _sized(item.get("placeholder", ""), 0, 150, "placeholder")
+                screen.controls.append(Control(placeholder, item["custom_id"], is_picker=True))
                 continue
             values = [_sized(option["value"], 1, 100, "value") for option in item["options"]]
             need(1 <= len(set(values)) == len(values) <= 25, "1 to 25 distinct options")

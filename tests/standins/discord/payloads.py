@@ -39,7 +39,7 @@ def role(guild: Guild, id_: str, bot: Person) -> dict:
         if id_ == guild.bot_role
         else {"managed": False}
     )
-    name = "@everyone" if id_ == guild.id else "role"
+    name = "@everyone" if id_ == guild.id else guild.role_names.get(id_, "role")
     rest = {"position": int(id_ != guild.id), "mentionable": False, "flags": 0}
     return {"id": id_, "name": name, "permissions": str(guild.roles[id_]), **rest, **look, **own}
 

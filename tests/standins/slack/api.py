@@ -28,6 +28,7 @@ CALLS_A_MINUTE = {
     "conversations.members": 100,
     "conversations.open": 50,
     "conversations.replies": 50,
+    "usergroups.list": 20,
     "usergroups.users.list": 20,
     "users.conversations": 50,
     "users.info": 100,
@@ -89,6 +90,8 @@ class Api:
         return web.Response(text="ok")
 
     def show_response(self, answer: Answer, message: dict) -> None:
+        if "thread_ts" in message and message.get("response_type") != "in_channel":
+            raise RefusedError("thread_ts is only for in_channel")
         screen = self.slack.show(message)
         # Unless it says otherwise, a response replaces the post that holds the button, for all.
         if isinstance(answer.source, Said) and message.get("replace_original") is not False:
@@ -102,7 +105,7 @@ class Api:
                 answer.standing, answer.thread = [screen], answer.source.thread
             else:
                 answer.standing.append(screen)
-                answer.thread = message.get("thread_ts")
+                answer.thread = None
 
     def _authorise(self, method: str, token: str, arguments: dict) -> None:
         slack, token = self.slack, token or arguments.get("token")
@@ -206,6 +209,16 @@ class Api:
             raise RefusedError("no_such_subteam")
         return {"users": [person.id for person in self.slack.groups[arguments["usergroup"]]]}
 
+    def usergroups_list(self, arguments: dict) -> dict:
+        self._need("usergroups:read")
+        groups = []
+        for id_, people in self.slack.groups.items():
+            name = self.slack.group_names.get(id_, id_)
+            users = {"users": [person.id for person in people]}
+            listed = users if _true(arguments.get("include_users")) else {}
+            groups.append({"id": id_, "name": name, "handle": name, **listed})
+        return {"usergroups": groups}
+
     def users_list(self, arguments: dict) -> dict:
         self._need("users:read")
         return self._page(
@@ -303,11 +316,26 @@ class Api:
 
     def chat_postephemeral(self, arguments: dict) -> dict:
         channel, person = self._channel(arguments, "write"), self.slack.people[arguments["user"]]
-        if channel.private and person.id not in channel.members:
+        if person.id not in channel.members:
             raise RefusedError("user_not_in_channel")
+        thread = arguments.get("thread_ts")
+        if thread and not (thread in channel.messages and channel.messages[thread].replies):
+            raise RefusedError("shown_to_nobody", "as the thread does not exist")
         screen = self.slack.show(arguments)
-        self.slack._show_aside(channel, person, screen, arguments.get("thread_ts"))
+        if answer := thread and self._awaited_in(thread, person):
+            answer.screens.append(screen)
+            answer.standing.append(screen)
+        else:
+            self.slack._show_aside(channel, person, screen, thread)
         return {"message_ts": "1.000000"}
+
+    def _awaited_in(self, thread: str, person: Person) -> Answer | None:
+        """What a person asked in a thread, and has not been answered."""
+        for answer in reversed(self.slack.answers.values()):
+            is_open = not answer.screens or self.slack.is_progress(answer.screen)
+            if is_open and answer.person is person and answer.thread == thread:
+                return answer
+        return None
 
     def chat_update(self, arguments: dict) -> dict:
         said = self._own_post(arguments, "update")

@@ -85,6 +85,10 @@ def _element(element: dict, screen: Screen) -> None:
             Control(_plain(element.get("text"), 75), action, element.get("value"))
         )
         return
+    if element["type"] == "users_select":
+        placeholder = _plain(element.get("placeholder"), 150)
+        screen.controls.append(Control(placeholder, action, is_picker=True))
+        return
     _need(element["type"] == "static_select", f"unknown element {element['type']}")
     _need(1 <= len(element["options"]) <= 100, "1 to 100 options")
     _unique([option["value"] for option in element["options"]], "option value")

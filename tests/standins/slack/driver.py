@@ -47,7 +47,7 @@ class SlackStandIn(StandIn):
     @property
     def environment(self) -> dict[str, str]:
         tokens = {"SLACK_BOT_TOKEN": self.bot_token, "SLACK_APP_TOKEN": self.app_token}
-        return {**tokens, "UNBRAID_SLACK_API_URL": f"{self.url}/api/"}
+        return {**tokens, "UNBRAID_SLACK_API_URL": f"{self.url}/api/", **self._rate_scale()}
 
     @property
     def connected(self) -> bool:
@@ -73,6 +73,11 @@ class SlackStandIn(StandIn):
         self.installed = False
         self.event("tokens_revoked", tokens={"bot": [self.bot.id]})
         self.event("app_uninstalled")
+
+    def group(self, name: str, *people: Person) -> str:
+        self.groups[id_ := self._new_id("S")] = list(people)
+        self.group_names[id_] = name
+        return id_
 
     def invite(self, channel: Channel, inviter: Person) -> None:
         """Type /invite @Unbraid."""
@@ -112,7 +117,11 @@ class SlackStandIn(StandIn):
         [command] = [
             c for c in self.manifest["features"]["slash_commands"] if c["command"] == "/untangle"
         ]
-        text = _escape(text)
+        if not (channel.private or person.guest):  # Nobody types in a channel without joining it.
+            channel.members.add(person.id)
+        text = self._with_mentions(_escape(text))
+        for id_, name in self.group_names.items():
+            text = text.replace(f"@{name}", f"<!subteam^{id_}|@{name}>")
         if command.get("should_escape"):
             ids = {channel.name: channel.id for channel in self.channels.values()}
             text = re.sub(
@@ -130,7 +139,9 @@ class SlackStandIn(StandIn):
 
     def send_click(self, on: Answer | Said, control: Control, person: Person) -> Answer:
         action = {"action_id": control.action, "block_id": "b", "action_ts": _ts(datetime.now(UTC))}
-        if control.menu is None:
+        if control.is_picker:
+            action |= {"type": "users_select", "selected_user": control.value}
+        elif control.menu is None:
             action |= {
                 "type": "button",
                 "value": control.value,
@@ -148,9 +159,8 @@ class SlackStandIn(StandIn):
         payload = {"type": "block_actions", "container": container, "actions": [action]}
         if public:
             payload["message"] = self._payload(on)
-        return self._interact(
-            "interactive", Answer(on.channel, person, on), payload | self._who(person, on.channel)
-        )
+        answer = Answer(on.channel, person, on, thread=thread)
+        return self._interact("interactive", answer, payload | self._who(person, on.channel))
 
     def _send_shortcut(self, said: Said, person: Person, name: str) -> Answer:
         [shortcut] = [
@@ -164,7 +174,8 @@ class SlackStandIn(StandIn):
             "message_ts": said.id,
         }
         payload |= {"message": self._payload(said), **self._who(person, said.channel)}
-        return self._interact("interactive", Answer(said.channel, person), payload)
+        answer = Answer(said.channel, person, thread=said.thread and said.thread.id)
+        return self._interact("interactive", answer, payload)
 
     def _send_form(self, opened: Answer, typed: str) -> Answer:
         """A submitted form has no channel or response URL: it is answered through the button's."""

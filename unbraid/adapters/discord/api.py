@@ -11,6 +11,7 @@ import yarl
 from discord.gateway import DiscordWebSocket
 from discord.http import Route
 
+from unbraid.adapters.allowance import Allowance
 from unbraid.adapters.discord.application import INTENTS, PLATFORM
 from unbraid.adapters.discord.settings import DiscordSettings
 from unbraid.adapters.findings import read_token
@@ -42,6 +43,7 @@ _REFUSED = {
 _LACKS_PERMISSION = "Unbraid lacks a permission in that channel. `unbraid doctor` names it."
 # Kept back for the gateways that are running, which need a new session whenever they cannot resume.
 _SPARE_SESSIONS = 100
+_CALLS_A_SECOND = 50
 
 log = logging.getLogger(__name__)
 
@@ -59,6 +61,18 @@ def prepare(settings: DiscordSettings) -> str:
     logging.getLogger("discord").setLevel(logging.WARNING)
     logging.getLogger("discord.shard").addFilter(_without_traceback)
     return read_token(settings.discord_token, "DISCORD_TOKEN", PLATFORM)
+
+
+def pacing(settings: DiscordSettings) -> aiohttp.TraceConfig:
+    """A hook on every request, which keeps background work below the bot's global limit."""
+    allowance = Allowance(_CALLS_A_SECOND * settings.discord_rate_scale, 1)
+
+    async def take(*_: object) -> None:
+        await allowance.take()
+
+    trace = aiohttp.TraceConfig()
+    trace.on_request_start.append(take)
+    return trace
 
 
 async def log_in(client: discord.Client, token: str) -> None:

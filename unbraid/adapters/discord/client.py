@@ -118,6 +118,7 @@ class Client(Shards):
     # Messages. The raw events need no cache of messages.
 
     async def on_message(self, message: discord.Message) -> None:
+        self.members.note(message.author)
         await self._store_message(message)
         command = translate.command_in(message, message.guild.me) if message.guild else None
         place = await self._place(message.channel.id) if command is not None else None
@@ -169,6 +170,7 @@ class Client(Shards):
     async def on_raw_reaction_add(self, event: discord.RawReactionActionEvent) -> None:
         if event.guild_id is None or (event.member and event.member.bot):
             return
+        self.members.note(event.member)
         count = int(event.event_type == "REACTION_ADD")
         reaction = Reaction(emoji_name(event.emoji.name or ""), str(event.user_id), count=count)
         arrived = now()  # The event has no time of its own, and a session keeps events in order.

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import AsyncGenerator, Collection, Sequence
+from collections.abc import AsyncGenerator, Collection, Mapping, Sequence
 from contextlib import aclosing, suppress
 from datetime import datetime
 from functools import partial
@@ -27,6 +27,7 @@ from unbraid.bot.contract.platform import (
     RateLimitedError,
     RefusedError,
     Service,
+    Standing,
 )
 from unbraid.bot.contract.view import View
 from unbraid.core.message import Message
@@ -129,8 +130,7 @@ class DiscordPlatform:
         self._client.members.forget()
 
     async def can_read(self, channel: Channel, user: str) -> bool:
-        held = await self._permissions(channel, user)
-        return held.view_channel and held.read_message_history
+        return _reads(await self._permissions(channel, user))
 
     async def can_post(self, channel: Channel, user: str, *, in_thread: bool = False) -> bool:
         held = await self._permissions(channel, user)
@@ -141,17 +141,49 @@ class DiscordPlatform:
     async def can_manage(self, channel: Channel, user: str) -> bool:
         return (await self._permissions(channel, user)).manage_channels
 
+    async def readable_among(self, channels: Sequence[Channel], user: str) -> list[Channel]:
+        self.forget_access()
+        found = {channel: place for channel in channels if (place := self._find(channel))}
+        if not found:
+            return []
+        with suppress(RefusedError), translated_errors():
+            member = await self._client.members.get(self._guild(channels[0].space), int(user))
+            return [channel for channel in found if _reads(found[channel].permissions_for(member))]
+        return []
+
+    async def sources_within(self, target: Channel, sources: Sequence[Channel]) -> list[Channel]:
+        near = [source for source in sources if source.space == target.space]
+        there = await self._fetch_channel(target) if set(near) - {target} else None
+        within = []
+        for source in near:
+            here = await self._fetch_channel(source) if there and source != target else None
+            with translated_errors():
+                if source == target or (there and here and await audience.is_within(there, here)):
+                    within.append(source)
+        return within
+
     async def audience_within(self, target: Channel, source: Channel) -> bool:
-        if target == source:
-            return True
-        if target.space != source.space:
-            return False
-        there = await self._fetch_channel(target)
-        here = await self._fetch_channel(source)
-        if there is None or here is None:
-            return False
-        with translated_errors():
-            return await audience.is_within(there, here)
+        return bool(await self.sources_within(target, [source]))
+
+    async def groups(self, space: Space) -> Mapping[str, str]:
+        roles = self._guild(space).roles
+        return {str(role.id): role.name for role in roles if not role.is_default()}
+
+    async def standings(
+        self, channel: Channel, people: Collection[str], patience: float | None = None
+    ) -> Mapping[str, Standing]:
+        if (found := self._find(channel)) is None:
+            return {}
+        members, ids = self._client.members, [int(id_) for id_ in people if id_.isdecimal()]
+        with suppress(TimeoutError):
+            async with asyncio.timeout(patience):
+                await members.learn(found.guild, ids)
+        standings = {}
+        for member in members.seen(found.guild, ids):
+            manages = found.permissions_for(member).manage_channels
+            roles = frozenset(str(role.id) for role in member.roles if not role.is_default())
+            standings[str(member.id)] = Standing(member.display_name, member.bot, manages, roles)
+        return standings
 
     async def post(
         self,
@@ -301,3 +333,7 @@ class DiscordPlatform:
                 member = await self._client.members.get(found.guild, int(user))
                 return found.permissions_for(member)
         return discord.Permissions.none()
+
+
+def _reads(held: discord.Permissions) -> bool:
+    return held.view_channel and held.read_message_history

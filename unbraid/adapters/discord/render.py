@@ -43,7 +43,7 @@ def fits(view: View) -> bool:
         max(sizes) <= _MAX_DESCRIPTION
         and sum(sizes) <= _MAX_TOTAL
         and len(view.buttons) <= _ROW_BUTTONS
-        and len(view.menus) + bool(view.buttons) <= _MAX_ROWS
+        and len(view.menus) + len(view.pickers) + bool(view.buttons) <= _MAX_ROWS
         and all(len(menu.options) <= _MAX_OPTIONS for menu in view.menus)
     )
 
@@ -72,9 +72,15 @@ def message(view: View, mark: str | None = None) -> tuple[list[discord.Embed], d
                 custom_id=f"menu {row}", placeholder=placeholder, options=options, row=row
             )
         )
+    for row, picker in enumerate(view.pickers, len(menus)):
+        placeholder = fitting.label(picker.placeholder, 150)
+        components.add_item(
+            discord.ui.UserSelect(custom_id=picker.action, placeholder=placeholder, row=row)
+        )
+    last_row = len(menus) + len(view.pickers)
     for button in view.buttons:
         label = fitting.label(button.label, 80)
-        components.add_item(discord.ui.Button(label=label, custom_id=button.action, row=len(menus)))
+        components.add_item(discord.ui.Button(label=label, custom_id=button.action, row=last_row))
     # discord.py would keep a live view for ever. Clicks are read from the raw interaction, and so
     # outlive a restart.
     components.stop()

@@ -124,14 +124,20 @@ async def _mentioned_command(interaction: discord.Interaction, asker: discord.Me
 
 
 def _action(interaction: discord.Interaction) -> str:
-    """The chosen option of a menu, or else the id of the button or dialog."""
+    """The chosen option of a menu, or else the id of the button, picker or dialog."""
     data: Mapping[str, Any] = interaction.data or {}
     chosen = data.get("values")
-    return str(chosen[0] if chosen else data.get("custom_id", ""))
+    return str(chosen[0] if chosen and not _is_picker(data) else data.get("custom_id", ""))
+
+
+def _is_picker(data: Mapping[str, Any]) -> bool:
+    return bool(data.get("component_type") == discord.ComponentType.user_select.value)
 
 
 def _typed_text(data: Mapping[str, Any]) -> str:
-    """The text of a submitted dialog, whose one field comes in a row or in a label."""
+    """The id of a picked person, or a dialog's text, whose one field is in a row or a label."""
+    if _is_picker(data):
+        return "".join(data["values"])
     for holder in data.get("components", ()):
         fields = holder.get("components") or [holder["component"]]
         return str(fields[0].get("value", ""))

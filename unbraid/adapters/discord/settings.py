@@ -13,6 +13,7 @@ class DiscordSettings(Settings):
     discord_token: SecretStr | None = Field(None, validation_alias="DISCORD_TOKEN")
     discord_api_url: str = "https://discord.com/api/v10"
     discord_gateway_url: str = "wss://gateway.discord.gg/"
+    discord_rate_scale: float = Field(1, gt=0)
     discord_shard_count: int = Field(1, ge=1)
     discord_shard_id: int | None = Field(None, ge=0)
 

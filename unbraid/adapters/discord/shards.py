@@ -54,6 +54,7 @@ class Shards(discord.AutoShardedClient):
             shard_count=count,
             shard_ids=list(range(count)) if only is None else [only],
             connector=ProxyConnector(limit=0),
+            http_trace=api.pacing(settings),
             allowed_mentions=discord.AllowedMentions.none(),
             max_messages=None,
             # A longer wait raises, and so holds up no other post. discord.py allows no less.

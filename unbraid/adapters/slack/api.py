@@ -15,6 +15,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 from slack_sdk.webhook.async_client import AsyncWebhookClient
 
+from unbraid.adapters.allowance import Allowance
 from unbraid.adapters.findings import read_token
 from unbraid.adapters.proxies import ProxyConnector
 from unbraid.adapters.slack.settings import SlackSettings
@@ -31,6 +32,17 @@ SILENT = logging.getLogger(f"{__name__}.sdk")
 SILENT.setLevel(logging.CRITICAL + 1)
 SILENT.propagate = False
 
+# Slack's limits on the methods that commands share with background work, by the SDK's names.
+_CALLS_A_MINUTE = {
+    "conversations_history": 50,
+    "conversations_info": 50,
+    "conversations_members": 100,
+    "conversations_replies": 50,
+    "usergroups_list": 20,
+    "users_conversations": 50,
+    "users_info": 100,
+    "views_publish": 100,
+}
 _PAUSES = (0.2, 1.0, 3.0)
 _CLOCK_TOLERANCE = timedelta(seconds=2)
 _INVITE = "Unbraid is not in that channel. Add it there with /invite @Unbraid."
@@ -74,6 +86,10 @@ class Api:
         token = read_token(settings.slack_bot_token, "SLACK_BOT_TOKEN", PLATFORM)
         self.app_token = read_token(settings.slack_app_token, "SLACK_APP_TOKEN", PLATFORM)
         self._clock_error = timedelta()
+        self._allowances = {
+            name: Allowance(calls * settings.slack_rate_scale, 60)
+            for name, calls in _CALLS_A_MINUTE.items()
+        }
         # Stands for the token in Redis.
         self.credential = hashlib.sha256(token.encode()).hexdigest()
         # The SDK's default handler resends after a dropped connection, which would double a post.
@@ -133,6 +149,8 @@ class Api:
 
     async def call(self, method: Method, **arguments: Any) -> AsyncSlackResponse:
         """Make a call exactly once."""
+        if allowance := self._allowances.get(method.__name__):
+            await allowance.take()
         try:
             response = await method(**arguments)
         except SlackApiError as error:

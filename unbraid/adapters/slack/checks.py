@@ -26,7 +26,8 @@ async def check(settings: SlackSettings) -> list[Finding]:
         tokens = Finding("ok", "Slack tokens", accepted)
         off = features_off(identity.scopes).values()
         features = [Finding("warn", "Slack features", advice) for advice in off]
-        return [tokens, check_scopes(identity), *features, await _check_channels(Directory(api))]
+        channels = await _check_channels(Directory(api, identity.space.id))
+        return [tokens, check_scopes(identity), *features, channels]
 
 
 def check_scopes(identity: Identity) -> Finding:

@@ -109,7 +109,7 @@ async def revisions_of(
     if "reactions" in features_off(identity.scopes):
         # History has them all the same, but no event would tell of their removal.
         spoken = [{**record, "reactions": []} for record in spoken]
-    is_bot = await directory.are_bots(translate.app_users(spoken) | translate.marking_users(spoken))
+    is_bot = await directory.are_bots(translate.app_users(spoken))
     return [translate.past_revision(record, names, asked, is_bot=is_bot) for record in spoken]
 
 

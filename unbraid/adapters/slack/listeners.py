@@ -19,11 +19,13 @@ from unbraid.adapters.content.live import LiveBridges
 from unbraid.adapters.slack import render, translate
 from unbraid.adapters.slack.api import SILENT, Api
 from unbraid.adapters.slack.directory import Directory
+from unbraid.adapters.slack.people import Person
 from unbraid.adapters.slack.responder import Origin, SlackResponder
 from unbraid.adapters.slack.watch import EventWatch
 from unbraid.adapters.slack_markup import Record, typed_text
 from unbraid.adapters.tasks import Background, report
 from unbraid.bot.contract.events import Channel, Posted, SpaceConnected, SpaceRemoved
+from unbraid.bot.contract.pace import Chore, in_background
 from unbraid.bot.contract.platform import PlatformError, Request, Service
 from unbraid.bot.contract.view import notice
 
@@ -119,9 +121,7 @@ class Listeners:
         record = translate.record_in(event)
         self._greet(event)
         if reacted := translate.reaction_in(event, self._identity.space):
-            is_bot = await self._directory.are_bots([event["user"]])
-            if not is_bot.get(event["user"]):
-                await self._service.receive(reacted)
+            await self._service.receive(reacted)
             return
         if event["type"] == "message" and translate.is_chat(record, self._identity):
             await self._on_message(event, record)
@@ -148,8 +148,9 @@ class Listeners:
     async def _on_message(self, event: Record, record: Record) -> None:
         if event.get("channel_type") in _DIRECT_MESSAGES or not self.installed:
             return
-        names = await self._directory.names(translate.named_in(record))
-        is_bot = await self._directory.are_bots(translate.app_users([record]))
+        with in_background(Chore(waiters=1)):
+            names = await self._directory.names(translate.named_in(record))
+            is_bot = await self._directory.are_bots(translate.app_users([record]))
         revision = translate.revision(record, names, translate.edit_time(event), is_bot=is_bot)
         channel = Channel(self._identity.space, event["channel"])
         await self._bridges.deliver(Posted(channel, revision), self._service.receive)
@@ -184,7 +185,10 @@ class Listeners:
         is_private = bool(container.get("is_ephemeral"))
         origin = Origin(body["channel"]["id"], body["response_url"], thread, is_private)
         chosen = (action.get("selected_option") or action).get("value") or action["action_id"]
-        if prompt := self._service.prompt_for(chosen):
+        if picked := action.get("selected_user"):
+            answer = partial(self._service.act, action=chosen, text=picked)
+            self._answer_later(origin, body["user"]["id"], answer)
+        elif prompt := self._service.prompt_for(chosen):
             # A submitted dialog has no channel and no response URL, so it carries the click's.
             form = render.form(prompt, json.dumps({"action": chosen, "origin": asdict(origin)}))
             self._background.start(self._open_form(form, body, origin))
@@ -216,15 +220,14 @@ class Listeners:
 
         async def prepare_and_answer() -> None:
             self._directory.forget_access()
-            person: Record = {}
+            person = Person()
             with suppress(PlatformError):
-                person = await self._directory.person(user)
+                person = await self._directory.people.current(user)
             asked_at = self._api.now()
             await self.watch.before_request(origin.channel)
             channel = Channel(self._identity.space, origin.channel)
             responder = SlackResponder(self._api, origin, user, self._background)
-            name = translate.display_name(person) if person else ""
-            await answer(Request(channel, user, responder, person.get("tz"), asked_at, name))
+            await answer(Request(channel, user, responder, person.timezone, asked_at, person.name))
 
         self._background.start(prepare_and_answer())
 

@@ -17,7 +17,13 @@ from unbraid.adapters.slack.listeners import Listeners
 from unbraid.adapters.slack.settings import SlackSettings
 from unbraid.adapters.tasks import Background
 from unbraid.bot.contract.events import Channel, CredentialRevoked, Revision, Space
-from unbraid.bot.contract.platform import Feature, GoneError, Service, StoreUnavailableError
+from unbraid.bot.contract.platform import (
+    Feature,
+    GoneError,
+    Service,
+    Standing,
+    StoreUnavailableError,
+)
 from unbraid.bot.contract.view import View
 from unbraid.core.errors import UnbraidError
 from unbraid.core.message import Message
@@ -44,9 +50,12 @@ class SlackPlatform:
         """Check the bot token, and allow calls for the length of a block."""
         async with self._api as api:
             self.identity = await api.identify()
-            self._directory = Directory(api)
-            self._access = Access(self._directory, self.identity.space.id)
-            yield api
+            self._directory = Directory(api, self.identity.space.id)
+            scopes = self.identity.scopes
+            has_groups = scopes is None or manifest.GROUPS_SCOPE in scopes
+            self._access = Access(self._directory, has_groups=has_groups)
+            async with aclosing(self._directory.people):
+                yield api
 
     async def run(self, service: Service) -> None:
         try:
@@ -130,7 +139,7 @@ class SlackPlatform:
 
     async def channels(self, space: Space) -> Sequence[Channel]:
         try:
-            joined = await self._directory.joined_channels()
+            joined = await self._directory.channels_now()
         except RevokedError:
             raise GoneError("Unbraid is not in that workspace.") from None
         return [Channel(space, channel_id) for channel_id in joined]
@@ -166,10 +175,30 @@ class SlackPlatform:
     async def can_manage(self, channel: Channel, user: str) -> bool:
         return self.serves(channel.space) and await self._access.can_manage(channel.id, user)
 
+    async def readable_among(self, channels: Sequence[Channel], user: str) -> list[Channel]:
+        served = [channel for channel in channels if self.serves(channel.space)]
+        self._directory.forget_people()
+        readable = await self._access.readable_among([channel.id for channel in served], user)
+        return [channel for channel in served if channel.id in readable]
+
+    async def sources_within(self, target: Channel, sources: Sequence[Channel]) -> list[Channel]:
+        near = [source for source in sources if source.space == target.space]
+        within = {target.id}
+        if others := [source.id for source in near if source != target]:
+            self._directory.forget_access()
+            within |= await self._access.sources_within(target.id, others)
+        return [source for source in near if source.id in within]
+
     async def audience_within(self, target: Channel, source: Channel) -> bool:
-        if target.space != source.space:
-            return False
-        return target == source or await self._access.audience_within(target.id, source.id)
+        return bool(await self.sources_within(target, [source]))
+
+    async def groups(self, space: Space) -> Mapping[str, str]:
+        return {group["id"]: group["name"] for group in await self._access.groups()}
+
+    async def standings(
+        self, channel: Channel, people: Collection[str], patience: float | None = None
+    ) -> Mapping[str, Standing]:
+        return await self._access.standings(channel.id, people, patience)
 
     async def post(
         self,

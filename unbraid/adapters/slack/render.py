@@ -15,6 +15,7 @@ from unbraid.bot.contract.view import (
     Inline,
     Link,
     Menu,
+    PersonPicker,
     Prompt,
     Quote,
     Section,
@@ -89,7 +90,9 @@ def form(prompt: Prompt, state: str) -> Json:
 def _blocks(view: View) -> list[Json]:
     blocks: list[Json] = [{"type": "header", "text": _plain(view.title, 150)}] if view.title else []
     blocks += filter(None, map(_section, view.sections))
-    if menus := [_menu(menu, number) for number, menu in enumerate(view.menus) if menu.options]:
+    menus = [_menu(menu, number) for number, menu in enumerate(view.menus) if menu.options]
+    menus += map(_picker, view.pickers)
+    if menus:
         blocks.append({"type": "actions", "elements": menus})
     if view.buttons:
         blocks.append({"type": "actions", "elements": [_button(button) for button in view.buttons]})
@@ -155,6 +158,11 @@ def _menu(menu: Menu, number: int) -> Json:
         "placeholder": placeholder,
         "options": options,
     }
+
+
+def _picker(picker: PersonPicker) -> Json:
+    placeholder = _plain(picker.placeholder, 150)
+    return {"type": "users_select", "action_id": picker.action, "placeholder": placeholder}
 
 
 def _button(button: Button) -> Json:

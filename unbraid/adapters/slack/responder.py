@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from unbraid.adapters.slack import render
 from unbraid.adapters.slack.api import Api
 from unbraid.adapters.tasks import Background
-from unbraid.bot.contract.platform import PlatformError
+from unbraid.bot.contract.platform import PlatformError, RefusedError
 from unbraid.bot.contract.view import View
 
 # A note that cannot be taken back is shown only when silence would look like a failure.
@@ -67,15 +67,20 @@ class SlackResponder:
 
     async def _send(self, view: View) -> None:
         origin = self._origin
-        if origin.response_url is None:
-            await self.show_aside(view)
-            return
-        body = {
-            **render.message(view),
-            "response_type": "ephemeral",
-            "replace_original": origin.is_private,
-        }
-        if origin.thread:
-            body["thread_ts"] = origin.thread
         async with self._in_order:
-            await self._api.respond(origin.response_url, body)
+            if origin.response_url is None:
+                await self.show_aside(view)
+            elif not await self._send_in_thread(view):
+                kind = {"response_type": "ephemeral", "replace_original": origin.is_private}
+                await self._api.respond(origin.response_url, {**render.message(view), **kind})
+
+    async def _send_in_thread(self, view: View) -> bool:
+        """A response URL reaches a thread only in public, or to replace a private answer there.
+
+        Slack refuses the other way unless both the bot and the person are in the channel.
+        """
+        if self._origin.thread and not self._origin.is_private:
+            with suppress(RefusedError):
+                await self.show_aside(view)
+                return True
+        return False

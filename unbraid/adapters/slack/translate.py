@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 
 from unbraid.adapters import slack_markup
-from unbraid.adapters.content.reactions import emoji_name, slack_reactions
+from unbraid.adapters.content.reactions import emoji_name
 from unbraid.adapters.content.slack import slack_message
 from unbraid.adapters.content.slack_text import is_from_app, markup_of
 from unbraid.adapters.slack.render import MARK
@@ -112,12 +112,6 @@ def reaction_in(event: Record, space: Space) -> Reacted | None:
     reaction = Reaction(emoji_name(event["reaction"]), event["user"], count=int(is_added))
     channel = Channel(space, item["channel"])
     return Reacted(channel, item["ts"], reaction, time_of(event["event_ts"]))
-
-
-def marking_users(records: Iterable[Record]) -> set[str]:
-    """The users whose reactions would change a status, unless they are bots."""
-    reactions = [reaction for record in records for reaction in slack_reactions(record, {})]
-    return {each.person for each in reactions if each.is_tick or each.is_eyes} - {""}
 
 
 def has_mark(record: Record, key: str) -> bool:

@@ -14,6 +14,7 @@ from unbraid.adapters.slack import history, translate
 from unbraid.adapters.slack.api import Api, RevokedError
 from unbraid.adapters.slack.directory import Directory
 from unbraid.bot.contract.events import Channel, ChannelJoined, SpaceConnected
+from unbraid.bot.contract.pace import in_background
 from unbraid.bot.contract.platform import PlatformError, Service, StoreUnavailableError
 from unbraid.bot.telemetry import health
 
@@ -71,7 +72,8 @@ class EventWatch:
             while True:
                 await asyncio.sleep(ROUND_SECONDS)
                 try:
-                    await self._take_round()
+                    with in_background():
+                        await self._take_round()
                 except RevokedError:
                     raise
                 except (PlatformError, StoreUnavailableError):
@@ -89,7 +91,7 @@ class EventWatch:
 
     async def _peek_at_two_channels(self) -> None:
         """The one that was busy last, and each of the others in turn."""
-        joined = list(await self._directory.joined_channels())
+        joined = list(await self._directory.channels_now())
         if not joined:
             return
         self._turn += 1

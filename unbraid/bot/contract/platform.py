@@ -1,13 +1,13 @@
 """The two sides of the border between the service and an adapter."""
 
-from collections.abc import AsyncGenerator, Collection, Mapping, Sequence
+from collections.abc import AsyncGenerator, Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal, Protocol
 
 from unbraid.bot.contract.events import Channel, Event, Revision, Space
 from unbraid.bot.contract.view import Prompt, View
-from unbraid.core.message import Message
+from unbraid.core.message import Message, Reaction
 
 # What an app that was installed with fewer rights may have to do without.
 Feature = Literal["reactions", "direct messages"]
@@ -93,6 +93,50 @@ class Mention:
     thread: str | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class Standing:
+    """Who a person is in a channel.
+
+    Attributes:
+        name: Their display name.
+        is_bot: Whether they are a program.
+        manages: As `Platform.can_manage` has it, if they can read the channel.
+        groups: The ids of their roles or user groups.
+    """
+
+    name: str
+    is_bot: bool = False
+    manages: bool = False
+    groups: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True, slots=True)
+class ThreadOutline:
+    """What a platform tells of a thread without its messages being read.
+
+    Attributes:
+        id: That of its first message.
+        started: When that was posted.
+        latest: When its last message was.
+        replies: How many messages follow the first, the bot's own and notices included.
+        title: A forum post's.
+        marks: What its name, tags and state put on its first message, as reactions.
+        frozen_since: Since when nothing in it can have been edited.
+    """
+
+    id: str
+    started: datetime
+    latest: datetime
+    replies: int
+    title: str | None = None
+    marks: tuple[Reaction, ...] = ()
+    frozen_since: datetime | None = None
+
+
+# Gives the ids of those threads that are to be read.
+ThreadFilter = Callable[[Sequence[ThreadOutline]], Awaitable[Collection[str]]]
+
+
 class Service(Protocol):
     """What an adapter calls. Requests never raise, and may take minutes: acknowledge them first."""
 
@@ -134,7 +178,7 @@ class Service(Protocol):
         """The dialog to open at once on this click, if any. Call `act` once it is submitted."""
 
     async def act(self, request: Request, action: str, text: str = "") -> None:
-        """Answer a button, a menu's option or a submitted dialog."""
+        """Answer a button, a menu's option, a submitted dialog, or a picker with a person's id."""
 
 
 class Platform(Protocol):
@@ -210,6 +254,23 @@ class Platform(Protocol):
 
     async def can_manage(self, channel: Channel, user: str) -> bool:
         """Whether the person manages the channel: on Slack, is an admin or its creator."""
+
+    async def readable_among(self, channels: Sequence[Channel], user: str) -> list[Channel]:
+        """`can_read` for channels of one space, asked afresh, in a few calls however many."""
+
+    async def sources_within(self, target: Channel, sources: Sequence[Channel]) -> list[Channel]:
+        """Those that all who can read `target` can read now. One in doubt is left out."""
+
+    async def groups(self, space: Space) -> Mapping[str, str]:
+        """The names of its roles or user groups, by id. Empty if the bot may not list them."""
+
+    async def standings(
+        self, channel: Channel, people: Collection[str], patience: float | None = None
+    ) -> Mapping[str, Standing]:
+        """Of any number of people at once, up to an hour old: never a check of what one may read.
+
+        Strangers are left out, and so are those who are not found within `patience` seconds.
+        """
 
     async def audience_within(self, target: Channel, source: Channel) -> bool:
         """Whether all who can read `target` can read `source`. False when unsure."""

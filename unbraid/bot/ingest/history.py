@@ -9,6 +9,7 @@ from unbraid.bot.contract.events import Channel, Revision
 from unbraid.bot.contract.platform import Platform
 from unbraid.bot.contract.service_settings import ServiceSettings
 from unbraid.bot.contract.times import now, stamp
+from unbraid.bot.ingest.ticks import with_ticks_judged
 from unbraid.bot.store import Store, ingest, queue, reactions, reading, removal
 from unbraid.core.message import Message
 
@@ -110,14 +111,6 @@ class HistoryReader:
         days = self._settings.retention_days
         added, _ = await ingest.put(self._store, channel, revisions, days, from_history=True)
         messages = [revision.message for revision in revisions]
-        managers = await self._managers_who_ticked(channel, messages)
-        messages = [message.with_managers(managers) for message in messages]
+        messages = await with_ticks_judged(self._store, self._platform, channel, messages)
         await reactions.replace_reactions(self._store, channel, messages, asked)
         return added
-
-    async def _managers_who_ticked(self, channel: Channel, messages: Sequence[Message]) -> set[str]:
-        people = set()
-        for message in messages:
-            ticks = [reaction for reaction in message.reactions if reaction.is_tick]
-            people |= {tick.person for tick in ticks} - {message.author, ""}
-        return {person for person in people if await self._platform.can_manage(channel, person)}

@@ -1,0 +1,64 @@
+"""How much of a platform's rate limit the calls of the running task may use.
+
+A command's own calls may use all of it. Other work leaves part of it free for them.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+
+_UNATTENDED_SHARE = 0.6
+_AWAITED_SHARE = 0.8
+# So a short piece of work that somebody waits for never queues behind a long one.
+_FIRST_CALLS = 4
+
+
+@dataclass(slots=True)
+class Chore:
+    """A piece of background work.
+
+    Attributes:
+        waiters: How many are waiting for it.
+        urgent_calls: How many more of its calls count as a command's own.
+    """
+
+    waiters: int = 0
+    urgent_calls: int = 0
+
+    @contextmanager
+    def awaited(self) -> Iterator[None]:
+        """Hurry it for the length of a block."""
+        self.waiters += 1
+        self.urgent_calls = _FIRST_CALLS
+        try:
+            yield
+        finally:
+            self.waiters -= 1
+
+
+_chore: ContextVar[Chore | None] = ContextVar("chore", default=None)
+
+
+@contextmanager
+def in_background(chore: Chore | None = None) -> Iterator[None]:
+    """Make the calls of a block, and of the tasks that it starts, leave room for commands."""
+    token = _chore.set(chore or Chore())
+    try:
+        yield
+    finally:
+        _chore.reset(token)
+
+
+def allowed_share() -> float:
+    """The part of a rate limit that may be in use when this task makes a call."""
+    chore = _chore.get()
+    if chore is None or (chore.waiters and chore.urgent_calls):
+        return 1.0
+    return _AWAITED_SHARE if chore.waiters else _UNATTENDED_SHARE
+
+
+def note_call() -> None:
+    """Count a call that this task makes."""
+    if (chore := _chore.get()) and chore.urgent_calls:
+        chore.urgent_calls -= 1
