@@ -14,6 +14,13 @@ _PLACEHOLDER = re.compile(
     r"|this message contains interactive elements\.?",
     re.IGNORECASE,
 )
+# The names that Slack, cameras and clipboards give.
+_SAYS_NOTHING = re.compile(
+    r"(?:untitled|unnamed|image|img|pxl|dsc|photo|file|document|download|snippet|screen ?shot)?"
+    r"(?:[\d _().-]|at|[ap]m){0,40}(?:\.\w{1,5})?",
+    re.IGNORECASE,
+)
+_FILE_ID = re.compile(r"(?<![\w/])F[A-Z0-9]{2,20}(?![\w/])", re.ASCII)
 _PREVIEW_FIELDS = ("from_url", "original_url", "is_app_unfurl", "app_unfurl_url", "is_msg_unfurl")
 
 
@@ -22,7 +29,7 @@ def markup_of(message: Record) -> str:
 
     Link previews are left out, so that a preview's arrival changes nothing.
     """
-    body = _body(message)
+    body = _without_file_ids(_body(message), message)
     attachments = records(message.get("attachments"))
     parts = [body]
     for attachment in attachments:
@@ -109,9 +116,27 @@ def _card(attachment: Record) -> str:
 
 
 def _file_names(message: Record) -> list[str]:
-    """A file that is deleted, or hidden by the free plan's limit, has no name."""
-    names = [first_string(file, "name", "title") for file in records(message.get("files"))]
-    return [f"[{escape(name or 'file')}]" for name in names]
+    return [f"[{escape(_file_name(file))}]" for file in records(message.get("files"))]
+
+
+def _file_name(file: Record) -> str:
+    """A file that is deleted, or hidden by the free plan's limit, has neither name nor title."""
+    name, title = string(file.get("name")), string(file.get("title"))
+    if not title or _SAYS_NOTHING.fullmatch(title):
+        return name or title or "file"
+    if not name or _SAYS_NOTHING.fullmatch(name):
+        return title
+    if _words(title) <= _words(name.replace(".", " ")) | _words(name):
+        return name if "." in name else title
+    return f"{title}: {name}"
+
+
+def _without_file_ids(body: str, message: Record) -> str:
+    """Slack writes the id of a canvas or a list where its card is shown."""
+    ids = {string(file.get("id")) for file in records(message.get("files"))}
+    if ids.isdisjoint(_FILE_ID.findall(body)):
+        return body
+    return _FILE_ID.sub(lambda found: "" if found[0] in ids else found[0], body).strip()
 
 
 def _unless_placeholder(text: str) -> str:

@@ -30,7 +30,13 @@ def build_chat(messages: Sequence[Message], context: ReadContext) -> Chat:
     for reason in unclear.counts:
         context.note(f"{reason}: {unclear.where(reason)}.")
     return Chat(
-        context.name, tuple(kept), dict(skipped.counts), tuple(context.notes), context.dated
+        name=context.name,
+        messages=tuple(kept),
+        skipped=dict(skipped.counts),
+        notes=tuple(context.notes),
+        dated=context.dated,
+        audience=context.audiences.get(context.name, "public"),
+        origin=context.origin,
     )
 
 

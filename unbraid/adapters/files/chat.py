@@ -9,6 +9,7 @@ from datetime import UTC, tzinfo
 from typing import Literal
 
 from unbraid.adapters.content.saved import Suspects
+from unbraid.adapters.files.origin import Audience, Origin
 from unbraid.core.errors import UnbraidError
 from unbraid.core.message import Message
 
@@ -27,6 +28,8 @@ class Chat:
         skipped: How many records were left out, by reason.
         notes: What the reader had to assume, and where it left records out, a sentence each.
         dated: False for a log that gives only times of day, whose dates mean nothing.
+        audience: Who could read it, as far as the export says.
+        origin: Where it lies on Slack or Discord, if the export says.
     """
 
     name: str
@@ -34,6 +37,12 @@ class Chat:
     skipped: Mapping[str, int] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     dated: bool = True
+    audience: Audience = "public"
+    origin: Origin | None = None
+
+    def link(self, message: Message, slack_address: str | None = None) -> str | None:
+        """A message's address on its platform. Few Slack exports hold the workspace's own."""
+        return self.origin.link(message, slack_address) if self.origin else None
 
 
 @dataclass(slots=True)
@@ -63,6 +72,8 @@ class ReadContext:
         skipped: The records that were left out.
         unclear: The records that were kept, but not understood.
         suspects: Who may be a bridge. The format's reader sets it.
+        audiences: Those of the channels that are not public, by name.
+        public_only: Whether a channel's private threads are left out.
     """
 
     name: str
@@ -77,6 +88,9 @@ class ReadContext:
     notes: list[str] = field(default_factory=list)
     dated: bool = True
     suspects: Suspects = "nobody"
+    audiences: dict[str, Audience] = field(default_factory=dict)
+    public_only: bool = False
+    origin: Origin | None = None
     choices: list[str] = field(default_factory=list)  # The channels, if none could be chosen.
 
     def note(self, sentence: str) -> None:

@@ -11,10 +11,12 @@ from unbraid.adapters.files import discord, jsontext, limits
 from unbraid.adapters.files.archive import InputFile, checked_size
 from unbraid.adapters.files.chat import ReadContext
 from unbraid.adapters.files.jsontext import JsonRecord
+from unbraid.adapters.files.origin import Origin
 from unbraid.core.message import Message
 
 # The exporter writes a type that it has no name for as its number.
 _NOTICE_TYPE = re.compile(r"call|(?:recipient|channel|guild|thread|poll)\w+", re.IGNORECASE)
+_PRIVATE_THREAD = "GuildPrivateThread"
 # The files of a folder, each with the `channel` object at its start.
 Heads = Sequence[tuple[InputFile, Record]]
 
@@ -37,10 +39,18 @@ def find_heads(files: Sequence[InputFile]) -> Heads:
 
 def read_folder(heads: Heads, context: ReadContext) -> list[Message]:
     """Read a channel with its parts and threads, or a forum with its posts."""
+    public = [(file, head) for file, head in heads if head.get("type") != _PRIVATE_THREAD]
+    if context.public_only and 0 < len(public) < len(heads):
+        heads = public
+        context.note("Private threads are left out, unless their channel is named.")
     channels = _by_channel(heads, join_threads=True)
     if context.channel and not context.matching(channels):
         threads = _by_channel(heads, join_threads=False)
         channels = threads if context.matching(threads) else channels
+    direct = {file.path for file, head in heads if _is_direct(head)}
+    for name, files in channels.items():
+        if files[0].path in direct:
+            context.audiences[name] = "direct"
     files = channels[context.choose(channels)]
     found = limits.counted(lambda: jsontext.read_files(files, context), checked_size(files))
     return read_records(list(found), context)
@@ -55,6 +65,8 @@ def read_records(found: Sequence[JsonRecord], context: ReadContext) -> list[Mess
         places[string(channel.get("id"))] = channel
         translated.append(JsonRecord(place, _as_api(record(value), channel), envelope))
     threads = {key for key, channel in places.items() if _is_thread(channel) and len(places) > 1}
+    if found:
+        context.origin = _origin(found[0].envelope, is_joined=bool(threads))
     messages = discord.read_records(translated, context)
     outside_threads = {message.id for message, row in messages if row["channel_id"] not in threads}
 
@@ -70,6 +82,13 @@ def read_records(found: Sequence[JsonRecord], context: ReadContext) -> list[Mess
             title = string(places[place].get("name"))
             kept.append(as_forum_post(message, title) if is_forum else message)
     return kept
+
+
+def _origin(envelope: Record, *, is_joined: bool) -> Origin:
+    channel = record(envelope.get("channel"))
+    server = "@me" if _is_direct(channel) else string(record(envelope.get("guild")).get("id"))
+    field = "categoryId" if is_joined and _is_thread(channel) else "id"
+    return Origin("discord", string(channel.get(field)), server)
 
 
 def _by_channel(heads: Heads, *, join_threads: bool) -> dict[str, list[InputFile]]:
@@ -135,6 +154,10 @@ def _user(user: Record) -> Record:
         "global_name": user.get("nickname"),
         "bot": user.get("isBot"),
     }
+
+
+def _is_direct(channel: Record) -> bool:
+    return string(channel.get("type")).startswith("Direct")
 
 
 def _is_thread(channel: Record) -> bool:

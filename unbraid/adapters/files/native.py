@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from unbraid.adapters.content.fields import Record, string
+from unbraid.adapters.content.fields import Record, record, string
 from unbraid.adapters.files.chat import ReadContext, quoted
 from unbraid.adapters.files.times import read_times
 from unbraid.core.errors import UnbraidError
@@ -11,6 +11,12 @@ from unbraid.core.message import Message
 
 _REQUIRED = ("id", "time", "author", "text")
 _FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False, "": False}
+
+
+def is_record(value: object) -> bool:
+    """Whether a JSON value has most of the chat format's fields, and so was meant to be in it."""
+    keys = {key.strip().lower() for key in record(value)}
+    return len(keys.intersection(_REQUIRED)) >= len(_REQUIRED) - 1
 
 
 def read_records(found: Sequence[tuple[str, Any]], context: ReadContext) -> list[Message]:

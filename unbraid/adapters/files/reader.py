@@ -1,37 +1,53 @@
-"""`read_chat`: check the options, read one channel, and keep the period that was asked for."""
+"""Check the options, read one channel or several, and keep the period that was asked for."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from unbraid.adapters.files.building import build_chat
 from unbraid.adapters.files.chat import Chat, DateOrder, ReadContext, quoted
 from unbraid.adapters.files.decoding import check_encoding
-from unbraid.adapters.files.formats import read_path
+from unbraid.adapters.files.formats import opened
+from unbraid.adapters.files.origin import Audience
 from unbraid.adapters.files.times import is_day_alone, read_times, zone_named
 from unbraid.core.errors import UnbraidError
 
-
-class SeveralChannelsError(UnbraidError):
-    """An export holds these `channels`, and none was named."""
-
-    def __init__(self, text: str, channels: Sequence[str] = ()) -> None:
-        super().__init__(text)
-        self.channels = channels
+# What is read of an export with several channels, when none is named.
+_Unnamed = Literal["one", "public", "all"]
 
 
-def read_channels(path: Path, **options: Any) -> dict[str, Chat]:
-    """Every channel of an export by its name, or the only one. The options are `read_chat`'s."""
-    try:
-        chat = read_chat(path, **options)
-    except SeveralChannelsError as several:
-        options.pop("channel", None)
-        return {name: read_chat(path, channel=name, **options) for name in several.channels}
-    return {chat.name: chat}
+@dataclass(frozen=True, slots=True)
+class Export:
+    """Several channels of one file.
+
+    Attributes:
+        name: The file's.
+        chats: By name.
+        left_out: The private channels and direct messages that were not read, by name.
+    """
+
+    name: str
+    chats: dict[str, Chat]
+    left_out: dict[str, Audience]
+
+
+def read_export(path: Path, channels: Sequence[str] = (), **options: Any) -> Export:
+    """The named channels, or else the only one, or else all the public ones.
+
+    The options are `read_chat`'s.
+    """
+    return _read(path, channels, "public", **options)
+
+
+def read_channels(path: Path, channel: str | None = None, **options: Any) -> dict[str, Chat]:
+    """The named channel, or else all of them, by name. The options are `read_chat`'s."""
+    return _read(path, [channel] if channel else [], "all", **options).chats
 
 
 def read_chat(
@@ -62,25 +78,86 @@ def read_chat(
     Raises:
         UnbraidError: The file is unreadable or ambiguous. It names the place and the way out.
     """
-    path = Path(path)
+    export = _read(
+        Path(path),
+        [channel] if channel else [],
+        "one",
+        since=since,
+        until=until,
+        timezone=timezone,
+        dates=dates,
+        encoding=encoding,
+        columns=columns,
+        bridges=bridges,
+    )
+    return next(iter(export.chats.values()))
+
+
+def _read(
+    path: Path,
+    channels: Sequence[str],
+    unnamed: _Unnamed,
+    *,
+    since: datetime | str | None = None,
+    until: datetime | str | None = None,
+    timezone: str = "UTC",
+    dates: DateOrder | None = None,
+    encoding: str | None = None,
+    columns: Sequence[str] | None = None,
+    bridges: Sequence[str] = (),
+) -> Export:
     _check_options(dates, encoding, columns)
-    context = ReadContext(
+    new_context = partial(
+        ReadContext,
         name=re.sub(r"(\.raw)?\.\w+$", "", path.name),
-        channel=channel,
         encoding=encoding,
         dates=dates,
         zone=zone_named(timezone),
         columns=tuple(columns) if columns else None,
         bridges=(bridges,) if isinstance(bridges, str) else tuple(bridges),
+        public_only=unnamed == "public" and not channels,
     )
-    start, stop = _bound("--since", since, context), _bound("--until", until, context)
+    blank = new_context()
+    start, stop = _bound("--since", since, blank), _bound("--until", until, blank)
     if start and stop and start >= stop:
         raise UnbraidError("--since is not before --until; swap them")
-    chat = _read_whole(path, context)
+
+    chats: list[Chat] = []
+    left_out: dict[str, Audience] = {}
+    with _errors_naming(path), opened(path) as read:
+        if not channels:
+            try:
+                chats.append(build_chat(read(blank), blank))
+            except UnbraidError:
+                if unnamed == "one" or not blank.choices:
+                    raise
+                if unnamed == "public":
+                    left_out = blank.audiences
+                channels = [name for name in blank.choices if name not in left_out]
+        for name in channels:
+            context = new_context(channel=name)
+            chats.append(build_chat(read(context), context))
+        chats = [_in_period(chat, start, stop) for chat in _with_slack_address(chats)]
+    return Export(new_context().name, {chat.name: chat for chat in chats}, left_out)
+
+
+def _with_slack_address(chats: list[Chat]) -> list[Chat]:
+    """Only a channel in which a file was shared tells the workspace's address."""
+    origins = [chat.origin for chat in chats if chat.origin and chat.origin.platform == "slack"]
+    addresses = {origin.space for origin in origins} - {""}
+    if len(addresses) != 1:
+        return chats
+    [address] = addresses
+    return [
+        replace(chat, origin=replace(chat.origin, space=address)) if chat.origin else chat
+        for chat in chats
+    ]
+
+
+def _in_period(chat: Chat, start: datetime | None, stop: datetime | None) -> Chat:
     if (start or stop) and not chat.dated:
         raise UnbraidError(
-            f"{path}: the log has no dates to select by; "
-            "put its day in its name, as in 2024-03-25.log"
+            "the log has no dates to select by; put its day in its name, as in 2024-03-25.log"
         )
     messages = chat.messages
     if start:
@@ -111,12 +188,11 @@ def _bound(option: str, value: datetime | str | None, context: ReadContext) -> d
     return moment + timedelta(days=1) if option == "--until" and is_day_alone(value) else moment
 
 
-def _read_whole(path: Path, context: ReadContext) -> Chat:
+@contextmanager
+def _errors_naming(path: Path) -> Iterator[None]:
     try:
-        return build_chat(read_path(path, context), context)
+        yield
     except UnbraidError as error:
-        if context.choices and not context.channel:
-            raise SeveralChannelsError(f"{path}: {error}", context.choices) from None
         raise UnbraidError(f"{path}: {error}") from None
     except OSError as error:
         cause = (error.strerror or "it cannot be read").lower()

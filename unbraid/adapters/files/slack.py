@@ -1,22 +1,26 @@
 """Slack's records, and its export: a folder for each channel, with a JSON file for each day."""
 
 import re
+import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path, PurePosixPath
 
-from unbraid.adapters.content.fields import Record, first_string, record, string
+from unbraid.adapters.content.fields import Record, first_string, record, records, string
 from unbraid.adapters.content.slack import slack_message
 from unbraid.adapters.files import jsontext, limits, slackdump
 from unbraid.adapters.files.archive import InputFile, checked_size, disk_file
 from unbraid.adapters.files.chat import ReadContext, quoted
 from unbraid.adapters.files.jsontext import JsonRecord
+from unbraid.adapters.files.origin import Origin
 from unbraid.adapters.files.times import unix_time
 from unbraid.core.errors import UnbraidError
 from unbraid.core.message import Message
 
 _DAY_FILE = re.compile(r"\d{4}-\d\d-\d\d.*\.json", re.IGNORECASE)
 _LABELLED = re.compile(r"<@(\w+)\|([^<>]+)>")
+_DIRECT_ID = re.compile(r"D[A-Z0-9]+")
+_ADDRESS = re.compile(r"https://[a-z0-9.-]{1,100}\.slack\.com(?=/)")
 _PEOPLE = ("org_users.json", "users.json")
 _CHANNELS = ("channels.json", "groups.json", "mpims.json")
 _OTHER_LISTS = re.compile(
@@ -62,6 +66,7 @@ def read_export(
                 channels[name] = []
     if not channels:
         return []
+    _note_audiences(channels, [*beside, *files], context)
     chosen = channels[context.choose(channels)]
     found = limits.counted(
         lambda: slackdump.with_replies(jsontext.read_files(chosen, context)), checked_size(chosen)
@@ -78,10 +83,16 @@ def read_records(
     rows = [_modernised(record(each.value)) for each in found]
     names = _names_in(rows)
     is_bot, managers = {}, set()
+    channel_id = string(found[0].envelope.get("channel_id")) if found else ""
+    if _DIRECT_ID.fullmatch(context.name):
+        channel_id = context.name
     for channel in _listed(lists, _CHANNELS, context):
         names[string(channel.get("id"))] = string(channel.get("name"))
         if channel.get("name") == context.name:
             managers.add(string(channel.get("creator")))
+            channel_id = string(channel.get("id"))
+    if channel_id:
+        context.origin = Origin("slack", channel_id, _workspace_address(rows))
     for person in _listed(lists, _PEOPLE, context):
         user = string(person.get("id"))
         names[user] = _name(record(person.get("profile"))) or _name(person) or names.get(user, "")
@@ -99,6 +110,37 @@ def read_records(
         else:
             messages.append(slack_message(row, time, names, is_bot).with_managers(managers))
     return messages
+
+
+def _note_audiences(
+    channels: Mapping[str, Sequence[InputFile]], lists: Sequence[InputFile], context: ReadContext
+) -> None:
+    """Where there is a list of the public channels, one that is not in it is taken for private."""
+    listed = _listed(lists, _CHANNELS[:1], context)
+    public = {_composed(each.get("name")) for each in listed if not each.get("is_private")}
+    groups = {_composed(each.get("name")) for each in _listed(lists, _CHANNELS[1:2], context)}
+    for channel, files in channels.items():
+        name = channel.rpartition("/")[2]
+        is_dump = bool(files) and not _DAY_FILE.fullmatch(files[0].path.name)
+        dump = string(jsontext.envelope_of(files[0]).get("channel_id")) if is_dump else ""
+        if name.startswith("mpdm-") or _DIRECT_ID.fullmatch(dump or name):
+            context.audiences[channel] = "direct"
+        elif name in groups or dump.startswith("G") or (listed and not dump and name not in public):
+            context.audiences[channel] = "private"
+
+
+def _composed(name: object) -> str:
+    return unicodedata.normalize("NFC", string(name))
+
+
+def _workspace_address(rows: Sequence[Record]) -> str:
+    """An export holds it only in the links to files, of which a few may be another workspace's."""
+    addresses: Counter[str] = Counter()
+    for row in rows:
+        for file in [*records(row.get("files")), record(row.get("file"))]:
+            if address := _ADDRESS.match(string(file.get("permalink"))):
+                addresses[address[0]] += 1
+    return addresses.most_common(1)[0][0] if addresses else ""
 
 
 def _channel_folders(files: Iterable[InputFile]) -> dict[str, list[InputFile]]:

@@ -27,11 +27,17 @@ _DISCORD_NOTICES = frozenset({"Joined the server.", "Pinned a message.", "Starte
 
 
 def read_table(text: TextFile, header: Header, context: ReadContext) -> list[Message]:
-    """Read the rows under a header. Without ids, messages are numbered from 0 in order of time."""
-    context.suspects = "bots" if "bot" in header.columns else "anyone"
-    rows = _of_one_channel(list(_rows(text, header, context)), context)
+    """Read the rows under a header."""
+    rows = _of_one_channel(list(read_rows(text, header, context)), context)
+    return messages_of(rows, context, from_discord={"authorid", "reactions"} <= set(header.keys))
+
+
+def messages_of(
+    rows: list[tuple[str, Row]], context: ReadContext, *, from_discord: bool
+) -> list[Message]:
+    """Without ids, messages are numbered from 0 in order of time."""
+    context.suspects = "bots" if any("bot" in row for _, row in rows[:1]) else "anyone"
     has_ids = any(row.get("id") for _, row in rows)
-    from_discord = {"authorid", "reactions"} <= set(header.keys)
     found = []
     for position, (place, row) in enumerate(rows):
         found.append((place, _record(row, row["id"] if has_ids else str(position), from_discord)))
@@ -52,7 +58,8 @@ def _of_one_channel(rows: list[tuple[str, Row]], context: ReadContext) -> list[t
     return [(place, row) for place, row in rows if row["channel"] == chosen]
 
 
-def _rows(text: TextFile, header: Header, context: ReadContext) -> Iterator[tuple[str, Row]]:
+def read_rows(text: TextFile, header: Header, context: ReadContext) -> Iterator[tuple[str, Row]]:
+    """Each row that holds a message, with its place."""
     width = len(header.cells)
     for line, cells in limits.counted(lambda: _filled_rows(text, header), text.size):
         if any(map(str.strip, cells[width:])):
