@@ -9,7 +9,7 @@ import pytest
 from tests.made_up import tangle
 from unbraid.core.engine.encoding.encoder import Encoder
 from unbraid.core.engine.engine import Engine
-from unbraid.core.engine.weights import SHIPPED
+from unbraid.core.engine.folders import SHIPPED
 from unbraid.trainer.corpus import LabelledChat, with_linked_conversations
 from unbraid.trainer.fit import FitSettings
 from unbraid.trainer.linker.train import LinkerRecipe

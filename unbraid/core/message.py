@@ -80,6 +80,11 @@ class Message:
         return self.author_name or self.author
 
     @property
+    def titled_text(self) -> str:
+        """Its text, under its title if it has one."""
+        return f"{self.title}\n{self.text}" if self.title else self.text
+
+    @property
     def in_thread(self) -> bool:
         """Whether it is a reply inside a thread, and not the thread's first message."""
         return self.thread not in (None, self.id)

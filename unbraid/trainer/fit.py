@@ -19,6 +19,7 @@ from unbraid.core.errors import UnbraidError
 Batch = TypeVar("Batch")
 
 _WARM_UP = 0.05
+_SLOW_SHARE = 0.15
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,7 @@ def fit(
     batches: Callable[[np.random.Generator], Sequence[Batch]],
     loss: Callable[[Batch], Tensor],
     score: Callable[[], float] | None = None,
+    slow: nn.Module | None = None,
     checkpoint: Path | None = None,
     identity: str = "",
     title: str = "Training",
@@ -92,6 +94,7 @@ def fit(
         loss: A batch's loss.
         score: The dev score, higher being better; called in eval mode. Without it the last weights
             are kept.
+        slow: A part of the model that is already trained, and so learns at a lower rate.
         checkpoint: A file that is written after each epoch, and resumed from if it exists. A hash
             of the settings, the starting weights and `identity` is added to its name, so that a
             run neither resumes from another's checkpoint nor overwrites it.
@@ -99,8 +102,14 @@ def fit(
         title: The label of the progress bar.
         quiet: Whether to print nothing. Otherwise progress goes to standard error.
     """
+    slow_parameters = [*slow.parameters()] if slow else []
+    slow_ids = set(map(id, slow_parameters))
+    groups = [
+        {"params": [each for each in model.parameters() if id(each) not in slow_ids], "share": 1},
+        {"params": slow_parameters, "share": _SLOW_SHARE},
+    ]
     optimizer = torch.optim.AdamW(
-        model.parameters(), settings.learning_rate, weight_decay=settings.weight_decay
+        groups, settings.learning_rate, weight_decay=settings.weight_decay, fused=True
     )
     console = Console(stderr=True, quiet=quiet, markup=False, highlight=False)
     log, best = EpochLog(), _copy(model)
@@ -151,7 +160,7 @@ def _step(
             "Training diverged: the loss or its gradient is not finite. Lower the learning rate."
         )
     for group in optimizer.param_groups:
-        group["lr"] = rate
+        group["lr"] = rate * group["share"]
     optimizer.step()
     return loss.item()
 

@@ -9,8 +9,9 @@ import torch
 from tests.made_up import say, tangle
 from unbraid.core.engine import engine as engine_module
 from unbraid.core.engine.engine import Engine
+from unbraid.core.engine.folders import SHIPPED
 from unbraid.core.engine.ranking import CONTEXT_BEFORE, ChannelCache, Span
-from unbraid.core.engine.weights import SHIPPED, read_weights, write_weights
+from unbraid.core.engine.weights import read_weights, write_weights
 from unbraid.core.errors import UnbraidError
 
 

@@ -19,6 +19,7 @@ from unbraid.core.engine.encoding.encoder import Encoder
 from unbraid.core.engine.encoding.minilm import HUB_NAME, MiniLM
 from unbraid.core.engine.encoding.multilingual import FILE_NAME, Base, Multilingual
 from unbraid.core.engine.encoding.vocabulary import Vocabulary
+from unbraid.core.engine.folders import SHIPPED, own_or_shipped
 from unbraid.core.engine.grouping import place_in_turn
 from unbraid.core.engine.linker.network import FINALISTS, Linker
 from unbraid.core.engine.ranking import (
@@ -30,7 +31,7 @@ from unbraid.core.engine.ranking import (
     Span,
 )
 from unbraid.core.engine.single_method import score_alone
-from unbraid.core.engine.weights import SHIPPED, fingerprint_of, own_or_shipped
+from unbraid.core.engine.weights import fingerprint_of
 from unbraid.core.errors import UnbraidError
 from unbraid.core.message import Message, Placement
 

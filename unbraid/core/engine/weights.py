@@ -13,12 +13,6 @@ from torch import Tensor
 from unbraid.core.errors import UnbraidError
 
 FORMAT = 1
-SHIPPED = Path(__file__).parents[2] / "model"
-
-
-def own_or_shipped(folder: Path, name: str) -> Path:
-    """A model folder follows the package in the parts that it does not hold."""
-    return folder / name if (folder / name).exists() else SHIPPED / name
 
 
 def fingerprint_of(description: str, tensors: Iterable[Tensor] = ()) -> str:

@@ -12,7 +12,8 @@ from unbraid.core.engine.bicl.kmeans import centroids, elbow, kmeans, silhouette
 from unbraid.core.engine.bicl.layers import BiLSTM, CountPredictor, LearnedMentions, SelfAttention
 from unbraid.core.engine.bicl.settings import BiCLSettings, CountBy
 from unbraid.core.engine.bicl.windows import Windows
-from unbraid.core.engine.weights import SHIPPED, read_weights, write_weights
+from unbraid.core.engine.folders import SHIPPED
+from unbraid.core.engine.weights import read_weights, write_weights
 from unbraid.core.engine.windows import WINDOW
 from unbraid.core.errors import UnbraidError
 

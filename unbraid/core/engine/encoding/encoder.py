@@ -16,7 +16,7 @@ from unbraid.core.engine.bicl import BiCL
 from unbraid.core.engine.encoding.cues import Cues, read_cues
 from unbraid.core.engine.encoding.mentions import name_keys, naming_keys, without_addresses
 from unbraid.core.engine.encoding.minilm import MiniLM
-from unbraid.core.engine.encoding.multilingual import VECTORS, Multilingual, text_of
+from unbraid.core.engine.encoding.multilingual import VECTORS, Multilingual
 from unbraid.core.engine.encoding.vocabulary import Vocabulary
 from unbraid.core.engine.ranking import EncoderName
 from unbraid.core.message import Message
@@ -130,7 +130,7 @@ class Encoder:
 
         fixed = np.zeros(len(messages), self._layout)
         if self.multilingual:
-            fixed["tuned"] = self.multilingual.embed([text_of(each) for each in messages])
+            fixed["tuned"] = self.multilingual.embed([each.titled_text for each in messages])
         fixed["seconds"] = [message.time.timestamp() for message in messages]
         fixed["numbers"] = list(map(_numbers, messages, texts, terms, keys))
         fixed["meaning"] = (127 * F.normalize(meanings, p=torch.inf, dim=1)).round().numpy()

@@ -25,7 +25,6 @@ from unbraid.core.engine.encoding.transformer import (
 )
 from unbraid.core.engine.weights import fingerprint_of, read_weights, write_weights
 from unbraid.core.errors import UnbraidError
-from unbraid.core.message import Message
 
 FILE_NAME = "encoder-multilingual.safetensors"
 MEANING_DIM, ROLE_DIM = 192, 96
@@ -225,11 +224,6 @@ def save_top(top: Top, base: Base, path: Path) -> None:
         else:
             tensors[name] = tensor
     write_weights(path, tensors, {"base": base.fingerprint})
-
-
-def text_of(message: Message) -> str:
-    """What the encoder reads of a message."""
-    return f"{message.title}\n{message.text}" if message.title else message.text
 
 
 def _plain(text: str) -> str:

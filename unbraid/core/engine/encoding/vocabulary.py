@@ -9,7 +9,8 @@ import torch
 from tokenizers import Tokenizer
 from torch import Tensor
 
-from unbraid.core.engine.weights import SHIPPED, read_weights, write_weights
+from unbraid.core.engine.folders import SHIPPED
+from unbraid.core.engine.weights import read_weights, write_weights
 
 MAX_TOKENS = 128
 _MAX_CHARACTERS = 8 * MAX_TOKENS
