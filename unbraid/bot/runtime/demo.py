@@ -2,7 +2,7 @@
 
 import asyncio
 import tempfile
-from collections.abc import AsyncGenerator, Collection, Sequence
+from collections.abc import AsyncGenerator, Collection, Mapping, Sequence
 from contextlib import aclosing
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -11,7 +11,7 @@ from pathlib import Path
 from pydantic import SecretStr
 
 from unbraid.bot.contract.events import Channel, Revision, Space
-from unbraid.bot.contract.platform import Feature, RefusedError, Service
+from unbraid.bot.contract.platform import Feature, RefusedError, Service, Standing, ThreadFilter
 from unbraid.bot.contract.schedule import Recurrence, Schedule
 from unbraid.bot.contract.times import now
 from unbraid.bot.contract.view import View
@@ -115,9 +115,21 @@ class Replay:
         return [_CHANNEL]
 
     async def history(
-        self, channel: Channel, after: datetime, threads: Collection[str] = ()
+        self,
+        channel: Channel,
+        after: datetime,
+        threads: Collection[str] = (),
+        choose: ThreadFilter | None = None,
     ) -> AsyncGenerator[Sequence[Revision], None]:
         yield [Revision(each) for each in self._messages if each.time > after]
+
+    async def older_history(
+        self, channel: Channel, after: datetime, before: datetime
+    ) -> AsyncGenerator[Sequence[Revision], None]:
+        yield [Revision(each) for each in self._messages if after < each.time < before]
+
+    async def read_post(self, channel: Channel, post: str, after: datetime) -> Sequence[Revision]:
+        return []
 
     async def fetch(self, channel: Channel, messages: Sequence[Message]) -> Sequence[Revision]:
         return [Revision(message) for message in messages]
@@ -134,6 +146,20 @@ class Replay:
 
     async def can_post(self, channel: Channel, user: str, *, in_thread: bool = False) -> bool:
         return True
+
+    async def readable_among(self, channels: Sequence[Channel], user: str) -> list[Channel]:
+        return list(channels)
+
+    async def sources_within(self, target: Channel, sources: Sequence[Channel]) -> list[Channel]:
+        return [source for source in sources if source == target]
+
+    async def groups(self, space: Space) -> Mapping[str, str]:
+        return {}
+
+    async def standings(
+        self, channel: Channel, people: Collection[str], patience: float | None = None
+    ) -> Mapping[str, Standing]:
+        return {}
 
     async def audience_within(self, target: Channel, source: Channel) -> bool:
         return target == source

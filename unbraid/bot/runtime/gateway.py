@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 
 from unbraid.bot.commands.router import CommandRouter
 from unbraid.bot.contract.events import (
@@ -18,11 +17,13 @@ from unbraid.bot.contract.events import (
     SpaceConnected,
     SpaceRemoved,
 )
+from unbraid.bot.contract.pace import Chore, in_background
 from unbraid.bot.contract.platform import Platform, StoreUnavailableError
 from unbraid.bot.contract.tasks import Tasks, run_until_first_ends
 from unbraid.bot.contract.times import now
 from unbraid.bot.ingest.backfill import Backfill
 from unbraid.bot.ingest.intake import Intake
+from unbraid.bot.ingest.ticks import LiveTicks
 from unbraid.bot.publishing.outbox import Outbox
 from unbraid.bot.runtime.settings import Settings
 from unbraid.bot.store import Store, ingest, removal
@@ -41,6 +42,7 @@ class Gateway(CommandRouter):
         self._backfill = Backfill(store, platform, settings)
         presenter = Presenter(store, platform, self._backfill, settings)
         self._intake = Intake(store, settings.retention_days, self._backfill.missed)
+        self._ticks = LiveTicks(store, platform, self._intake.write)
         self._outbox = Outbox(store, platform, presenter, self._backfill, settings)
         self._credentials: dict[Space, str] = {}
         super().__init__(store, platform, presenter, self._backfill, settings)
@@ -64,10 +66,8 @@ class Gateway(CommandRouter):
             case ChannelRemoved(place) | SpaceRemoved(place):
                 self._backfill.forget(place)
                 await self._intake.write(event)
-            case Reacted(reaction=reaction) if reaction.is_tick and reaction.count:
-                by_manager = await self._platform.can_manage(event.channel, reaction.person)
-                reaction = replace(reaction, by_manager=by_manager)
-                await self._intake.write(replace(event, reaction=reaction))
+            case Reacted():
+                await self._ticks.take(event)
             case _:
                 await self._intake.write(event)
 
@@ -84,7 +84,7 @@ class Gateway(CommandRouter):
         connection = tasks.start(self._platform.run(self))
         chores = tasks.start(
             run_until_first_ends(
-                self._outbox.run(),
+                self._send_posts(),
                 self._backfill.run(),
                 self._intake.retry_removals(),
                 self._watch_redis(),
@@ -99,7 +99,12 @@ class Gateway(CommandRouter):
             chores.cancel()
             await asyncio.wait([chores])
             await tasks.drain(0)
+            await self._ticks.drain()
             await self._intake.drain()
+
+    async def _send_posts(self) -> None:
+        with in_background(Chore(waiters=1)):
+            await self._outbox.run()
 
     async def _record_credentials(self) -> None:
         """Those that Redis does not take wait for the next look at it."""

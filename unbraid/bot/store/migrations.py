@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from unbraid.bot.contract.events import Channel
 from unbraid.bot.contract.times import stamp
-from unbraid.bot.store import posts, queue, reactions, reading, scripts, search_index
+from unbraid.bot.store import posts, queue, reactions, reading, scripts, search_index, secrets
 from unbraid.bot.store.connection import Store
 from unbraid.bot.store.keys import key
 from unbraid.bot.store.records import unpack_message
@@ -49,5 +49,6 @@ STEPS: dict[int, tuple[Step, ...]] = {
     2: (
         list_every_speaker,
         reactions.bound_reactions,
+        secrets.take_back_secrets,
     ),
 }
