@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from unbraid.cli import serve, setup
+from unbraid.cli import backup, serve, setup
 from unbraid.cli.env_file import apply_env_file
 from unbraid.cli.search import search
 from unbraid.cli.train import evaluate, train, train_reader
@@ -18,6 +18,7 @@ app.command()(untangle)
 app.command()(search)
 app.add_typer(setup.commands)
 app.add_typer(serve.commands)
+app.add_typer(backup.commands)
 app.command()(train)
 app.command()(train_reader)
 app.command()(evaluate)

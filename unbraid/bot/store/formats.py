@@ -33,7 +33,7 @@ async def read_format(store: Store) -> tuple[int, int]:
     """The data's format, and how many steps from it are done. Refuses a newer format."""
     found = await store.call("GET", FORMAT_KEY)
     if found is None:
-        return (1 if await _all_channels(store) else FORMAT), 0
+        return (1 if await all_channels(store) else FORMAT), 0
     text = found.decode(errors="replace")
     parts = re.fullmatch(r"([1-9]\d*)(?:\+(\d+))?", text)
     if parts is None or (int(parts[1]) >= FORMAT and text != str(FORMAT)):
@@ -82,14 +82,14 @@ async def _migrate(store: Store, lock: Lock) -> None:
         for number, step in enumerate(STEPS[version][done:], done):
             await lock.reacquire()
             await store.call("SET", FORMAT_KEY, f"{version}+{number}")
-            for channel in await _all_channels(store):
+            for channel in await all_channels(store):
                 await step(store, channel)
         version, done = version + 1, 0
         await lock.reacquire()
         await store.call("SET", FORMAT_KEY, version)
 
 
-async def _all_channels(store: Store) -> list[Channel]:
+async def all_channels(store: Store) -> list[Channel]:
     """From the store's own lists, as `SCAN` can miss keys while a cluster reshards."""
     channels = {channel for channel, _ in await UPKEEP.due(store, NEVER)}
     for space in {channel.space for channel in channels}:

@@ -45,13 +45,13 @@ class Key:
         words: Whether that is people's words, or anything made from them.
         per: If there is one such key for each of several things, such as people, which things.
         carried: Whether it is copied when its channel gets a new id, as nothing could make it
-            again. It must then be a hash or a sorted set.
-        saved: Whether a backup has it, as the platform could not give it back. Likewise.
+            again. It must then be a hash, a set or a sorted set.
+        saved: Whether a backup has it as it is, as the platform could not give it back. Likewise.
         text: The Lua function that takes a message out of it when its text changes or goes.
         message: The one that does so only when the message goes.
         person: The one that takes a person out of it, at `forget` and `optout`.
 
-    These run in the table's order, and are given the id, the key, and a message's decoded record.
+    These run in the table's order, and are given the id, the key, and for `text` the message.
     A person's is given a cursor instead, and returns the next one for as long as it has more to do.
     `lua/prelude/redis.lua` has a function for each plain shape of key.
     """
@@ -134,12 +134,14 @@ KEYS = (
     Key("channel", "model_turn", Erased.BY_ITSELF, "that a worker is waiting for the model"),
     # People's corrections
     Key("channel", "pins", Erased.WITH_MESSAGE, "where people put messages", carried=True,
-        message="drop_field"),
-    Key("channel", "regroupings", Erased.WHEN_OFF, "how to undo a move", carried=True),
+        saved=True, message="drop_field"),
+    Key("channel", "regroupings", Erased.WHEN_OFF, "how to undo a move", carried=True, saved=True),
     Key("channel", "notes", Erased.WITH_MESSAGE, "titles and marks", words=True, carried=True,
-        message="pass_on_note", person="drop_from_notes"),
+        saved=True, message="pass_on_note", person="drop_from_notes"),
     Key("channel", "chosen", Erased.WITH_MESSAGE, "the answers that notes name", carried=True,
-        message="drop_chosen_answer"),
+        saved=True, message="drop_chosen_answer"),
+    Key("channel", "restored", Erased.WHEN_OFF, "the times of ids that a backup had corrections of",
+        carried=True),
     # Publishing
     Key("channel", "schedules", Erased.WHEN_OFF, "digest schedules"),
     Key("channel", "posts", Erased.AFTER_REMOVAL, "what each public post is about"),
@@ -155,10 +157,10 @@ KEYS = (
     Key("space", "secret", Erased.NEVER, "the key of the hashes that replace people's ids"),
     Key("space", "credential", Erased.ON_REMOVAL, "a hash of its token"),
     Key("space", "caught_up", Erased.ON_REMOVAL, "when each person last caught up",
-        person="drop_field"),
+        saved=True, person="drop_field"),
     Key("space", "catch_ups", Erased.ON_REMOVAL, "each person's catch-ups and their channels",
         saved=True, person="drop_catch_up_periods"),
-    Key("space", "welcomed", Erased.ON_REMOVAL, "the people who have had the welcome"),
+    Key("space", "welcomed", Erased.ON_REMOVAL, "the people who have had the welcome", saved=True),
     Key("space", "notices", Erased.ON_REMOVAL, "what to tell each person at their next command"),
     Key("space", "mentioned", Erased.BY_ITSELF, "a mention that was answered", per="message"),
     Key("space", "requests", Erased.BY_ITSELF, "a person's requests this minute", per="person"),
@@ -200,6 +202,14 @@ def declared_for(kind: str) -> dict[str, Key]:
 def prefix(owner: Owner) -> str:
     """The braces are a hash tag, so that a cluster keeps all of an owner's keys in one slot."""
     return f"unbraid:{{{owner}}}:"
+
+
+def owner_of(name: str) -> Owner:
+    """The owner of a key with a full name."""
+    owner = name.partition("{")[2].partition("}")[0]
+    if owner.count(":") == 2:
+        return Channel.parse(owner)
+    return Space(*owner.split(":")) if ":" in owner else owner
 
 
 def key(owner: Owner, name: str, subject: str = "") -> str:

@@ -11,6 +11,7 @@ from unbraid.bot.contract.events import Channel
 from unbraid.bot.contract.times import now
 from unbraid.bot.store import ingest, posts, queue, reading, removal, schedules
 from unbraid.bot.store.connection import Store
+from unbraid.bot.store.copying import add_entries, read_entries
 from unbraid.bot.store.keys import declared_for, key
 from unbraid.bot.store.records import unpack_revision
 from unbraid.bot.store.state import SETTINGS, read_state, set_state
@@ -62,7 +63,7 @@ async def _move_posts(store: Store, old: Channel, new: Channel) -> None:
 async def _move_messages(store: Store, old: Channel, new: Channel, retention_days: int) -> None:
     for name, declared in declared_for("channel").items():
         if declared.carried:
-            await _merge(store, key(old, name), key(new, name))
+            await add_entries(store, new, name, await read_entries(store, old, name))
     records = [record async for record in store.scan(key(old, "messages"))]
     for chunk in ingest.chunks(records):
         revisions = [unpack_revision(json.loads(record)) for record in chunk]
@@ -71,17 +72,6 @@ async def _move_messages(store: Store, old: Channel, new: Channel, retention_day
         ids = [revision.message.id for revision in revisions]
         held = await reading.read_messages(store, new, ids)
         await ingest.delete(store, new, sorted({*ids} - held.keys()), missing=True)
-
-
-async def _merge(store: Store, source: str, target: str) -> None:
-    """Add what a hash or a sorted set has and another lacks."""
-    if await store.call("TYPE", source) == b"zset":
-        entries = await store.call("ZRANGE", source, 0, -1, "WITHSCORES")
-        for member, score in zip(entries[::2], entries[1::2], strict=True):
-            await store.call("ZADD", target, "NX", score, member)
-    else:
-        for field, value in (await store.call("HGETALL", source)).items():
-            await store.call("HSETNX", target, field, value)
 
 
 async def _retarget(store: Store, channel: Channel, old: Channel, new: Channel) -> None:

@@ -17,6 +17,10 @@ remove_some(ids, function(id)
     if call('ZSCORE', waiting, id) then call('ZADD', K.expired_open, time, time) end
   end
 end)
+if #ids == 0 then
+  ids = call('ZRANGEBYSCORE', K.restored, '-inf', cutoff, 'LIMIT', 0, 100)
+  remove_some(ids, function() end)
+end
 -- The queue counts those that expired in the last 30 days.
 call('ZREMRANGEBYSCORE', K.expired_open, '-inf', string.format('%.0f', cutoff - 30 * 86400e6))
 

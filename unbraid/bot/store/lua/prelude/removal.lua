@@ -18,6 +18,7 @@ local function remove_some(ids, before)
       mark_changed(id, message.time)
       bytes = bytes + #record
     end
+    if call('ZREM', K.restored, id) == 1 then erase('message', {id = id}) end
     if bytes > 12000 then return at end
   end
   return #ids
