@@ -1,7 +1,7 @@
 """Chats with their items labelled: `NAME.jsonl`, and `NAME.items` beside it."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
@@ -37,6 +37,7 @@ class ItemChat:
 
     Variations of one chat share its `name`, so that they fall on the same side of a split. One that
     is not `complete` has labels for only some items, and teaches only what their outcomes are.
+    Only a made-up one knows the true `conversation_of` each message.
     """
 
     name: str
@@ -44,6 +45,7 @@ class ItemChat:
     labels: tuple[ItemLabel, ...]
     placements: tuple[Placement, ...] = ()
     complete: bool = True
+    conversation_of: Mapping[str, str] = field(default_factory=dict)
 
 
 def find_item_files(paths: Iterable[Path]) -> list[Path]:
@@ -73,9 +75,9 @@ def _read_label(line: str, ids: set[str], where: str) -> ItemLabel:
         label = ItemLabel.model_validate_json(line)
     except ValidationError as error:
         fault = error.errors()[0]
-        field = fault["loc"][0] if fault["loc"] else "not a label"
+        part = fault["loc"][0] if fault["loc"] else "not a label"
         raise UnbraidError(
-            f"{where}: {field}: {fault['msg']}. docs/training.md shows the format."
+            f"{where}: {part}: {fault['msg']}. docs/training.md shows the format."
         ) from error
     if label.kind == "ask" and label.status in (None, "discussion"):
         raise UnbraidError(f"{where}: give the ask a status: unanswered, answered or solved.")

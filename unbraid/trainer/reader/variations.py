@@ -60,7 +60,7 @@ def as_fragments(chat: ItemChat) -> ItemChat:
     for conversation in conversations(chat.messages, chat.placements):
         size = len(conversation.messages)
         kept = conversation.messages[: chance.choice([size, chance.randint(1, min(size, 6))])]
-        own_labels = _labels_within(chat, kept, whole=len(kept) == size)
+        own_labels = labels_within(chat, kept, whole=len(kept) == size)
         if own_labels is None or len(kept) > _LONGEST_FRAGMENT or chance.random() > _FRAGMENT_SHARE:
             continue
         start = messages[-1].time + timedelta(seconds=2 * LONGEST_SILENCE) if messages else None
@@ -74,7 +74,7 @@ def as_fragments(chat: ItemChat) -> ItemChat:
     return ItemChat(chat.name, tuple(messages), tuple(labels), tuple(placements))
 
 
-def _labels_within(
+def labels_within(
     chat: ItemChat, kept: Sequence[Message], *, whole: bool
 ) -> list[ItemLabel] | None:
     """The labels as they stand if only these messages exist, or None if that cannot be known."""
@@ -90,6 +90,9 @@ def _labels_within(
         status = label.status
         if label.kind == "talk" and not whole:
             return None
+        # The asker's later words may be what opened it again, or what a later answer is to.
+        if not whole and replied and len(opening) < len(label.opening):
+            return None
         if label.kind == "ask" and not outcome:
             if replied and (label.settled or not whole):
                 return None
@@ -101,5 +104,7 @@ def _labels_within(
             elif not whole:
                 return None
         changes = {"opening": opening, "outcome": outcome, "status": status}
+        if status == "unanswered" and not replied:
+            changes["waiting_on"] = "helpers"
         labels.append(label.model_copy(update=changes))
     return labels
