@@ -12,6 +12,9 @@ rate there is its rate on whole files.
 
 Steady: messages arrive at random moments, whatever the service does, and twice a second somebody
 asks `/untangle` in one of the 100 busiest channels.
+
+Floods: an alerts channel and a storm of reactions, each at every size of `--floods`. A size counts
+the alerts, and there are a fifth as many reactions.
 """
 
 import argparse
@@ -27,6 +30,7 @@ from pathlib import Path
 
 from benchmarks.service import verdict, watching
 from benchmarks.service.bare import Bare, cpu_seconds_of
+from benchmarks.service.floods import Floods
 from benchmarks.service.installation import Installation, installed
 from benchmarks.service.processes import cpu_seconds, megabytes
 from benchmarks.service.traffic import Cast, Room, made_up, script
@@ -159,6 +163,9 @@ async def run(lines: Sequence[Message], engine: Engine, options: argparse.Namesp
         rooms = [
             Room(cast, f"room-{at}", script(lines, at * step)) for at in range(options.channels)
         ]
+        flooded = {}
+        for size in options.floods:
+            flooded[size] = [Room(cast, f"{name}-{size}", script(lines, 0)) for name in "ab"]
         async with installed([chat], {}) as installation:
             store, load = installation.store, Load(installation, rooms, engine)
 
@@ -187,6 +194,11 @@ async def run(lines: Sequence[Message], engine: Engine, options: argparse.Namesp
                 )
             )
 
+            floods = Floods(installation, quiet=rooms[0])
+            for size, (alerting, cheering) in flooded.items():
+                await floods.alerts(alerting, size)
+                await floods.reactions(cheering, size // 5)
+
 
 def _wave(text: str) -> tuple[int, int]:
     count, _, size = text.partition("x")
@@ -206,6 +218,7 @@ def main() -> None:
         "--rates", type=float, nargs="*", default=[12, 116], help="steady messages a second"
     )
     parser.add_argument("--seconds", type=float, default=60, help="for each steady rate")
+    parser.add_argument("--floods", type=int, nargs="*", default=[1000, 10_000], metavar="SIZE")
     options, settings = parser.parse_args(), Settings()
     spoken = [
         each for path in options.chats for each in read_chat(path).messages if each.text.strip()
