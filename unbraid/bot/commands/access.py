@@ -6,20 +6,24 @@ from unbraid.bot.commands.errors import DeclinedError
 from unbraid.bot.contract.events import Channel
 from unbraid.bot.contract.view import ChannelName, Code
 from unbraid.bot.store import ingest
+from unbraid.bot.store.staff import is_staff, read_staff
 from unbraid.bot.store.state import read_state
 
 _MANAGERS = "on Slack an admin or its creator, on Discord anyone with Manage Channels."
+_WHO_IS_STAFF = (Code("/untangle settings"), " says who they are.")
 
 
 async def check_access(context: RequestContext, access: Access) -> None:
     """Decline the request unless all that its handler declared holds."""
-    if access & (Access.READ | Access.MANAGE):
+    if access & (Access.READ | Access.MANAGE | Access.STAFF):
         await _require_reader(context)
     if Access.MANAGE in access:
         await _require_manager(context)
         await ingest.register(context.store, context.channel)
     if Access.CHANNEL_ON in access:
         await _require_on(context)
+    if Access.STAFF in access and not await is_by_staff(context):
+        raise DeclinedError("That is for this channel's staff. ", *_WHO_IS_STAFF)
     if Access.WRITE in access:
         await require_writer(context, context.channel)
     if Access.WRITE_IN_THREAD in access:
@@ -41,12 +45,26 @@ async def require_writer(
         )
 
 
+async def is_by_staff(context: RequestContext) -> bool:
+    """Whether the request comes from one of its channel's staff."""
+    return await is_staff(context.store, context.platform, context.channel, context.person)
+
+
+async def require_closer(context: RequestContext, asker: str) -> None:
+    """Where staff are named, only they and its asker may close a question."""
+    is_named = (await read_staff(context.store, context.channel)).named
+    if is_named and context.person != asker and not await is_by_staff(context):
+        refusal = "Only its asker and this channel's staff can close a question. "
+        raise DeclinedError(refusal, *_WHO_IS_STAFF)
+
+
 async def _require_corrector(context: RequestContext) -> None:
     state = await read_state(context.store, context.channel)
-    if state.managers_correct and not await context.platform.can_manage(
-        context.channel, context.person
-    ):
-        raise DeclinedError(f"This channel keeps corrections to those who manage it: {_MANAGERS}")
+    if not state.managers_correct or await is_by_staff(context):
+        return
+    if not await context.platform.can_manage(context.channel, context.person):
+        refusal = "This channel keeps corrections to its staff and those who manage it: "
+        raise DeclinedError(refusal + _MANAGERS)
 
 
 async def _require_reader(context: RequestContext) -> None:

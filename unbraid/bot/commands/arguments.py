@@ -32,3 +32,6 @@ def on_or_off(description: str) -> Argument:
 def channel_choice(description: str) -> Argument:
     """An optional channel, whose value is its id."""
     return Argument("channel", description, lambda text, _: text, required=False, is_channel=True)
+
+
+ONLY_CHANNEL = channel_choice("Only this channel")

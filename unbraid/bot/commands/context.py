@@ -12,10 +12,12 @@ from unbraid.bot.contract.platform import GoneError, Platform, PlatformError, Re
 from unbraid.bot.contract.service_settings import ServiceSettings
 from unbraid.bot.contract.view import ChannelName, Inline, Line, line, notice
 from unbraid.bot.ingest.backfill import Backfill
-from unbraid.bot.reach import find_reach
-from unbraid.bot.store import Store, model_queue, queue
+from unbraid.bot.reach import find_reach, followed_among
+from unbraid.bot.store import Store, catch_ups, model_queue, queue
 from unbraid.bot.store.connection import STORE_ERRORS
+from unbraid.bot.store.state import read_state
 from unbraid.bot.telemetry import metrics
+from unbraid.bot.views.gaps import Gaps, downtime_of, gap_lines
 from unbraid.bot.views.presenter import Presenter
 
 PATIENCE_SECONDS = 120
@@ -52,6 +54,11 @@ class RequestContext:
         """The asker's id."""
         return self.request.user
 
+    @property
+    def here(self) -> Channel:
+        """Where they ask."""
+        return self.request.channel
+
     def usual_start(self, present: datetime) -> datetime:
         """A week ago, or as far back as history is read and kept if that is less."""
         days = min(7, self.settings.backfill_days, self.settings.retention_days)
@@ -59,7 +66,8 @@ class RequestContext:
 
     def add_caveat(self, *words: Inline | str, passing: bool = True) -> None:
         """Admit a gap, whose cause is `passing` unless someone has to mend it."""
-        self.caveats.append(line(*words))
+        if line(*words) not in self.caveats:
+            self.caveats.append(line(*words))
         self.is_partial |= passing
 
     async def readable_channels(self) -> list[Channel]:
@@ -72,6 +80,16 @@ class RequestContext:
                 )
             self._readable = reach.channels
         return self._readable
+
+    async def unmuted_channels(self) -> list[Channel]:
+        """Those of them that the asker has not muted."""
+        choices = await catch_ups.read_state(self.store, self.channel.space, self.person)
+        return [each for each in await self.readable_channels() if each.id not in choices.muted]
+
+    async def followed_channels(self) -> list[Channel]:
+        """Those of them that the asker follows."""
+        readable = await self.readable_channels()
+        return await followed_among(self.store, self.platform, readable, self.person)
 
     async def show_progress(self, text: str) -> None:
         """Say once that work is under way."""
@@ -102,6 +120,15 @@ class RequestContext:
             )
         finally:
             work.cancel()
+        await self._admit_downtime([channel for channel, _ in periods])
+
+    async def _admit_downtime(self, channels: Sequence[Channel]) -> None:
+        gaps = []
+        for channel in channels:
+            state = await read_state(self.store, channel)
+            gaps.append(Gaps(channel.id, downtime=downtime_of(state)))
+        for caveat in gap_lines(gaps):
+            self.add_caveat(*caveat)
 
     async def _read_and_settle(
         self, channel: Channel, since: datetime | None, *, alone: bool

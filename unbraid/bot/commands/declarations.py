@@ -26,6 +26,8 @@ class Access(Flag):
     # The asker can post where they asked, which may be another channel.
     POST_HERE = auto()
     CHANNEL_ON = auto()
+    # The asker is one of the channel's staff.
+    STAFF = auto()
 
     VIEW = READ | CHANNEL_ON
     CORRECT = VIEW | WRITE | MAY_CORRECT
@@ -107,11 +109,15 @@ class Command:
 
 @dataclass(frozen=True, slots=True)
 class ButtonVerb:
-    """What buttons and options with this verb do. A `prompt` is a dialog to show first."""
+    """What controls with this verb do.
+
+    A `prompt` is a dialog to show first. A verb that `takes_person` is that of a `PersonPicker`.
+    """
 
     name: str
     access: Access
     prompt: Prompt | None
+    takes_person: bool
     handler: Handler
 
 
@@ -148,13 +154,13 @@ def command(
 
 
 def button(
-    verb: str, *, access: Access, prompt: Prompt | None = None
+    verb: str, *, access: Access, prompt: Prompt | None = None, takes_person: bool = False
 ) -> Callable[[Handler], ButtonVerb]:
-    """Declare a handler that takes the context, the action and, after a prompt, what was typed.
+    """Declare a handler that takes the context, the action, and what was typed or picked.
 
     A verb is in posts that people may click years from now, so it is never renamed.
     """
-    return lambda handler: ButtonVerb(verb, access, prompt, handler)
+    return lambda handler: ButtonVerb(verb, access, prompt, takes_person, handler)
 
 
 def message_menu(

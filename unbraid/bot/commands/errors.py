@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from unbraid.bot.contract.view import Inline, Line, Section, View, line
+from unbraid.bot.contract.view import Code, Inline, Line, Section, View, line
 
 
 class DeclinedError(Exception):
@@ -11,6 +11,12 @@ class DeclinedError(Exception):
     def __init__(self, *reason: Inline | str, hints: Sequence[Line] = ()) -> None:
         super().__init__("declined")
         self.view = View("", (Section((line(*reason), *hints)),))
+
+
+def no_longer_works(control: str = "button") -> DeclinedError:
+    """For a control that this version does not know."""
+    advice = (Code("/untangle list"), ".")
+    return DeclinedError(f"That {control} no longer works. Start again with ", *advice)
 
 
 class BadArgumentError(Exception):

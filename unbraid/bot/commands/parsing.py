@@ -1,24 +1,37 @@
 """From what people type after `/untangle` to a command and its values."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 
 from unbraid.bot.commands.declarations import Argument, Command, ParsingContext
 from unbraid.bot.commands.errors import BadArgumentError, DeclinedError
-from unbraid.bot.commands.periods import starts_a_period
+from unbraid.bot.commands.periods import parse_period, starts_a_period
+from unbraid.bot.contract.query import ID
+from unbraid.bot.contract.times import NEVER
 from unbraid.bot.contract.view import Inline, Quote
+from unbraid.core.items.parsing import parse
+from unbraid.core.message import Message
 
-_CHANNEL = re.compile(r"<#([A-Za-z0-9]{1,32})(?:\|[^<>]{0,100})?>")
+CHANNEL = re.compile(rf"<#({ID})(?:\|[^<>]{{0,100}})?>")
 _DEFAULT_COMMAND = "list"
-_LONGEST_PERIOD_WORDS = 3
+_SEARCH = "search"
+_ANY_TIME = ParsingContext(NEVER, None, 1)
+# Up to so many words, what is nearly a command or a period is a slip, and no search.
+_LONGEST_SLIP = 4
+_LONGEST_MISTYPED_PERIOD = 2
 
 
 def split_line(text: str, commands: Mapping[str, Command]) -> tuple[Command, dict[str, str]]:
-    """The command that a typed line names, and the text of each argument that it gives."""
+    """The command that a typed line names, and the text of each argument that it gives.
+
+    Words that are no command are a search.
+    """
     words = text.split()
-    if not words or starts_a_period(words[0]):
+    if not words or _is_period(words):
         words.insert(0, _DEFAULT_COMMAND)
+    elif _is_search(words, commands):
+        words.insert(0, _SEARCH)
     two_words = " ".join(words[:2]).lower()
     first_word = words[0].lower()
     command = commands.get(two_words) or commands.get(first_word)
@@ -29,12 +42,36 @@ def split_line(text: str, commands: Mapping[str, Command]) -> tuple[Command, dic
 
 
 def is_command(text: str, commands: Mapping[str, Command]) -> bool:
-    """Whether some words begin like a command, and not like a remark to the bot."""
+    """Whether words to the bot are a command or a question to look up, and not a remark."""
     words = text.lower().split()
     if not words:
         return False
     is_named = any(name.split()[0] == words[0] for name in commands)
-    return is_named or (starts_a_period(words[0]) and len(words) <= _LONGEST_PERIOD_WORDS)
+    parsed = parse(Message("", NEVER, "", text), {})
+    return is_named or _is_period(words) or (parsed.asks and bool(parsed.terms))
+
+
+def _is_period(words: Sequence[str]) -> bool:
+    if not starts_a_period(words[0]):
+        return False
+    try:
+        parse_period(" ".join(words), _ANY_TIME)
+    except BadArgumentError:
+        return len(words) <= _LONGEST_MISTYPED_PERIOD
+    return True
+
+
+def _is_search(words: Sequence[str], commands: Mapping[str, Command]) -> bool:
+    """A question is one, even if it starts with the name of a command."""
+    first_word = words[0].lower()
+    if first_word == _SEARCH:
+        return False
+    if len(words) > 2 and words[-1].endswith(("?", "？")):
+        return True
+    first_words = {name.split()[0] for name in commands}
+    if first_word in first_words:
+        return False
+    return len(words) > _LONGEST_SLIP or not get_close_matches(first_word, first_words, 1, 0.8)
 
 
 def _split_arguments(command: Command, text: str) -> dict[str, str]:
@@ -43,9 +80,9 @@ def _split_arguments(command: Command, text: str) -> dict[str, str]:
     for argument in command.arguments:
         if not argument.is_channel:
             continue
-        if found := _CHANNEL.search(text):
+        if found := CHANNEL.search(text):
             given[argument.name] = found[1]
-            before = re.sub(r"\b(?:to|in) $", "", text[: found.start()])
+            before = re.sub(r"\b(?:to|in|for|of) $", "", text[: found.start()])
             text = f"{before.strip()} {text[found.end() :].strip()}".strip()
         elif any(word.startswith("#") for word in text.split()):
             raise _mistake(command, "Pick the channel from the list that opens as you type #.")

@@ -8,18 +8,16 @@ from functools import partial
 from redis.exceptions import ResponseError
 
 from unbraid.bot.commands import greeting, parsing
-from unbraid.bot.commands.access import check_access
 from unbraid.bot.commands.catalogue import CATALOGUE
 from unbraid.bot.commands.context import RequestContext
-from unbraid.bot.commands.declarations import ParsingContext
+from unbraid.bot.commands.dispatch import run_click, run_command, run_line, run_menu
 from unbraid.bot.commands.errors import DeclinedError
-from unbraid.bot.contract.events import Channel
 from unbraid.bot.contract.platform import Mention, Platform, PlatformError, RefusedError, Request
 from unbraid.bot.contract.query import Action, Query
 from unbraid.bot.contract.service_settings import ServiceSettings
 from unbraid.bot.contract.tasks import Tasks
 from unbraid.bot.contract.times import now
-from unbraid.bot.contract.view import Code, Prompt, View, notice
+from unbraid.bot.contract.view import Prompt, View, notice
 from unbraid.bot.ingest.backfill import Backfill
 from unbraid.bot.store import Store, greetings, posts, reading
 from unbraid.bot.store.connection import STORE_ERRORS
@@ -29,7 +27,7 @@ from unbraid.bot.telemetry import metrics
 from unbraid.bot.views.presenter import Presenter
 
 MAX_REQUESTS = 200
-# Past this many requests in a minute, a person's mentions get no public reply.
+# Past this many mentions in a minute, a person gets no public reply.
 _PUBLIC_REPLIES = 3
 
 _Dispatch = Callable[[RequestContext], Awaitable[View]]
@@ -59,15 +57,15 @@ class CommandRouter:
         self._tasks = Tasks()
 
     async def command(self, request: Request, text: str) -> None:
-        await self._take(request, partial(_dispatch_line, text))
+        await self._take(request, partial(run_line, text))
 
     async def command_with_options(
         self, request: Request, name: str, options: Mapping[str, str]
     ) -> None:
-        await self._take(request, partial(_dispatch_command, name, options))
+        await self._take(request, partial(run_command, name, options))
 
     async def message_menu(self, request: Request, name: str, message_id: str) -> None:
-        await self._take(request, partial(_dispatch_menu, name, message_id))
+        await self._take(request, partial(run_menu, name, message_id))
 
     async def welcome(self, request: Request) -> None:
         await self._take(request, greeting.welcome)
@@ -85,7 +83,7 @@ class CommandRouter:
 
     async def _reply_in_public(self, mention: Mention, *, is_command: bool) -> None:
         store, channel = self._store, mention.channel
-        made = await reading.count_request(store, channel.space, mention.person)
+        made = await reading.count_request(store, channel.space, f"{mention.person}.mentions")
         if made > _PUBLIC_REPLIES or (await read_state(store, channel)).off:
             return
         query = Query("prompt" if is_command else "welcome", message=mention.message)
@@ -98,7 +96,7 @@ class CommandRouter:
         return verb.prompt if verb else None
 
     async def act(self, request: Request, action: str, text: str = "") -> None:
-        await self._take(request, partial(_dispatch_click, action, text))
+        await self._take(request, partial(run_click, action, text))
 
     async def drain(self) -> None:
         """Finish the requests in hand."""
@@ -110,49 +108,6 @@ class CommandRouter:
             return
         context = self._new_context(request, request.channel)
         await asyncio.wait([self._tasks.start(_answer(context, dispatch))])
-
-
-async def _dispatch_line(text: str, context: RequestContext) -> View:
-    command, given = parsing.split_line(text, CATALOGUE.commands)
-    return await _dispatch_command(command.name, given, context)
-
-
-async def _dispatch_command(name: str, given: Mapping[str, str], context: RequestContext) -> View:
-    command = CATALOGUE.commands.get(name)
-    if command is None:
-        raise _no_longer_works("command")
-    parsing_context = ParsingContext(
-        now(), context.request.timezone, context.settings.retention_days
-    )
-    values = parsing.parse_values(command, given, parsing_context)
-    await check_access(context, command.access)
-    return await command.handler(context, **values)
-
-
-async def _dispatch_menu(name: str, message_id: str, context: RequestContext) -> View:
-    menu = CATALOGUE.message_menus.get(name)
-    if menu is None:
-        raise _no_longer_works("menu")
-    await check_access(context, menu.access)
-    return await menu.handler(context, message_id)
-
-
-async def _dispatch_click(packed: str, text: str, context: RequestContext) -> View:
-    action = Action.parse(packed)
-    if action is None or action.verb not in CATALOGUE.verbs:
-        raise _no_longer_works("button")
-    verb = CATALOGUE.verbs[action.verb]
-    context.channel = Channel(context.request.channel.space, action.channel)
-    await check_access(context, verb.access)
-    if verb.prompt:
-        return await verb.handler(context, action, text)
-    return await verb.handler(context, action)
-
-
-def _no_longer_works(control: str) -> DeclinedError:
-    return DeclinedError(
-        f"That {control} no longer works. Start again with ", Code("/untangle list"), "."
-    )
 
 
 async def _answer(context: RequestContext, dispatch: _Dispatch) -> None:

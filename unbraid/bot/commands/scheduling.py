@@ -79,7 +79,7 @@ async def check_target(context: RequestContext, target: Channel) -> None:
         )
     if target != source:
         await require_writer(context, target)
-        if not await context.platform.audience_within(target, source):
+        if not await context.platform.sources_within(target, [source]):
             raise DeclinedError(AUDIENCE_REFUSAL)
     joined = await context.platform.channels(source.space)
     for channel in (source, target):

@@ -9,7 +9,9 @@ from unbraid.bot.commands.declarations import ParsingContext
 from unbraid.bot.commands.errors import BadArgumentError
 from unbraid.bot.contract.view import Code, Quote
 
-_OFFSET = re.compile(r"(?:utc|gmt)?([+-])([0-9]{1,2})(?::?00)?")
+_OFFSET = re.compile(r"(?:utc|gmt)?([+-])([0-9]{1,2})(?:[:.]?(00|30|45)|[.,](5|75))?")
+_FRACTIONS = {"5": "30", "75": "45"}
+_FURTHEST_HOURS = {"+": 14, "-": 12}
 # People write these all year for a zone that has daylight saving.
 _ABBREVIATIONS = {
     **dict.fromkeys(("et", "est", "edt", "eastern"), "America/New_York"),
@@ -33,12 +35,10 @@ def known_zone(name: str | None) -> str | None:
 
 
 def parse_zone(text: str, _: ParsingContext) -> str:
-    """The database's name for a zone, a city, a whole-hour offset or a clear abbreviation."""
+    """A `Recurrence.zone`, from a zone's name, a city, an offset or a clear abbreviation."""
     typed = text.lower().removeprefix("in ").removesuffix(" time").replace("−", "-")[:60]
-    if offset := _OFFSET.fullmatch(typed.replace(" ", "")):
-        # The database's signs are the other way round: Etc/GMT-2 is two hours ahead of UTC.
-        sign = "-" if offset[1] == "+" else "+"
-        typed = f"etc/gmt{sign}{int(offset[2])}"
+    if offset := _parse_offset(typed.replace(" ", "")):
+        return offset
     typed = typed.replace(" ", "_")
     if zone := _ABBREVIATIONS.get(typed) or known_zone(typed):
         return zone
@@ -50,6 +50,17 @@ def parse_zone(text: str, _: ParsingContext) -> str:
     if meant := cities or _misspelt(typed):
         raise BadArgumentError(*refusal, "Did you mean ", Code(meant[0]), "?")
     raise BadArgumentError(*refusal, "Name your nearest large city, as Continent/City.")
+
+
+def _parse_offset(typed: str) -> str | None:
+    found = _OFFSET.fullmatch(typed)
+    if not found:
+        return None
+    sign, hours, minutes = found[1], int(found[2]), found[3] or _FRACTIONS.get(found[4], "00")
+    if minutes != "00":
+        return f"{sign}{hours:02}:{minutes}" if hours < _FURTHEST_HOURS[sign] else None
+    # The database's signs are the other way round: Etc/GMT-2 is two hours ahead of UTC.
+    return known_zone(f"etc/gmt{'-' if sign == '+' else '+'}{hours}")
 
 
 def _misspelt(typed: str) -> list[str]:

@@ -1,33 +1,15 @@
 """What a list, a post or a button is about. It names messages and times, and never holds text."""
 
+import re
 from base64 import urlsafe_b64decode, urlsafe_b64encode
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
 
 from unbraid.bot.contract.times import EPOCH, NEVER, moment, stamp
 
-Kind = Literal[
-    "list",
-    "unanswered",
-    "my unanswered",
-    "queue",
-    "my queue",
-    "people",
-    "digest",
-    "open digest",
-    "reminder",
-    "catchup",
-    "recap",
-    "conversation",
-    "thread",
-    "link",
-    "suggestion",
-    "welcome",
-    "prompt",
-]
-# These letters are in buttons that people may click years from now.
-_LETTERS: dict[Kind, str] = {
+# A kind of page stands in a button as its letter, or else as its own name, which must then be
+# short. These letters are in buttons that people may click years from now.
+_LETTERS = {
     "list": "l",
     "unanswered": "u",
     "my unanswered": "m",
@@ -37,7 +19,11 @@ _LETTERS: dict[Kind, str] = {
     "digest": "d",
     "catchup": "c",
     "recap": "r",
+    "channel recap": "h",
 }
+_KINDS = {letter: kind for kind, letter in _LETTERS.items()}
+# The id of a channel or a person, as `Space` describes it.
+ID = r"[^\s:|{}<>]{1,64}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,8 +31,7 @@ class Query:
     """Something to show of a channel.
 
     Attributes:
-        kind: A `recap` is a `catchup` that marks nothing as read. A `welcome` and a `prompt` are
-            the public replies to a mention without a command and with one.
+        kind: That of one of the page types in `views/pages/`.
         since: The period starts just after this.
         until: The period's end. Later messages are left out, so that all pages of a list agree.
         offset: How many entries earlier pages showed.
@@ -54,32 +39,12 @@ class Query:
         parent: The message that a `link` or a `suggestion` leads to.
     """
 
-    kind: Kind
+    kind: str
     since: datetime = EPOCH
     until: datetime = NEVER
     offset: int = 0
     message: str = ""
     parent: str = ""
-
-    @property
-    def is_personal(self) -> bool:
-        """Whether it covers the asker's channels, and not just one."""
-        return self.kind in ("catchup", "recap")
-
-    @property
-    def is_queue(self) -> bool:
-        """Whether it lists open questions: a channel's or, as a `queue`, all the asker's."""
-        return self.kind.removeprefix("my ") in ("unanswered", "queue")
-
-    @property
-    def is_scheduled(self) -> bool:
-        """Whether a schedule posts it."""
-        return self.kind in ("digest", "open digest", "reminder")
-
-    @property
-    def is_reply(self) -> bool:
-        """Whether its post is attached to `message`."""
-        return self.kind in ("link", "suggestion", "welcome", "prompt")
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,17 +60,13 @@ class Action:
     @classmethod
     def showing(cls, query: Query, channel: str) -> "Action":
         """The button that shows a list."""
-        if query.kind.endswith("queue"):
-            return cls("queue", channel, origin=query)
-        return cls("mine" if query.is_personal else "page", channel, origin=query)
+        return cls("page", channel, origin=query)
 
     def __str__(self) -> str:
-        origin = self.origin
-        place = (
-            f"{_LETTERS[origin.kind]}.{_short(origin.since)}.{_short(origin.until)}.{origin.offset}"
-            if origin
-            else ""
-        )
+        place = ""
+        if origin := self.origin:
+            letter = _LETTERS.get(origin.kind, origin.kind)
+            place = f"{letter}.{_short(origin.since)}.{_short(origin.until)}.{origin.offset}"
         return "|".join((self.verb, self.channel, self.message, self.argument, place))
 
     @classmethod
@@ -116,11 +77,13 @@ class Action:
             origin = None
             if place:
                 letter, since, until, offset = place.split(".")
-                kind = next(kind for kind, each in _LETTERS.items() if each == letter)
+                kind = _KINDS.get(letter, letter)
                 origin = Query(kind, _long(since), _long(until), max(0, int(offset)))
-        except (ValueError, OverflowError, StopIteration):
+        except (ValueError, OverflowError):
             return None
-        return cls(verb, channel, message, argument, origin) if channel.isalnum() else None
+        if not re.fullmatch(ID, channel):
+            return None
+        return cls(verb, channel, message, argument, origin)
 
 
 def _short(time: datetime) -> str:

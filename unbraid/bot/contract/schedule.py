@@ -1,7 +1,7 @@
 """When digests are due."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from zoneinfo import ZoneInfo
 
 from apscheduler.triggers.cron import CronTrigger
@@ -16,7 +16,10 @@ REMINDER = "reminder"
 
 @dataclass(frozen=True, slots=True)
 class Recurrence:
-    """Every `hours` hours from the zone's midnight, or else at a time of day on `days`."""
+    """Every `hours` hours from the zone's midnight, or else at a time of day on `days`.
+
+    `zone` is a name in the time zone database, or an offset such as `+05:30`.
+    """
 
     zone: str
     days: str = EVERY_DAY
@@ -34,10 +37,24 @@ class Recurrence:
     @property
     def _zone_name(self) -> str:
         """The database writes an offset's sign the other way round, which nobody expects."""
+        if self._is_offset:
+            return f"UTC{self.zone} (with no daylight saving)"
         if not self.zone.startswith(("Etc/GMT+", "Etc/GMT-")):
             return self.zone
         offset = -int(self.zone.removeprefix("Etc/GMT"))
         return f"UTC{offset:+} (with no daylight saving)"
+
+    @property
+    def _is_offset(self) -> bool:
+        return self.zone.startswith(("+", "-"))
+
+    @property
+    def _tzinfo(self) -> tzinfo:
+        if not self._is_offset:
+            return ZoneInfo(self.zone)
+        hours, minutes = self.zone[1:].split(":")
+        offset = timedelta(hours=int(hours), minutes=int(minutes))
+        return timezone(offset if self.zone.startswith("+") else -offset)
 
     @property
     def period(self) -> timedelta:
@@ -48,7 +65,7 @@ class Recurrence:
 
     def next_after(self, time: datetime) -> datetime:
         """The first due time after a time. One that a clock change repeats or skips counts once."""
-        zone = ZoneInfo(self.zone)
+        zone = self._tzinfo
         if self.hours and 24 % self.hours:
             trigger = IntervalTrigger(
                 hours=self.hours, start_date=datetime(2024, 1, 1, tzinfo=zone), timezone=UTC
@@ -56,14 +73,14 @@ class Recurrence:
             found: datetime = trigger.get_next_fire_time(None, time + timedelta(seconds=1))
             return found.astimezone(UTC)
 
-        # The trigger runs on the wall clock's readings, which know no clock change.
+        # The trigger runs on the wall clock's times, which know no clock change.
         # Only its answer is put in the zone.
         hour = ",".join(map(str, range(0, 24, self.hours))) if self.hours else self.hour
         trigger = CronTrigger(day_of_week=self.days, hour=hour, minute=self.minute, timezone=UTC)
-        reading = time.astimezone(zone).replace(tzinfo=UTC) - timedelta(hours=3)
+        on_clock = time.astimezone(zone).replace(tzinfo=UTC) - timedelta(hours=3)
         while True:
-            reading = trigger.get_next_fire_time(None, reading + timedelta(seconds=1))
-            if (found := reading.replace(tzinfo=zone).astimezone(UTC)) > time:
+            on_clock = trigger.get_next_fire_time(None, on_clock + timedelta(seconds=1))
+            if (found := on_clock.replace(tzinfo=zone).astimezone(UTC)) > time:
                 return found
 
     def last_due(self, first: datetime, present: datetime) -> datetime:

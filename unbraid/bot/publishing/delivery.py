@@ -17,7 +17,9 @@ from unbraid.bot.store.posts import DuePost, Post
 from unbraid.bot.store.state import read_state
 from unbraid.bot.telemetry import metrics
 from unbraid.bot.views.builder import Page
-from unbraid.bot.views.posts import PostWriter
+from unbraid.bot.views.pages import page_for
+from unbraid.bot.views.pages.base import PageType
+from unbraid.bot.views.presenter import Presenter
 
 _CLOCK_SKEW = timedelta(minutes=15)
 # Tries become hourly, so a deletion waits for about a month for the bot to be let in again.
@@ -36,7 +38,7 @@ class DeliveryParts:
 
     store: Store
     platform: Platform
-    writer: PostWriter
+    presenter: Presenter
     backfill: Backfill
 
 
@@ -46,13 +48,17 @@ class Delivery:
     def __init__(self, parts: DeliveryParts, lease: Lease, due: DuePost) -> None:
         self._store = parts.store
         self._platform = parts.platform
-        self._writer = parts.writer
+        self._presenter = parts.presenter
         self._backfill = parts.backfill
         self._lease = lease
         self.source = lease.channel
         self.target = Channel(lease.channel.space, due.post.target)
         self.post = due.post
         self.changes = due.changes
+
+    @property
+    def page_type(self) -> PageType:
+        return page_for(self.post.query)
 
     async def save(self, post: Post | None, *, done: bool = False) -> None:
         """Replace or drop the record. Once `done`, it is due only if it has changed again."""
@@ -65,7 +71,8 @@ class Delivery:
         """Look for a post that the platform accepted without the id being recorded."""
         post = self.post
         # A digest is looked for even at its first try, in case Redis lost its last writes.
-        if post.only_for or post.id is not None or not (post.attempted or post.query.is_scheduled):
+        may_exist = post.attempted or self.page_type.is_scheduled
+        if post.only_for or post.id is not None or not may_exist:
             return
         after = min(post.created, now()) - _CLOCK_SKEW
         found = await self._platform.find_post(
@@ -124,14 +131,15 @@ class Delivery:
         with suppress(PlatformError):
             await self._rename_thread(_PLAIN_THREAD_NAME)
         await self._register_copies(None)
+        await self.page_type.after_refusal(self._store, self.source, self.post)
         if isinstance(refusal, GoneError) and self.target != self.source:
             await self.save(None)
         else:
             await self.save(replace(self.post, problem=str(refusal), sources=()), done=True)
 
     async def _make_page(self, sources: Sequence[Channel]) -> Page | None:
-        record = self.post.record if self.post.attempted or self.post.id else None
-        return await self._writer.page(self.source, self.post.query, record, sources)
+        record = self.post.record if self.post.attempted or self.post.id else ""
+        return await self.page_type.post(self._presenter, self.source, sources, record)
 
     async def _register_copies(self, page: Page | None, *, keep_old: bool = False) -> None:
         """Tell each other source what the post shows of it, so that a deletion there reaches it."""
@@ -164,7 +172,7 @@ class Delivery:
             quoted = {message.id: message for message in messages}
             if await reading.read_messages(self._store, channel, list(quoted)) != quoted:
                 raise OvertakenError
-        for channel, version in page.model_readings:
+        for channel, version in page.reviews:
             if not await reviews.read_reviews(self._store, channel, [version]):
                 raise OvertakenError
         if await self._count_erasures() != erasures:
@@ -180,12 +188,13 @@ class Delivery:
 
     async def _send(self, page: Page) -> None:
         query, thread = self.post.query, self.post.thread
-        if query.kind == "thread" and thread is None:
+        if self.page_type.starts_thread and thread is None:
             thread = await self._platform.start_thread(self.target, query.message, page.thread_name)
         await self.save(replace(self.post, attempted=True, thread=thread, shown=_hash_of(page)))
+        await self.page_type.before_sending(self._store, self.source, self.post)
         if not await self._lease.renew(self._store):
             raise OvertakenError
-        reply_to = query.message if query.is_reply else None
+        reply_to = query.message if self.page_type.is_reply else None
         sent = await self._platform.post(
             self.target, page.view, key=self.post.key, thread=thread, reply_to=reply_to
         )
@@ -226,7 +235,7 @@ class Delivery:
         await self.save(replace(self.post, shown=""))
 
     async def _rename_thread(self, name: str) -> None:
-        if self.post.query.kind != "thread" or not self.post.thread:
+        if not self.page_type.starts_thread or not self.post.thread:
             return
         try:
             await self._platform.rename_thread(self.target, self.post.thread, name)

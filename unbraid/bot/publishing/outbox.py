@@ -31,7 +31,7 @@ from unbraid.bot.store.leases import Lease, renewing
 from unbraid.bot.store.posts import DuePost, Post
 from unbraid.bot.store.state import read_state, set_state
 from unbraid.bot.telemetry import metrics
-from unbraid.bot.views.posts import PostWriter
+from unbraid.bot.views.pages.replies import Suggestion
 from unbraid.bot.views.presenter import Presenter
 
 # How long the messages of a digest's last moments get to arrive.
@@ -46,13 +46,6 @@ _WAIT_FOR_HISTORY_SECONDS = 20
 _TOO_LATE = timedelta(minutes=10)
 _LONGEST_PAUSE = timedelta(minutes=1)
 _LONGEST_PAUSE_IF_REFUSED = timedelta(hours=1)
-# The field of a channel's state that says why a kind of post was refused.
-_PROBLEM_FIELDS = {
-    "digest": "problem",
-    "open digest": "problem",
-    "reminder": "reminder_problem",
-    "link": "link_problem",
-}
 
 
 class Outbox:
@@ -70,7 +63,7 @@ class Outbox:
         self._platform = platform
         self._backfill = backfill
         self._searcher = presenter.searcher
-        self._parts = DeliveryParts(store, platform, PostWriter(store, presenter), backfill)
+        self._parts = DeliveryParts(store, platform, presenter, backfill)
         self._lease_ms = int(settings.lease_seconds * 1000)
         self._timetable = timetables.outbox(platform.name)
         self._sending: set[Channel] = set()
@@ -158,7 +151,7 @@ class Outbox:
         if post.id:
             for source in planned_sources(delivery.source, post):
                 await self._read_after_return(source)
-        elif post.query.is_scheduled:
+        elif delivery.page_type.is_scheduled:
             if delivery.target.recipient and not post.also:
                 also = await personal_sources(self._store, self._platform, delivery.target)
                 await delivery.save(replace(post, also=also))
@@ -168,7 +161,7 @@ class Outbox:
         elif now() - post.created > _TOO_LATE:
             await delivery.take_down()
             return
-        elif post.query.kind == "suggestion" and not post.query.parent:
+        elif isinstance(delivery.page_type, Suggestion) and not post.query.parent:
             parts = (self._store, self._platform, self._searcher)
             suggestion = await with_suggestion(*parts, delivery.source, post)
             await delivery.save(suggestion)
@@ -235,7 +228,7 @@ class Outbox:
         return True
 
     async def _note_problem(self, delivery: Delivery, problem: str | None) -> None:
-        if field := _PROBLEM_FIELDS.get(delivery.post.query.kind):
+        if field := delivery.page_type.problem_field:
             await set_state(self._store, delivery.source, **{field: problem})
 
     async def _stop_personal_digest(self, inbox: Channel, refusal: RefusedError) -> None:

@@ -1,10 +1,13 @@
 """Which channels a post may draw on. That is decided again at each sending and each correction."""
 
+from collections.abc import Sequence
+
 from unbraid.bot.contract.events import Channel
 from unbraid.bot.contract.platform import Platform, PlatformError, RefusedError
 from unbraid.bot.reach import find_reach, followed_among
 from unbraid.bot.store import Store
 from unbraid.bot.store.posts import Post
+from unbraid.bot.views.pages import page_for
 
 AUDIENCE_REFUSAL = (
     "Unbraid cannot be sure that everyone in that channel can read this one, "
@@ -21,7 +24,6 @@ def planned_sources(owner: Channel, post: Post) -> list[Channel]:
 async def personal_sources(store: Store, platform: Platform, inbox: Channel) -> tuple[str, ...]:
     """The ids of the channels that the recipient of a personal digest follows."""
     person = inbox.recipient or ""
-    platform.forget_access()
     reach = await find_reach(store, platform, inbox.space, person)
     if not reach.is_complete:
         raise PlatformError("the recipient's access could not be checked")
@@ -34,22 +36,25 @@ async def allowed_sources(platform: Platform, owner: Channel, post: Post) -> lis
 
     Even a correction could bring new words to people who may no longer read them.
     """
-    if post.only_for or Channel(owner.space, post.target).recipient:
-        platform.forget_access()
-    allowed = []
-    for source in planned_sources(owner, post):
-        if await may_show(platform, post, source):
-            allowed.append(source)
-        elif post.query.kind == "suggestion" or (source == owner and post.id):
+    planned = planned_sources(owner, post)
+    allowed = await showable(platform, post, planned)
+    if len(allowed) < len(planned) and page_for(post.query).needs_all_sources:
+        return []
+    if owner in planned and owner not in allowed:
+        if post.id:
             return []
-        elif source == owner:
-            raise RefusedError(AUDIENCE_REFUSAL)
+        raise RefusedError(AUDIENCE_REFUSAL)
     return allowed
 
 
-async def may_show(platform: Platform, post: Post, source: Channel) -> bool:
-    """Whether all who will see a post can read a channel."""
-    target = Channel(source.space, post.target)
+async def showable(platform: Platform, post: Post, sources: Sequence[Channel]) -> list[Channel]:
+    """Those of a space's channels that all who will see a post can read, in the same order."""
+    if not sources:
+        return []
+    target = Channel(sources[0].space, post.target)
     if person := post.only_for or target.recipient:
-        return await platform.can_read(source, person)
-    return target == source or await platform.audience_within(target, source)
+        allowed = await platform.readable_among(sources, person)
+    else:
+        others = [source for source in sources if source != target]
+        allowed = [target, *await platform.sources_within(target, others)] if others else [target]
+    return [source for source in sources if source in allowed]

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from unbraid.bot.contract.events import Channel
 from unbraid.bot.contract.platform import Platform
-from unbraid.bot.publishing.sources import may_show
+from unbraid.bot.publishing.sources import showable
 from unbraid.bot.store import Store, posts, reading
 from unbraid.bot.store.posts import Post
 from unbraid.bot.views.search import Scope, Searcher
@@ -29,9 +29,8 @@ async def with_suggestion(
     groups = (await searcher.find(query, scope)).groups[:_CONSIDERED]
     if sure_repeat(query, groups) is None:
         return None
-    platform.forget_access()
-    names = {group.channel for group in groups}
-    allowed = {each for each in names if await may_show(platform, post, Channel.parse(each))}
+    sources = list({Channel.parse(group.channel) for group in groups})
+    allowed = {str(source) for source in await showable(platform, post, sources)}
     repeat = sure_repeat(query, [group for group in groups if group.channel in allowed])
     if repeat is None or repeat.best.item is None:
         return None

@@ -1,15 +1,15 @@
 """People's corrections: the pins that regroup messages, and the notes on items."""
 
 import json
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Mapping, Sequence
 
 from unbraid.bot.contract.events import Channel
 from unbraid.bot.store import scripts
 from unbraid.bot.store.connection import Store
 from unbraid.bot.store.ingest import chunks
-from unbraid.bot.store.item_records import Note
+from unbraid.bot.store.item_records import StoredItem
 from unbraid.bot.store.keys import key
+from unbraid.bot.store.notes import VERDICT_FIELDS, Note
 from unbraid.bot.store.queue import Backlog, announce
 from unbraid.bot.store.records import pack
 
@@ -27,12 +27,35 @@ async def read_notes(store: Store, channel: Channel) -> dict[str, Note]:
     return notes
 
 
-async def write_note(store: Store, channel: Channel, messages: Sequence[str], note: Note) -> None:
-    """Put a note in place of all that lie on an item's messages. An empty one clears them."""
-    note = replace(note, messages=tuple(messages[:_HEIRS_OF_A_NOTE]))
-    record = b"" if note.is_empty else pack(note.to_json())
-    flags = await scripts.run(store, "write_note", channel, record, *messages)
+async def notes_on(store: Store, channel: Channel, items: Iterable[StoredItem]) -> dict[str, Note]:
+    """Likewise, but only those on some items."""
+    ids = [message_id for item in items for message_id in item.record.messages]
+    notes = {}
+    for chunk in chunks(ids):
+        found = await store.call("HMGET", key(channel, "notes"), *chunk)
+        for message_id, record in zip(chunk, found, strict=True):
+            if record:
+                notes[message_id] = Note.from_json(json.loads(record))
+    return notes
+
+
+async def change_note(
+    store: Store,
+    channel: Channel,
+    messages: Sequence[str],
+    changes: Mapping[str, object],
+    *,
+    unless_taken: bool = False,
+) -> Note:
+    """Change fields of the note on an item's messages, in one step, and give it as it was.
+
+    None clears a field. With `unless_taken`, a note that has a taker is left as it is.
+    """
+    fields = {**changes, "messages": messages[:_HEIRS_OF_A_NOTE]}
+    arguments = (pack(fields), int(unless_taken), " ".join(VERDICT_FIELDS))
+    before, flags = await scripts.run(store, "change_note", channel, *arguments, *messages)
     await announce(store, {channel: Backlog(*flags)})
+    return Note.from_json(json.loads(before))
 
 
 async def read_pins(store: Store, channel: Channel, ids: Sequence[str]) -> dict[str, str]:

@@ -1,15 +1,24 @@
-"""How items and people's notes on them are written in Redis."""
+"""How items are written in Redis."""
 
 import zlib
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 
 from unbraid.bot.contract.times import moment, stamp
-from unbraid.core.items import MINOR_BELOW, ItemRecord, TextRange, WaitingOn, as_range
-from unbraid.core.items.desk import waiting_since
+from unbraid.bot.store.notes import Note, time_of
+from unbraid.core.items import ItemRecord, TextRange
+from unbraid.core.items.desk import replies_to, waiting_since
+from unbraid.core.items.reactions import Reactions
 from unbraid.core.message import Message
+
+# Each has a sorted set, `waiting_on_` and its name.
+Queued = Literal["first_reply", "helpers", "asker"]
+
+_NO_NOTE = Note()
+# No text has it, so the best part of a message that carries it is found when that is quoted.
+_NO_CHECKSUM = -1
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,15 +26,19 @@ class StoredItem:
     """An item's record, with what a list needs to choose it without loading any message.
 
     Attributes:
-        record: Ids and offsets, and no text.
+        record: Ids and offsets, and no text. Reactions and people's marks are applied.
         author: Who opened it.
         started: When it was opened.
         ended: When its last message, or its outcome, was posted.
         answered: When its outcome was posted, if it has one.
         checksums: For each quoted message, the `checksum` of the text that the offsets lie in.
-        waiting_since: When its present wait began, if the reader takes it for unanswered.
-        queued: Whom it waits on, once people's corrections are counted.
-        owed_by: Whom it was put to and who took it, likewise.
+        waiting_since: When its present wait began, if it is unanswered.
+        unattended_since: Since when it has waited on us with nobody on it, if it does.
+        replies: How many replies it has.
+        first_reply: When the first of them came.
+        last_reply: The id of the last.
+        by_bot: Whether a program opened it.
+        mark_version: That of the note whose mark is applied.
     """
 
     record: ItemRecord
@@ -35,45 +48,55 @@ class StoredItem:
     answered: datetime | None
     checksums: Mapping[str, int]
     waiting_since: datetime | None = None
-    queued: WaitingOn | None = None
-    owed_by: tuple[str, ...] = ()
+    unattended_since: datetime | None = None
+    replies: int = 0
+    first_reply: datetime | None = None
+    last_reply: str | None = None
+    by_bot: bool = False
+    mark_version: int = 0
 
     @classmethod
-    def of(cls, record: ItemRecord, messages: Mapping[str, Message]) -> "StoredItem":
-        """`messages` holds the record's own and those that it quotes."""
-        times = [messages[message_id].time for message_id in (*record.messages, *record.quoted)]
+    def of(
+        cls, record: ItemRecord, messages: Mapping[str, Message], note: Note = _NO_NOTE
+    ) -> "StoredItem":
+        """`messages` holds the record's own and those that it quotes, but for a chosen answer."""
         own = [messages[message_id] for message_id in record.messages]
+        opening, replies = messages[record.opening.message], replies_to(record, own)
+        checksums = {}
+        for message_id in sorted(record.quoted):
+            is_chosen = message_id == note.answer
+            checksums[message_id] = _NO_CHECKSUM if is_chosen else checksum(messages[message_id])
+        answered = None
+        if record.outcome:
+            outcome = messages.get(record.outcome.message)
+            answered = outcome.time if outcome else time_of(note.answered)
+        since, unattended = None, None
+        if record.waiting_on:
+            since = waiting_since(record, own)
+        if since and record.waiting_on == "helpers" and not record.taken_by:
+            left = (Reactions(record, own).unwatched_since, time_of(note.released))
+            unattended = max(filter(None, (since, *left)))
         return cls(
             record=record,
-            author=messages[record.opening.message].author,
+            author=opening.author,
             started=messages[record.id].time,
-            ended=max(times),
-            answered=messages[record.outcome.message].time if record.outcome else None,
-            checksums={each: checksum(messages[each]) for each in sorted(record.quoted)},
-            waiting_since=waiting_since(record, own) if record.waiting_on else None,
+            ended=max(filter(None, (answered, *(message.time for message in own)))),
+            answered=answered,
+            checksums=checksums,
+            waiting_since=since,
+            unattended_since=unattended,
+            replies=len(replies),
+            first_reply=replies[0].time if replies else None,
+            last_reply=replies[-1].id if replies else None,
+            by_bot=opening.bot,
+            mark_version=note.mark_version,
         )
 
-    def corrected(self, note: "Note") -> "StoredItem":
-        """The item as people said that it is."""
-        item, record = self, self.record
-        if note.dismissed:
-            record = replace(_settled(record), kind="talk", status="discussion", importance=0.0)
-        elif note.answer and note.answered:
-            # No checksum is -1, so the answer's best part is found when it is quoted.
-            checksums = {**self.checksums, note.answer: -1}
-            item = replace(self, answered=moment(int(note.answered)), checksums=checksums)
-            record = replace(_settled(record), outcome=TextRange(note.answer, 0, 0))
-        elif note.solved:
-            record = _settled(record)
-        elif note.taker and record.waiting_on:
-            record = replace(record, taken_by=(note.taker, *record.taken_by), confidence=1.0)
-        return replace(item, record=record)
-
-    def indexed(self, note: "Note") -> "StoredItem":
-        """The item as it is stored: the reader's record, filed as the corrections say."""
-        record = self.corrected(note).record
-        owed_by = tuple(sorted({*record.addressees, *record.taken_by}))
-        return replace(self, queued=record.waiting_on, owed_by=owed_by)
+    @property
+    def queued(self) -> Queued | None:
+        """What it waits on, if it is unanswered."""
+        is_unreplied = self.record.waiting_on == "helpers" and not self.replies
+        return "first_reply" if is_unreplied else self.record.waiting_on
 
     def to_json(self) -> dict[str, Any]:
         """The scripts read `id`, `conversation`, `messages`, `ended` and the last three."""
@@ -86,11 +109,18 @@ class StoredItem:
             "author": self.author,
             "started": stamp(self.started),
             "ended": stamp(self.ended),
-            "answered": stamp(self.answered) if self.answered else None,
+            "answered": _stamp(self.answered),
+            "reopened": _stamp(record.reopened),
             "checksums": dict(self.checksums),
-            "waiting_since": stamp(self.waiting_since) if self.waiting_since else None,
+            "unattended_since": _stamp(self.unattended_since),
+            "replies": self.replies,
+            "first_reply": _stamp(self.first_reply),
+            "last_reply": self.last_reply,
+            "by_bot": self.by_bot,
+            "mark_version": self.mark_version,
+            "waiting_since": _stamp(self.waiting_since),
             "queued": self.queued,
-            "owed_by": self.owed_by,
+            "owed_by": sorted({*record.addressees, *record.taken_by}),
         }
 
     @classmethod
@@ -111,49 +141,32 @@ class StoredItem:
             addressees=tuple(fields["addressees"]),
             taken_by=tuple(fields.get("taken_by", ())),
             outcome_chance=fields.get("outcome_chance", 0.0),
-            reading=fields.get("reading"),
+            review=fields.get("review") or fields.get("reading"),  # As format 2 calls it.
+            reopened=_moment(fields.get("reopened")),
         )
         return cls(
             record=record,
             author=fields["author"],
             started=moment(fields["started"]),
             ended=moment(fields["ended"]),
-            answered=moment(fields["answered"]) if fields["answered"] else None,
+            answered=_moment(fields["answered"]),
             checksums=fields["checksums"],
-            waiting_since=moment(waited) if (waited := fields.get("waiting_since")) else None,
-            queued=fields.get("queued"),
-            owed_by=tuple(fields.get("owed_by", ())),
+            waiting_since=_moment(fields.get("waiting_since")),
+            unattended_since=_moment(fields.get("unattended_since")),
+            replies=fields.get("replies", 0),
+            first_reply=_moment(fields.get("first_reply")),
+            last_reply=fields.get("last_reply"),
+            by_bot=fields.get("by_bot", False),
+            mark_version=fields.get("mark_version", 0),
         )
 
 
-def _settled(record: ItemRecord) -> ItemRecord:
-    return replace(
-        record,
-        kind="ask",
-        status="solved",
-        waiting_on=None,
-        addressees=(),
-        taken_by=(),
-        confidence=1.0,
-    )
+def _stamp(time: datetime | None) -> int | None:
+    return stamp(time) if time else None
 
 
-def plain_record(conversation: str, messages: Sequence[Message]) -> ItemRecord:
-    """An item of messages in which the reader found none, for people who want one all the same."""
-    opening = as_range(messages[0])
-    return ItemRecord(
-        id=messages[0].id,
-        conversation=conversation,
-        messages=tuple(message.id for message in messages),
-        kind="talk",
-        status="discussion",
-        waiting_on=None,
-        title=(opening,),
-        opening=opening,
-        outcome=None,
-        importance=MINOR_BELOW,
-        confidence=1.0,
-    )
+def _moment(value: int | None) -> datetime | None:
+    return moment(value) if value else None
 
 
 def _range_to_json(text_range: TextRange) -> list[str | int]:
@@ -163,62 +176,3 @@ def _range_to_json(text_range: TextRange) -> list[str | int]:
 def checksum(message: Message) -> int:
     """Sixteen bits: enough to notice an edit, and too few to tell what was said."""
     return zlib.crc32(message.text.encode(errors="replace")) & 0xFFFF
-
-
-@dataclass(frozen=True, slots=True)
-class Note:
-    """What people said of an item. It is kept under a message, and applies to whichever holds that.
-
-    Attributes:
-        messages: The item's messages at the time. When the note's own is erased, it passes to the
-            next of these.
-        title: A title that a person gave.
-        author: Who gave it.
-        author_name: That person as others see them.
-        solved: Whether a person marked it as solved.
-        dropped: Whether a manager took it out of digests.
-        dismissed: Whether a person said that it is not a question.
-        answer: The id of the message that a person chose as its answer.
-        answered: That message's time, as a stamp. Lua would round it as a number.
-        taker: Who took it.
-        taker_name: That person as others see them.
-    """
-
-    messages: tuple[str, ...] = ()
-    title: str | None = None
-    author: str | None = None
-    author_name: str | None = None
-    solved: bool = False
-    dropped: bool = False
-    dismissed: bool = False
-    answer: str | None = None
-    answered: str | None = None
-    taker: str | None = None
-    taker_name: str | None = None
-
-    @classmethod
-    def on(cls, record: ItemRecord, notes: Mapping[str, "Note"]) -> "Note":
-        """All that a channel's notes say of an item."""
-        note = cls()
-        for message_id in record.messages:
-            if message_id in notes:
-                note = note.filled_from(notes[message_id])
-        return note
-
-    @property
-    def is_empty(self) -> bool:
-        """Whether it says nothing."""
-        return replace(self, messages=()) == Note()
-
-    def to_json(self) -> dict[str, Any]:
-        """Only the fields that are set."""
-        return {name: value for name, value in asdict(self).items() if value}
-
-    @classmethod
-    def from_json(cls, fields: Mapping[str, Any]) -> "Note":
-        """The inverse of `to_json`."""
-        return cls(**{**fields, "messages": tuple(fields.get("messages", ()))})
-
-    def filled_from(self, other: "Note") -> "Note":
-        """This note, with what only the other says. Items that are joined bring a note each."""
-        return Note.from_json(other.to_json() | self.to_json())

@@ -10,7 +10,16 @@ from dataclasses import replace
 
 from unbraid.bot.contract.events import Channel
 from unbraid.bot.contract.times import stamp
-from unbraid.bot.store import posts, queue, reactions, reading, scripts, search_index, secrets
+from unbraid.bot.store import (
+    format_3_marks,
+    posts,
+    queue,
+    reactions,
+    reading,
+    scripts,
+    search_index,
+    secrets,
+)
 from unbraid.bot.store.connection import Store
 from unbraid.bot.store.keys import key
 from unbraid.bot.store.records import unpack_message
@@ -50,5 +59,7 @@ STEPS: dict[int, tuple[Step, ...]] = {
         list_every_speaker,
         reactions.bound_reactions,
         secrets.take_back_secrets,
+        format_3_marks.date_marks,
+        format_3_marks.note_past_reminders,
     ),
 }

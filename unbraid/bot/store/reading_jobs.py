@@ -8,8 +8,9 @@ from typing import Literal
 
 from unbraid.bot.store import scripts
 from unbraid.bot.store.connection import Store
-from unbraid.bot.store.item_records import Note, StoredItem
+from unbraid.bot.store.item_records import StoredItem
 from unbraid.bot.store.leases import Lease
+from unbraid.bot.store.notes import Note
 from unbraid.bot.store.posts import Post
 from unbraid.bot.store.queue import Backlog
 from unbraid.bot.store.reactions import unpack_reactions
@@ -35,7 +36,7 @@ class ReadingJob:
         placements: One for each message.
         notes: People's notes on their messages.
         fresh: The ids of those that came live, and that no reading has seen.
-        model_readings: A language model's, of the stretches that they lie in.
+        reviews: A language model's, of the stretches that they lie in.
         cited: By id, the answers that those name, which may lie beyond the neighbours.
         attempts: How many reading jobs in a row have begun here, this one included.
     """
@@ -46,7 +47,7 @@ class ReadingJob:
     placements: Sequence[Placement]
     notes: Mapping[str, Note]
     fresh: frozenset[str]
-    model_readings: Sequence[Review]
+    reviews: Sequence[Review]
     cited: Mapping[str, Message]
     attempts: int
 
@@ -83,11 +84,11 @@ async def claim(
         notes[message_id] = Note.from_json(json.loads(note))
     conversations = dict(header["conversations"])
     fresh = frozenset(header["fresh"])
-    readings = [unpack_review(record) for record in dict(header["model_readings"]).values()]
-    outcomes = {item.outcome for each in readings for item in each.items or () if item.outcome}
+    reviews = [unpack_review(record) for record in dict(header["model_readings"]).values()]
+    outcomes = {item.outcome for each in reviews for item in each.items or () if item.outcome}
     cited = await read_messages(store, lease.channel, outcomes)
     # One whose answer has just been erased is itself gone by now.
-    readings = [each for each in readings if (outcomes - cited.keys()).isdisjoint(each.seen)]
+    reviews = [each for each in reviews if (outcomes - cited.keys()).isdisjoint(each.seen)]
     return ReadingJob(
         lease,
         conversations,
@@ -95,7 +96,7 @@ async def claim(
         placements,
         notes,
         fresh,
-        readings,
+        reviews,
         cited,
         header["attempts"],
     )

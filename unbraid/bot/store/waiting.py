@@ -10,7 +10,15 @@ from unbraid.bot.store import items, scripts
 from unbraid.bot.store.connection import Store
 from unbraid.core.items.desk import STALE_AFTER, QueueGroup, queue_group
 
-_PARTS: tuple[QueueGroup, ...] = ("helpers", "asker", "stale", "stale")
+# What `lua/waiting.lua` gives, in order: each part's group, and whether its questions have a reply.
+_PARTS: tuple[tuple[QueueGroup, bool], ...] = (
+    ("helpers", False),
+    ("helpers", True),
+    ("asker", True),
+    ("stale", False),
+    ("stale", True),
+    ("stale", True),
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +28,7 @@ class Waiting:
     channel: Channel
     item: str
     group: QueueGroup
+    has_reply: bool
     since: datetime
 
 
@@ -39,10 +48,10 @@ async def read_head(
     times = (stamp(since), stamp(present - STALE_AFTER))
     expired, *parts = await scripts.run(store, "waiting", channel, *times, limit)
     first, sizes = [], Counter[QueueGroup]()
-    for group, (size, head) in zip(_PARTS, parts, strict=True):
+    for (group, has_reply), (size, head) in zip(_PARTS, parts, strict=True):
         sizes[group] += size
         for item, time in zip(head[::2], head[1::2], strict=True):
-            first.append(Waiting(channel, item.decode(), group, moment(time)))
+            first.append(Waiting(channel, item.decode(), group, has_reply, moment(time)))
     return QueueHead(first, sizes, expired)
 
 
@@ -52,7 +61,8 @@ async def read_owed(
     """Likewise, but all of those that a person took or that were put to them."""
     first = []
     for item in await items.items_owed_by(store, channel, person):
-        if item.queued and item.waiting_since and item.waiting_since > since:
-            group = queue_group(item.queued, item.waiting_since, present)
-            first.append(Waiting(channel, item.record.id, group, item.waiting_since))
+        waiting_on, began = item.record.waiting_on, item.waiting_since
+        if waiting_on and began and began > since:
+            group = queue_group(waiting_on, began, present)
+            first.append(Waiting(channel, item.record.id, group, bool(item.replies), began))
     return QueueHead(first, Counter(waiting.group for waiting in first))

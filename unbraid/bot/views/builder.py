@@ -16,6 +16,7 @@ Permalink = Callable[[Channel, Message], str]
 
 _MAX_NAME = 40
 _MAX_TITLE = 110
+UNANSWERED = "❓ Unanswered"
 _LABELS = {
     "unanswered": ("❓", "Unanswered"),
     "answered": ("💡", "Answered"),
@@ -37,7 +38,7 @@ class Page:
         thread_name: The name for the thread that it starts, if it does.
         record: What a post of it is to remember, so that a correction changes nothing else.
         provisional: Whether the worker has yet to read what it should show.
-        model_readings: The versions of the language model's readings whose words it shows.
+        reviews: The versions of the language model's reviews whose words it shows.
     """
 
     view: View
@@ -46,7 +47,7 @@ class Page:
     thread_name: str = ""
     record: str = ""
     provisional: bool = False
-    model_readings: frozenset[tuple[Channel, str]] = frozenset()
+    reviews: frozenset[tuple[Channel, str]] = frozenset()
 
     def sources_in(self, channel: Channel) -> tuple[str, ...]:
         """All that makes a post of it due when it changes in a channel."""
@@ -61,18 +62,16 @@ class PageBuilder:
         self._permalink = permalink
         self._quoted: dict[Channel, dict[str, Message]] = {}
         self._other_sources: set[str] = set()
-        self._model_readings: set[tuple[Channel, str]] = set()
+        self._reviews: set[tuple[Channel, str]] = set()
 
     def page(self, view: View, thread_name: str = "") -> Page:
         """The finished view, with all that went into it."""
         quoted = {channel: tuple(by_id.values()) for channel, by_id in self._quoted.items()}
-        if self._model_readings:
+        if self._reviews:
             legend = Section((line(f"{MODEL_MARK} Written by a language model."),), minor=True)
             view = replace(view, sections=(*view.sections, legend))
-        readings = frozenset(self._model_readings)
-        return Page(
-            view, quoted, frozenset(self._other_sources), thread_name, model_readings=readings
-        )
+        reviews = frozenset(self._reviews)
+        return Page(view, quoted, frozenset(self._other_sources), thread_name, reviews=reviews)
 
     def cite(self, channel: Channel, message: Message) -> None:
         """Note that the page derives from a message, and so from its author."""
@@ -137,8 +136,8 @@ class PageBuilder:
     def _cite_model(self, quoted: QuotedItem) -> None:
         """A language model's words derive from every message that it saw."""
         self.cite(quoted.channel, quoted.opening)
-        if written := quoted.model_reading:
-            self._model_readings.add((quoted.channel, written.version))
+        if written := quoted.review:
+            self._reviews.add((quoted.channel, written.version))
             self._other_sources.update(written.seen)
             self._other_sources.update(f"@{author}" for author in written.authors)
 
@@ -149,13 +148,13 @@ class PageBuilder:
         self._cite_model(quoted)
         return [line(f"↳ {MODEL_MARK} ", Quote(one_line(quoted.item.gist, limit)))]
 
-    def headline(self, quoted: QuotedItem, *before: Inline | str) -> Line:
-        """One line: the item's status, title, link and size."""
-        listed = quoted.listed
+    def headline(self, quoted: QuotedItem, *before: Inline | str, implied: str = "") -> Line:
+        """One line: the item's status, unless a heading has `implied` it, its title and size."""
+        listed, label = quoted.listed, status_label(quoted.listed)
         size = f" · {count(len(listed.record.messages), 'message')}"
         return line(
             *before,
-            f"{status_label(listed)} · ",
+            *(() if label == implied else (f"{label} · ",)),
             *self.title(quoted),
             " ",
             self.link(quoted.channel, quoted.opening),
@@ -171,7 +170,34 @@ class PageBuilder:
         if outcome := quoted.item.outcome:
             message = quoted.messages[outcome.message]
             return [line("↳ ", *self.said(quoted.channel, message, limit, outcome.text))]
+        replies = quoted.listed.stored.replies
+        if replies and quoted.listed.status in ("answered", "solved") and not quoted.item.gist:
+            return [line(f"↳ {count(replies, 'reply', 'replies')}")]
         return self.gist(quoted, limit)
+
+    def marks(self, listed: ListedItem) -> list[Inline | str]:
+        """Who marked an item and who has it, each after a dot."""
+        note = listed.note
+        parts: list[Inline | str] = []
+        if note.verdict:
+            parts.append(f" · {_marked_as(listed)}")
+        if note.verdict and note.marker:
+            parts += [" by ", self.name(note.marker, note.marker_name or "")]
+        if note.taker:
+            lead = " · 👀 " if listed.is_open else " · taken by "
+            parts += [lead, self.name(note.taker, note.taker_name or "")]
+        return parts
+
+
+def _marked_as(listed: ListedItem) -> str:
+    note = listed.note
+    if note.reopened:
+        return "marked as a question" if note.question else "reopened"
+    if note.dismissed:
+        was = "marked as not a question"
+        return was if listed.record.kind != "ask" else f"asked again after it was {was}"
+    was = "answer chosen" if note.answer else "marked solved"
+    return was if listed.status == "solved" else "back after it was marked solved"
 
 
 def status_label(listed: ListedItem) -> str:

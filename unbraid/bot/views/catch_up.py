@@ -5,12 +5,13 @@ from dataclasses import replace
 
 from unbraid.bot.contract.events import Channel
 from unbraid.bot.contract.query import Query
-from unbraid.bot.store import Store, corrections, items, reading
-from unbraid.bot.store.item_records import StoredItem, plain_record
+from unbraid.bot.store import Store, items, reading
+from unbraid.bot.store.item_records import StoredItem
 from unbraid.bot.store.reading import Involvement
-from unbraid.bot.views.items import ListedItem
+from unbraid.bot.views.items import ListedItem, with_notes
 from unbraid.bot.views.listings import Listing, by_importance, join_listings
 from unbraid.core.items import asks_something
+from unbraid.core.items.marks import plain_record
 from unbraid.core.message import Message
 
 _NEEDS_IN_ORDER = ("owed", "answer", "mention", None)
@@ -66,11 +67,11 @@ def _marked(
 
 async def _owed(store: Store, channel: Channel, person: str, query: Query) -> list[ListedItem]:
     """An ask that was put to the person stays, whatever the period, until it is answered."""
-    notes = await corrections.read_notes(store, channel)
     owed = []
-    for stored in await items.items_owed_by(store, channel, person):
-        listed = ListedItem.of(channel, stored, notes)
-        if listed.is_open and stored.started <= query.until:
+    for listed in await with_notes(
+        store, channel, await items.items_owed_by(store, channel, person)
+    ):
+        if listed.is_open and listed.stored.started <= query.until:
             owed.append(replace(listed, need="owed"))
     return owed
 

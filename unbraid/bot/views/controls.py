@@ -19,12 +19,13 @@ def item_buttons(opened: OpenedItem, offset: int) -> tuple[Button, ...]:
     if opened.origin:
         actions["Back"] = Action.showing(opened.origin, opened.quoted.channel.id)
     actions["Rename"] = opened.action("rename")
-    if opened.listed.note.solved:
-        actions["Unmark solved"] = opened.action("reopen")
-    elif opened.listed.status != "solved":
-        actions["Mark solved"] = opened.action("solve")
+    if opened.listed.status != "solved":
+        actions["Mark solved"] = opened.action("mark", argument="solve")
+    else:
+        actions["Reopen"] = opened.action("mark", argument="open")
     actions["Make a thread"] = opened.action("thread")
-    actions["Share to channel"] = opened.action("post", argument=str(offset))
+    if opened.can_share:
+        actions["Share to channel"] = opened.action("post", argument=str(offset))
     return tuple(Button(label, str(action)) for label, action in actions.items())
 
 
@@ -32,7 +33,11 @@ def item_menus(
     builder: PageBuilder, opened: OpenedItem, shown: range, page_size: int
 ) -> tuple[Menu, ...]:
     """The rest. `shown` holds the positions of the messages on the page."""
-    more = [*_undoing(opened), *_other_pages(opened, shown, page_size), *_siblings(builder, opened)]
+    more = [
+        *_corrections(opened),
+        *_other_pages(opened, shown, page_size),
+        *_siblings(builder, opened),
+    ]
     merging = _towards_neighbours(builder, opened, "merge", opened.listed.id)
     return (
         *menu("More…", more),
@@ -42,11 +47,13 @@ def item_menus(
     )
 
 
-def _undoing(opened: OpenedItem) -> _Options:
+def _corrections(opened: OpenedItem) -> _Options:
     options = []
     if opened.listed.note.title:
         options.append(("Undo the renaming", opened.action("untitle")))
     options += [(label, opened.action("mark", argument=mark)) for label, mark in _marks(opened)]
+    if opened.listed.is_open:
+        options.append(("Assign to someone…", opened.action("whom")))
     if opened.listed.note.dropped:
         options.append(("Put it back in digests", opened.action("undrop")))
     if opened.conversation.id.startswith(PINNED):
@@ -55,15 +62,21 @@ def _undoing(opened: OpenedItem) -> _Options:
 
 
 def _marks(opened: OpenedItem) -> list[tuple[str, str]]:
-    note, marks = opened.listed.note, []
-    if note.dismissed:
-        marks.append(("It is a question", "restore"))
-    elif opened.listed.record.kind == "ask":
+    listed, note, marks = opened.listed, opened.listed.note, []
+    if listed.status == "answered":
+        marks.append(("Reopen", "open"))
+    if listed.record.kind == "ask":
         marks.append(("Not a question", "dismiss"))
-    if opened.listed.is_open:
+    else:
+        marks.append(("It is a question", "restore" if note.dismissed else "open"))
+    if listed.is_open:
         marks.append(("Let it go", "release") if note.taker else ("Take it", "take"))
     if note.answer:
         marks.append(("Undo the chosen answer", "unanswer"))
+    elif note.solved:
+        marks.append(("Unmark solved", "reopen"))
+    elif note.reopened:
+        marks.append(("Undo marking it open", "unopen"))
     return marks
 
 

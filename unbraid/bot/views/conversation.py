@@ -38,7 +38,8 @@ def conversation_page(
     shown = range(start, min(len(messages), start + size))
     outcome = builder.outcome(opened.quoted, _OUTCOME_LENGTH)
     gist = [each for each in builder.gist(opened.quoted, _OUTCOME_LENGTH) if each not in outcome]
-    summary = (_heading(builder, opened.quoted), *gist, *outcome)
+    marks = () if public else builder.marks(opened.listed)
+    summary = (line(*_heading(builder, opened.quoted), *marks), *gist, *outcome)
     sections = [*footnotes(notes), Section(summary)]
 
     positions = list(shown)

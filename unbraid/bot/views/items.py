@@ -5,8 +5,9 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from unbraid.bot.contract.events import Channel
-from unbraid.bot.store import Store, reading
-from unbraid.bot.store.item_records import Note, StoredItem, checksum
+from unbraid.bot.store import Store, corrections, reading
+from unbraid.bot.store.item_records import StoredItem, checksum
+from unbraid.bot.store.notes import Note
 from unbraid.bot.store.reviews import read_reviews
 from unbraid.core.items import (
     MINOR_BELOW,
@@ -27,31 +28,24 @@ Need = Literal["owed", "answer", "mention"]
 
 @dataclass(frozen=True, slots=True)
 class ListedItem:
-    """A stored item, with people's corrections applied. None of its messages is loaded.
+    """A stored item, with what people said of it. None of its messages is loaded.
 
     Attributes:
-        as_read: What the reader made of it.
-        note: What people said of it.
         continues: Whether it began before the period that is shown.
         update: A message to show in place of its outcome: what is new, or what names the reader.
         need: Why it concerns the reader, in a catch-up.
-        stored: The item as the note corrects it.
     """
 
     channel: Channel
-    as_read: StoredItem
+    stored: StoredItem
     note: Note = field(default_factory=Note)
     continues: bool = False
     update: str | None = None
     need: Need | None = None
-    stored: StoredItem = field(init=False)
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "stored", self.as_read.corrected(self.note))
 
     @classmethod
     def of(cls, channel: Channel, stored: StoredItem, notes: Mapping[str, Note]) -> "ListedItem":
-        """Apply those of a channel's notes that lie on the item's messages."""
+        """With those of a channel's notes that lie on the item's messages."""
         return cls(channel, stored, Note.on(stored.record, notes))
 
     @property
@@ -89,7 +83,7 @@ class QuotedItem:
     listed: ListedItem
     item: Item
     messages: Mapping[str, Message]
-    model_reading: Review | None = None
+    review: Review | None = None
 
     @property
     def channel(self) -> Channel:
@@ -100,6 +94,14 @@ class QuotedItem:
         return self.messages[self.item.opening.message]
 
 
+async def with_notes(
+    store: Store, channel: Channel, stored_items: Sequence[StoredItem]
+) -> list[ListedItem]:
+    """A few of a channel's items, each with its note."""
+    notes = await corrections.notes_on(store, channel, stored_items)
+    return [ListedItem.of(channel, stored, notes) for stored in stored_items]
+
+
 async def quote_items(store: Store, items: Sequence[ListedItem]) -> list[QuotedItem]:
     """Load what the items quote. One whose opening is erased is left out."""
     wanted: dict[Channel, set[str]] = {}
@@ -108,10 +110,10 @@ async def quote_items(store: Store, items: Sequence[ListedItem]) -> list[QuotedI
         ids.update(listed.record.quoted)
         if listed.update:
             ids.add(listed.update)
-    loaded, readings = {}, {}
+    loaded, reviews = {}, {}
     for channel, ids in wanted.items():
-        versions = {each.record.reading for each in items if each.channel == channel}
-        readings[channel] = await read_reviews(store, channel, list(filter(None, versions)))
+        versions = {each.record.review for each in items if each.channel == channel}
+        reviews[channel] = await read_reviews(store, channel, list(filter(None, versions)))
         loaded[channel] = await reading.read_messages(store, channel, ids)
 
     quoted = []
@@ -119,7 +121,7 @@ async def quote_items(store: Store, items: Sequence[ListedItem]) -> list[QuotedI
         messages = loaded[listed.channel]
         if listed.record.opening.message in messages:
             item = quote_item(_repaired(listed.stored, messages), messages)
-            written = readings[listed.channel].get(listed.record.reading or "")
+            written = reviews[listed.channel].get(listed.record.review or "")
             quoted.append(QuotedItem(listed, with_model_words(item, written), messages, written))
     return quoted
 

@@ -6,9 +6,10 @@ from datetime import datetime
 
 from unbraid.bot.contract.events import Channel
 from unbraid.bot.contract.query import Action, Query
-from unbraid.bot.store import Store, corrections, items, reading
-from unbraid.bot.store.item_records import StoredItem, plain_record
-from unbraid.bot.views.items import ListedItem, QuotedItem, quote_items
+from unbraid.bot.store import Store, items, reading
+from unbraid.bot.store.item_records import StoredItem
+from unbraid.bot.views.items import ListedItem, QuotedItem, quote_items, with_notes
+from unbraid.core.items.marks import plain_record
 from unbraid.core.message import Conversation, Message
 
 _NEIGHBOURS_EACH_SIDE = 12
@@ -26,6 +27,7 @@ class OpenedItem:
         offset: How many of the conversation's messages come before this page, if one was chosen.
         focus: The message that was asked about, if one was.
         origin: The list that it was opened from, if any.
+        can_share: Whether it is open in a channel, to which it could be shared.
     """
 
     quoted: QuotedItem
@@ -35,6 +37,7 @@ class OpenedItem:
     offset: int | None = None
     focus: Message | None = None
     origin: Query | None = None
+    can_share: bool = True
 
     @property
     def listed(self) -> ListedItem:
@@ -66,14 +69,11 @@ async def open_item(
     if message not in conversation.messages:  # The worker has not placed it yet.
         conversation = Conversation(placement.conversation, (message,), (placement,))
 
-    notes = await corrections.read_notes(store, channel)
     own_items = await items.items_of_conversation(store, channel, conversation.id)
     near_items = await items.items_near(store, channel, message.time, _NEIGHBOURS_EACH_SIDE)
     near_items = [stored for stored in near_items if stored.record.conversation != conversation.id]
-    listed_items = []
-    for stored in (*own_items, *near_items):
-        if oldest < stored.started <= until:
-            listed_items.append(ListedItem.of(channel, stored, notes))
+    held = [stored for stored in (*own_items, *near_items) if oldest < stored.started <= until]
+    listed_items = await with_notes(store, channel, held)
 
     siblings: list[QuotedItem] = []
     neighbours: list[QuotedItem] = []
@@ -87,7 +87,7 @@ async def open_item(
 
     loose = _loose_run(conversation, message, siblings)
     stored = StoredItem.of(plain_record(conversation.id, loose), {each.id: each for each in loose})
-    quoted_run = await quote_items(store, [ListedItem.of(channel, stored, notes)])
+    quoted_run = await quote_items(store, await with_notes(store, channel, [stored]))
     return OpenedItem(quoted_run[0], conversation, siblings, neighbours) if quoted_run else None
 
 

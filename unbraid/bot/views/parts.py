@@ -4,7 +4,17 @@ import re
 from collections.abc import Iterable, Sequence
 
 from unbraid.bot.contract.query import Action
-from unbraid.bot.contract.view import MAX_LABEL, MAX_OPTIONS, Button, Line, Menu, Section
+from unbraid.bot.contract.view import (
+    MAX_LABEL,
+    MAX_OPTIONS,
+    Button,
+    ChannelName,
+    Inline,
+    Line,
+    Menu,
+    Section,
+    line,
+)
 from unbraid.core.items import clip
 
 # Control characters, and those that would turn the rest of the line around.
@@ -31,3 +41,13 @@ def menu(placeholder: str, options: Iterable[tuple[str, Action]]) -> tuple[Menu,
 def footnotes(lines: Sequence[Line]) -> tuple[Section, ...]:
     """A minor section, or none if there are no lines."""
     return (Section(tuple(lines), minor=True),) if lines else ()
+
+
+def channel_names(ids: Sequence[str], most: int) -> Line:
+    """The first channels by name, and a count of the rest."""
+    names: list[Inline | str] = []
+    for channel_id in ids[:most]:
+        names += [", ", ChannelName(channel_id)]
+    if len(ids) > most:
+        names.append(f" and {len(ids) - most} more")
+    return line(*names[1:])

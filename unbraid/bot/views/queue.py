@@ -1,185 +1,119 @@
-"""The queue of open questions: loading one page of it, and writing that."""
+"""The queue of open questions: its order, one page of it, and a question's line."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from typing import Literal
 
 from unbraid.bot.contract.events import Channel
-from unbraid.bot.contract.query import Action, Kind, Query
-from unbraid.bot.contract.times import EPOCH, now
-from unbraid.bot.contract.view import (
-    MAX_BUTTONS,
-    Button,
-    ChannelName,
-    Inline,
-    Line,
-    Menu,
-    Section,
-    Text,
-    View,
-    When,
-    line,
-)
-from unbraid.bot.store import Store, corrections, items, waiting
+from unbraid.bot.contract.query import Query
+from unbraid.bot.contract.times import now
+from unbraid.bot.contract.view import Line, line
+from unbraid.bot.store import Store, items, waiting
+from unbraid.bot.store.staff import staff_among
 from unbraid.bot.store.state import read_state
-from unbraid.bot.store.waiting import QueueHead, Waiting
-from unbraid.bot.views.builder import Page, PageBuilder
-from unbraid.bot.views.items import ListedItem, QuotedItem
-from unbraid.bot.views.listings import PAGE_ITEMS, Totals
-from unbraid.bot.views.lists import ListFrame, left_out, paging_buttons, position
-from unbraid.bot.views.parts import footnotes, menu
+from unbraid.bot.store.waiting import Waiting
+from unbraid.bot.views.builder import PageBuilder
+from unbraid.bot.views.items import ListedItem, QuotedItem, with_notes
+from unbraid.bot.views.listings import PAGE_ITEMS
+from unbraid.bot.views.presenter import Presenter
 from unbraid.core.items.desk import QUEUE_HEADINGS, QueueGroup
-from unbraid.core.words import count, duration
+from unbraid.core.words import duration
 
-_GROUPS = list(QUEUE_HEADINGS)
-_MENUS = {"Take it": "take", "Mark solved": "solve", "Not a question": "dismiss"}
-# Four menus name each question, and a page has little room for them.
-_OPTION_LENGTH = 28
-_COUNTERPARTS: dict[Kind, tuple[str, Kind]] = {
-    "unanswered": ("Only mine", "my unanswered"),
-    "my unanswered": ("Everyone's", "unanswered"),
-    "queue": ("Only mine", "my queue"),
-    "my queue": ("Everyone's", "queue"),
+Group = QueueGroup | Literal["staff"]
+
+# In the order in which they are shown.
+HEADINGS: dict[Group, str] = {
+    "helpers": QUEUE_HEADINGS["helpers"],
+    "asker": QUEUE_HEADINGS["asker"],
+    "stale": QUEUE_HEADINGS["stale"],
+    "staff": "From staff",
 }
+# Only the platform knows who is staff, so it is asked about the head of the queue alone.
+_CHECKED_FOR_STAFF = 5 * PAGE_ITEMS
 
 
 @dataclass(frozen=True, slots=True)
 class Queue:
-    """One page of the open questions, and the counts of all of them."""
+    """One page of the open questions, each with its group, and the counts of all of them."""
 
     query: Query
     items: Sequence[ListedItem]
-    places: Mapping[tuple[Channel, str], Waiting]
-    sizes: Counter[QueueGroup]
+    groups: dict[tuple[Channel, str], Group]
+    sizes: Counter[Group]
     expired: int
-
-    def frame(self, here: Channel, caveats: Sequence[Line], buttons: Sequence[Button]) -> ListFrame:
-        """All of its page but the items."""
-        size = self.sizes.total()
-        totals = Totals(size, size, size, 0, 0)
-        return ListFrame(here, self.query, totals, caveats, extra_buttons=buttons)
 
 
 async def load_queue(
-    store: Store, channels: Sequence[Channel], query: Query, person: str, retention_days: int
+    presenter: Presenter, channels: Sequence[Channel], query: Query, owner: str | None
 ) -> Queue:
-    """Each group in turn, and in each, the longest waiting first."""
-    present, first, sizes, expired = now(), [], Counter[QueueGroup](), 0
+    """Each group in turn: those with no reply, then the rest, each longest waiting first.
+
+    With an `owner`, it has only those that they took or were asked, even by staff.
+    """
+    store, present = presenter.store, now()
+    limit = query.offset + PAGE_ITEMS + _CHECKED_FOR_STAFF
+    places, sizes, expired = [], Counter[Group](), 0
     for channel in channels:
         state = await read_state(store, channel)
-        since = max(query.since, state.oldest_kept(present, retention_days))
-        head = await _read_head(store, channel, replace(query, since=since), person, present)
-        first += head.first
-        sizes += head.sizes
+        since = max(query.since, state.oldest_kept(present, presenter.settings.retention_days))
+        if owner:
+            head = await waiting.read_owed(store, channel, since, present, owner)
+        else:
+            head = await waiting.read_head(store, channel, since, present, limit)
+        places += head.first
+        sizes.update(head.sizes)
         expired += head.expired
+    order = list(HEADINGS)
+    places.sort(key=lambda place: (order.index(place.group), place.has_reply, place.since))
+    groups: dict[tuple[Channel, str], Group] = {}
+    for place in places:
+        groups[place.channel, place.item] = place.group
+
+    on_us = [place for place in places[:_CHECKED_FOR_STAFF] if place.group == "helpers"]
+    for listed in [] if owner else await asked_by_staff(presenter, await _load(store, on_us)):
+        groups[listed.channel, listed.id] = "staff"
+        sizes.update({"staff": 1, "helpers": -1})
+    places.sort(key=lambda place: order.index(groups[place.channel, place.item]))
+
     if query.offset >= sizes.total():
         query = replace(query, offset=0)
-    first.sort(key=lambda place: (_GROUPS.index(place.group), place.since))
-    page = first[query.offset : query.offset + PAGE_ITEMS]
-    notes = {each: await corrections.read_notes(store, each) for each in {p.channel for p in page}}
-    listed = []
-    for place in page:
-        for stored in await items.read_items(store, place.channel, [place.item]):
-            listed.append(ListedItem.of(place.channel, stored, notes[place.channel]))
-    places = {(place.channel, place.item): place for place in page}
-    return Queue(query, [each for each in listed if each.is_open], places, sizes, expired)
+    page = await _load(store, places[query.offset : query.offset + PAGE_ITEMS])
+    with_speakers = [replace(listed, update=listed.stored.last_reply) for listed in page]
+    return Queue(query, with_speakers, groups, sizes, expired)
 
 
-async def _read_head(
-    store: Store, channel: Channel, query: Query, person: str, present: datetime
-) -> QueueHead:
-    if query.kind.startswith("my "):
-        return await waiting.read_owed(store, channel, query.since, present, person)
-    return await waiting.read_head(store, channel, query.since, present, query.offset + PAGE_ITEMS)
+async def _load(store: Store, places: Sequence[Waiting]) -> list[ListedItem]:
+    """Those that are still open, in the same order."""
+    ids = defaultdict(list)
+    for place in places:
+        ids[place.channel].append(place.item)
+    found = {}
+    for channel, own in ids.items():
+        for listed in await with_notes(store, channel, await items.read_items(store, channel, own)):
+            found[channel, listed.id] = listed
+    in_order = [found.get((place.channel, place.item)) for place in places]
+    return [listed for listed in in_order if listed and listed.is_open]
 
 
-def queue_page(
-    builder: PageBuilder, frame: ListFrame, queue: Queue, shown: Sequence[QuotedItem]
-) -> Page:
-    """A line for each question, under its group's heading."""
-    spans_channels = frame.query.kind.endswith("queue")
-    sections, group = [Section((_overview(frame, queue),), minor=True)], None
-    for number, quoted in enumerate(shown, frame.query.offset + 1):
-        place = queue.places[quoted.channel, quoted.listed.id]
-        lines = [_question_line(builder, quoted, place, number, names_channel=spans_channels)]
-        if place.group != group:
-            group = place.group
-            heading = f"{QUEUE_HEADINGS[group]} ({queue.sizes[group]:,})"
-            lines.insert(0, line(Text(heading, bold=True)))
-        sections.append(Section(tuple(lines)))
-    notes = [*position(frame, len(shown)), *left_out(frame)]
-    if queue.expired:
-        lapsed = f"{count(queue.expired, 'question')} expired unanswered in the last 30 days."
-        notes.insert(0, line(lapsed))
-    label, counterpart = _COUNTERPARTS[frame.query.kind]
-    switch = Action.showing(replace(frame.query, kind=counterpart, offset=0), frame.channel.id)
-    buttons = [
-        *frame.extra_buttons,
-        *paging_buttons(frame, len(shown)),
-        *_skip_button(frame, queue, len(shown)),
-        Button(label, str(switch)),
-    ]
-    if shown and frame.query.kind == "unanswered":
-        share = Action("share", frame.channel.id, origin=replace(frame.query, offset=0))
-        buttons.append(Button("Share to channel", str(share)))
-    title = "Your queue" if spans_channels else "Unanswered questions"
-    menus = _menus(builder, frame.query, shown)
-    return builder.page(
-        View(title, (*sections, *footnotes(notes)), menus, tuple(buttons[:MAX_BUTTONS]))
-    )
+async def asked_by_staff(presenter: Presenter, questions: Sequence[ListedItem]) -> list[ListedItem]:
+    """Those that staff put, unless somebody took one or said that it is open."""
+    by_channel = defaultdict(list)
+    for listed in questions:
+        if not (listed.stored.by_bot or listed.note.reopened or listed.note.taker):
+            by_channel[listed.channel].append(listed)
+    found = []
+    for channel, own in by_channel.items():
+        askers = {listed.stored.author for listed in own}
+        staff = await staff_among(presenter.store, presenter.platform, channel, askers)
+        found += [listed for listed in own if listed.stored.author in staff]
+    return found
 
 
-def _overview(frame: ListFrame, queue: Queue) -> Line:
-    query, size = frame.query, queue.sizes.total()
-    parts: list[Inline | str] = [count(size, "open question") if size else "No open questions"]
-    if query.kind.startswith("my "):
-        parts.append(" that you took or were asked")
-    is_here = query.kind.endswith("unanswered")
-    parts += [" in ", ChannelName(frame.channel.id) if is_here else "your channels"]
-    if query.since > EPOCH:
-        parts += [" since ", When(query.since)]
-    return line(*parts, ", longest waiting first." if size > 1 else ".")
-
-
-def _question_line(
-    builder: PageBuilder, quoted: QuotedItem, place: Waiting, number: int, *, names_channel: bool
-) -> Line:
-    listed, opening = quoted.listed, quoted.opening
-    parts: list[Inline | str] = [f"{number}. "]
-    if names_channel:
-        parts += [ChannelName(quoted.channel.id), " "]
-    parts += [*builder.title(quoted), " ", builder.link(quoted.channel, opening), " · "]
-    parts += [builder.name(opening.author, opening.name), f", {duration(now() - place.since)}"]
-    if listed.note.taker:
-        parts += [" · 👀 ", builder.name(listed.note.taker, listed.note.taker_name or "")]
-    elif listed.record.taken_by:
-        parts.append(" · 👀 Someone is on it")
-    elif listed.is_doubted:
-        parts.append(" · maybe not open")
-    return line(*parts)
-
-
-def _skip_button(frame: ListFrame, queue: Queue, shown: int) -> list[Button]:
-    """To the next group that starts beyond the next page's first line."""
-    start = 0
-    for group, heading in QUEUE_HEADINGS.items():
-        if queue.sizes[group] and start > frame.query.offset + shown:
-            action = Action.showing(replace(frame.query, offset=start), frame.channel.id)
-            return [Button(f"{heading} ({queue.sizes[group]:,})", str(action))]
-        start += queue.sizes[group]
-    return []
-
-
-def _menus(builder: PageBuilder, origin: Query, shown: Sequence[QuotedItem]) -> tuple[Menu, ...]:
-    opening = []
-    for number, quoted in enumerate(shown, origin.offset + 1):
-        label = f"{number}. {builder.plain_title(quoted, _OPTION_LENGTH)}"
-        opening.append((label, Action("open", quoted.channel.id, quoted.listed.id, origin=origin)))
-    menus = menu("Open an item", opening)
-    for placeholder, mark in _MENUS.items():
-        options = [
-            (label, replace(action, verb="triage", argument=mark)) for label, action in opening
-        ]
-        menus += menu(placeholder, options)
-    return menus
+def question_line(builder: PageBuilder, quoted: QuotedItem, present: datetime) -> Line:
+    """Its title and link, who asked, and how long it has waited."""
+    opening = quoted.opening
+    wait = present - (quoted.listed.stored.waiting_since or opening.time)
+    link, asker = builder.link(quoted.channel, opening), builder.name(opening.author, opening.name)
+    return line(*builder.title(quoted), " ", link, " · ", asker, f", {duration(wait)}")

@@ -2,10 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from unbraid.bot.contract.events import Channel
-from unbraid.bot.contract.query import Query
 from unbraid.bot.contract.view import ChannelName, Inline, Line, Section, Text, View, When, line
 from unbraid.bot.views.listings import Listing
 from unbraid.bot.views.parts import footnotes
@@ -29,21 +28,23 @@ class ChannelQuestions:
         before: list[Question] = []
         for listed in listing.items:
             if listed.record.kind == "ask" and not listed.continues:
-                question = Question(listed.status, listed.stored.started, listed.stored.answered)
+                stored = listed.stored
+                times = (stored.started, stored.answered, stored.first_reply)
+                question = Question(listed.status, *times)
                 (now if question.asked > since else before).append(question)
         is_whole = not any(gaps.known_from or gaps.cut_from for gaps in listing.gaps)
         return cls(now, before if is_whole else None)
 
 
 def stats_view(
-    query: Query, channels: Mapping[Channel, ChannelQuestions], caveats: Sequence[Line]
+    since: datetime, channels: Mapping[Channel, ChannelQuestions], caveats: Sequence[Line]
 ) -> View:
     """All channels together, and then those with most questions."""
     active = {channel: own for channel, own in channels.items() if own.now or own.before}
-    period = line("Questions asked since ", When(query.since), ", against the period before.")
+    period = line("Questions asked since ", When(since), ", against the period before.")
     sections = [Section((period,), minor=True)]
     if not active:
-        sections.append(Section((line("No questions were asked in your channels."),)))
+        sections.append(Section((line("No questions were asked."),)))
     elif len(active) > 1:
         is_whole = all(own.before is not None for own in active.values())
         before = [question for own in active.values() for question in own.before or ()]
@@ -57,31 +58,41 @@ def stats_view(
         notes.append(line(f"The total also counts {count(rest, 'quieter channel')}."))
     if any(own.before is None for own in active.values()):
         notes.append(line("Where the period before is not held in full, it is not compared."))
-    notes.append(line("Statuses are Unbraid's reading, with people's corrections."))
+    notes.append(line("Statuses are Unbraid's judgement, with people's corrections."))
     return View("Help desk", (*sections, *footnotes(notes)))
 
 
 def _section(name: Inline, questions: ChannelQuestions) -> Section:
     now = DeskStats.of(questions.now)
-    before = None if questions.before is None else DeskStats.of(questions.before)
-    figures = _figures(now)
-    earlier = _figures(before) if before else {}
+    before = DeskStats.of(questions.before) if questions.before is not None else None
+    counts = _against(_counts(now), _counts(before) if before else {})
+    lines = [line(name, ": " + " · ".join(counts))]
+    if waits := _against(_waits(now), _waits(before) if before else {}):
+        lines.append(line(" · ".join(waits)))
+    return Section(tuple(lines))
+
+
+def _against(figures: Mapping[str, str], earlier: Mapping[str, str]) -> list[str]:
+    """Both give their figures by the words around each."""
     parts = []
     for label, figure in figures.items():
         was = f" (was {earlier[label]})" if label in earlier else ""
         parts.append(label.format(figure) + was)
-    counts, waits = " · ".join(parts[:3]), ", ".join(parts[3:])
-    lines = [line(name, f": {counts}")]
-    return Section((*lines, line(f"Wait for an answer: {waits}")) if waits else tuple(lines))
+    return parts
 
 
-def _figures(stats: DeskStats) -> dict[str, str]:
-    """Those that can be given, by the words around each."""
+def _counts(stats: DeskStats) -> dict[str, str]:
     figures = {"{} asked": f"{stats.asked:,}"}
     if stats.asked:
         figures["{} answered"] = stats.share(stats.answered)
         figures["{} solved"] = stats.share(stats.solved)
-    if stats.median_wait is not None:
-        figures["median {}"] = duration(stats.median_wait)
-        figures["90% within {}"] = duration(stats.long_wait or timedelta())
     return figures
+
+
+def _waits(stats: DeskStats) -> dict[str, str]:
+    waits = {
+        "First reply: median {}": stats.median_first_reply,
+        "Answer: median {}": stats.median_wait,
+        "90% of answers within {}": stats.long_wait,
+    }
+    return {label: duration(wait) for label, wait in waits.items() if wait is not None}

@@ -1,13 +1,13 @@
 """From a reading job to its items. All of it runs off the event loop."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 
-from unbraid.bot.store.item_records import Note, StoredItem, plain_record
+from unbraid.bot.store.item_records import StoredItem
+from unbraid.bot.store.notes import Note
 from unbraid.bot.store.reading_jobs import ReadingJob, ReadingResult
 from unbraid.bot.telemetry import metrics
-from unbraid.core.items import ItemRecord, Reader
-from unbraid.core.items.llm.overlay import overlay
+from unbraid.core.items import Reader
+from unbraid.core.items.status import decide_items
 
 # A job that has begun this often, and never ended, may be what kills its workers.
 _MOST_ATTEMPTS = 4
@@ -40,34 +40,6 @@ def _read(reader: Reader, job: ReadingJob, conversations: Collection[str]) -> li
     records = reader.read(job.messages, job.placements, only=conversations)
     messages = {**job.cited, **{message.id: message for message in job.messages}}
     placements = [each for each in job.placements if each.conversation in conversations]
-    if job.model_readings:
-        records = overlay(records, job.model_readings, messages, placements, job.notes)
-    for placement in placements:
-        if placement.id in job.notes:
-            records = _holding_note(job, records, placement.id, placement.conversation)
-    return [StoredItem.of(each, messages).indexed(Note.on(each, job.notes)) for each in records]
-
-
-def _holding_note(
-    job: ReadingJob, records: list[ItemRecord], noted: str, conversation: str
-) -> list[ItemRecord]:
-    """A person's note is never overruled, so some item must hold the message that it is on."""
-    holder_of = {}
-    for record in records:
-        if record.conversation == conversation:
-            holder_of.update(dict.fromkeys(record.messages, record))
-    if noted in holder_of:
-        return records
-
-    members = [each.id for each in job.placements if each.conversation == conversation]
-    related = [
-        member for member in members if member == noted or member in job.notes[noted].messages
-    ]
-    for message_id in related:
-        if holder := holder_of.get(message_id):
-            held = {noted, *holder.messages}
-            widened = replace(holder, messages=tuple(each for each in members if each in held))
-            return [widened if record is holder else record for record in records]
-
-    messages = [message for message in job.messages if message.id in related]
-    return [*records, plain_record(conversation, messages)]
+    marks = {message_id: note.mark for message_id, note in job.notes.items()}
+    records = decide_items(records, messages, placements, job.reviews, marks)
+    return [StoredItem.of(each, messages, Note.on(each, job.notes)) for each in records]

@@ -22,7 +22,7 @@ def _suggestions(job: ReadingJob, result: ReadingResult, present: datetime) -> l
     for item in result.items:
         record = item.record
         is_new = record.opening.message in job.fresh and present - item.started < _FRESH_FOR
-        if is_new and item.queued == "helpers" and not record.doubtful:
+        if is_new and record.waiting_on == "helpers" and not record.doubtful:
             query = Query("suggestion", message=record.opening.message)
             key = post_key(channel, "suggestion", record.opening.message)
             posts.append(Post(key, query, channel.id, present))

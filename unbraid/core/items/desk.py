@@ -7,8 +7,10 @@ from typing import Literal
 
 import numpy as np
 
+from unbraid.core.items.comebacks import is_signing_off
+from unbraid.core.items.exchanges import whose_move
 from unbraid.core.items.item import Item, ItemRecord, WaitingOn
-from unbraid.core.items.parsing import asks_something
+from unbraid.core.items.parsing import parse
 from unbraid.core.items.values import Status
 from unbraid.core.message import Message
 
@@ -26,20 +28,34 @@ QUEUE_HEADINGS: dict[QueueGroup, str] = {
 def waiting_since(item: Item | ItemRecord, messages: Sequence[Message]) -> datetime:
     """When it last became the other side's move, given an open item's messages, oldest first.
 
-    Only a helper's question and the asker's reply to it pass the move. "Any news?" does not.
+    A helper's question and the asker's reply to it pass the move, and a wait starts anew when the
+    asker comes back after saying that it works. "Any news?" changes nothing.
     """
     opening = next(message for message in messages if message.id == item.opening.message)
-    since, is_askers_move = opening.time, False
+    reopened = item.reopened if isinstance(item, ItemRecord) else None
+    start = since = max(opening.time, reopened or opening.time)
+    is_askers_move = False
     for message in messages:
-        if message.time <= opening.time or message.bot:
+        if message.time <= start or message.bot:
             continue
-        if message.author == opening.author and is_askers_move:
-            since, is_askers_move = message.time, False
-        elif message.author != opening.author and not is_askers_move and asks_something(message):
+        parsed = parse(message, {})
+        if message.author == opening.author:
+            since = message.time if is_askers_move else since
+            is_askers_move = "solved" in parsed.cues and is_signing_off(parsed)
+        elif not is_askers_move and whose_move(opening.author, [parsed])[0] == "asker":
             is_askers_move = True
-            if item.waiting_on == "asker":
-                since = message.time
+            since = message.time if item.waiting_on == "asker" else since
     return since
+
+
+def replies_to(item: Item | ItemRecord, messages: Sequence[Message]) -> list[Message]:
+    """What people said from the first word of someone other than its opener on."""
+    opening = next(message for message in messages if message.id == item.opening.message)
+    replies: list[Message] = []
+    for message in messages[messages.index(opening) + 1 :]:
+        if not message.bot and (replies or message.author != opening.author):
+            replies.append(message)
+    return replies
 
 
 def queue_group(waiting_on: WaitingOn, since: datetime, present: datetime) -> QueueGroup:
@@ -49,11 +65,12 @@ def queue_group(waiting_on: WaitingOn, since: datetime, present: datetime) -> Qu
 
 @dataclass(frozen=True, slots=True)
 class Question:
-    """One ask, with when it was asked and when the answer that it quotes came."""
+    """One ask, with when it was asked, first replied to, and given the answer that it quotes."""
 
     status: Status
     asked: datetime
     answered: datetime | None
+    first_reply: datetime | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,20 +82,26 @@ class DeskStats:
     solved: int
     median_wait: timedelta | None
     long_wait: timedelta | None  # The 90th percentile.
+    median_first_reply: timedelta | None
 
     @classmethod
     def of(cls, questions: Iterable[Question]) -> "DeskStats":
-        """The waits are those of the questions that have an answer."""
-        statuses, waits = [], []
+        """The waits are those of the questions that have an answer, or a reply."""
+        statuses, waits, first_replies = [], [], []
         for question in questions:
             statuses.append(question.status)
             if question.answered:
                 waits.append(max(0, (question.answered - question.asked).total_seconds()))
-        median, long = None, None
+            if replied := question.first_reply or question.answered:
+                first_replies.append(max(0, (replied - question.asked).total_seconds()))
+        median, long, first_reply = None, None, None
+        if first_replies:
+            first_reply = timedelta(seconds=float(np.median(first_replies)))
         if waits:
             median, long = (timedelta(seconds=wait) for wait in np.percentile(waits, [50, 90]))
         solved = statuses.count("solved")
-        return cls(len(statuses), statuses.count("answered") + solved, solved, median, long)
+        answered = statuses.count("answered") + solved
+        return cls(len(statuses), answered, solved, median, long, first_reply)
 
     def share(self, number: int) -> str:
         """A number of its questions, as a percentage."""

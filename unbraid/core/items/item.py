@@ -1,6 +1,7 @@
 """An item, which is one line of a digest: with its text, and as the record that is stored."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Literal
 
 from unbraid.core.items.values import Excerpt, Status
@@ -87,8 +88,9 @@ class ItemRecord:
     """An `Item` with no text in it, so that erasing a message leaves no copy.
 
     `title` is one or more ranges of one message, in order. `quote_item` gives the `Item`.
-    `outcome_chance` is the probability that its outcome is what settles it. `reading` is the
-    version of the language model's reading that it comes from, if it does.
+    `outcome_chance` is the probability that its outcome is what settles it. `review` is the
+    version of the language model's review that it comes from, if it does. `reopened` is when it
+    came open again, after it had been closed.
     """
 
     id: str
@@ -105,7 +107,8 @@ class ItemRecord:
     addressees: tuple[str, ...] = ()
     taken_by: tuple[str, ...] = ()
     outcome_chance: float = 0.0
-    reading: str | None = None
+    review: str | None = None
+    reopened: datetime | None = None
 
     @property
     def doubtful(self) -> bool:

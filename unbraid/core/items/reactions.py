@@ -2,69 +2,94 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
+from datetime import datetime
 
 from unbraid.core.items.excerpts import as_answer, best_range
-from unbraid.core.items.item import ItemRecord
+from unbraid.core.items.item import ItemRecord, TextRange
+from unbraid.core.items.marks import Mark
 from unbraid.core.items.parsing import parse
-from unbraid.core.message import Message
+from unbraid.core.message import Message, Reaction
 
 # Importance grows by this with each doubling of the reactions, up to so many doublings.
 _PER_DOUBLING = 0.25
 _MOST_DOUBLINGS = 5
+# A thread's own state comes as a reaction on its first message, from nobody.
+_PINNED, _CLOSED = "thread:pinned", "thread:closed"
 
 
-def with_reactions(record: ItemRecord, messages: Sequence[Message]) -> ItemRecord:
-    """The record as the reactions on its messages, given oldest first, correct it."""
-    if not any(message.reactions for message in messages):
-        return record
-    opening = next(message for message in messages if message.id == record.opening.message)
-    question = _question(record, opening, messages)
-    record = replace(record, importance=record.importance + _boost(opening))
-    if record.kind != "ask" and not opening.title:
-        return record
-    asker = opening.author
-    for reply in reversed(messages):
-        if reply.author != asker and _is_ticked(reply, asker, by_managers=False):
-            outcome = best_range(parse(reply, {}), as_answer)
-            return replace(_solved(record), outcome=outcome, outcome_chance=1.0)
-    if any(_is_ticked(message, asker, by_managers=True) for message in question):
-        return _solved(record)
-    if record.status != "unanswered":
-        return record
-    return replace(record, taken_by=_watchers(question, asker))
+class Reactions:
+    """Those on one item's messages, which are given oldest first."""
+
+    def __init__(self, record: ItemRecord, messages: Sequence[Message]) -> None:
+        self._messages = messages
+        self._opening = next(each for each in messages if each.id == record.opening.message)
+        self._asker = self._opening.author
+        self._on_question = list(self._opening.reactions)
+        for message in messages[record.messages.index(record.id) :]:
+            if message.author != self._asker:
+                break
+            self._on_question += message.reactions
+
+    @property
+    def boost(self) -> float:
+        """What others' reactions add to the item's importance."""
+        total = 0
+        for reaction in self._opening.reactions:
+            is_state = reaction.by_manager and not reaction.person
+            if reaction.person != self._asker and not is_state:
+                total += reaction.count
+        return round(_PER_DOUBLING * min(math.log2(1 + total), _MOST_DOUBLINGS), 4)
+
+    @property
+    def is_pinned(self) -> bool:
+        """Whether its thread is pinned to the top of a forum."""
+        return any(each.emoji == _PINNED and each.count for each in self._on_question)
+
+    @property
+    def is_closed(self) -> bool:
+        """Whether its thread is locked, so that nobody can answer."""
+        return any(each.emoji == _CLOSED and each.count for each in self._on_question)
+
+    @property
+    def tick(self) -> Mark | None:
+        """The latest tick that counts: the asker's on a reply, or theirs or staff's on the ask."""
+        answer, ticks = None, []
+        for reply in self._messages:
+            if reply.author != self._asker and (own := self._ticks(reply.reactions)):
+                answer = reply
+                ticks += own
+        ticks += self._ticks(self._on_question, by_staff=True)
+        if not ticks:
+            return None
+        times = [tick.time for tick in ticks if tick.time]
+        made = max(times, default=None)
+        covers = made if len(times) == len(ticks) else None
+        return Mark("solved", covers, made, _as_answer(answer) if answer else None)
+
+    @property
+    def watchers(self) -> tuple[str, ...]:
+        """Those who have said, with 👀, that they are on it."""
+        people = {each.person for each in self._eyes() if each.count}
+        return tuple(sorted(people))
+
+    @property
+    def unwatched_since(self) -> datetime | None:
+        """When a 👀 was last taken back."""
+        times = [each.time for each in self._eyes() if each.time and not each.count]
+        return max(times, default=None)
+
+    def _eyes(self) -> list[Reaction]:
+        nobody = (self._asker, "")
+        return [each for each in self._on_question if each.is_eyes and each.person not in nobody]
+
+    def _ticks(self, reactions: Sequence[Reaction], *, by_staff: bool = False) -> list[Reaction]:
+        ticks = []
+        for reaction in reactions:
+            counts = reaction.person == self._asker or (by_staff and reaction.by_manager)
+            if reaction.is_tick and reaction.count and counts:
+                ticks.append(reaction)
+        return ticks
 
 
-def _question(record: ItemRecord, opening: Message, messages: Sequence[Message]) -> list[Message]:
-    """The opening, and what its author added to it before anybody else spoke."""
-    first = next(place for place, message in enumerate(messages) if message.id == record.id)
-    question = [opening]
-    for message in messages[first:]:
-        if message.author != opening.author:
-            break
-        question.append(message)
-    return question
-
-
-def _boost(opening: Message) -> float:
-    reactions = [reaction for reaction in opening.reactions if reaction.person != opening.author]
-    total = sum(reaction.count for reaction in reactions)
-    return round(_PER_DOUBLING * min(math.log2(1 + total), _MOST_DOUBLINGS), 4)
-
-
-def _is_ticked(message: Message, asker: str, *, by_managers: bool) -> bool:
-    ticks = [reaction for reaction in message.reactions if reaction.is_tick]
-    return any(tick.person == asker or (by_managers and tick.by_manager) for tick in ticks)
-
-
-def _watchers(question: Sequence[Message], asker: str) -> tuple[str, ...]:
-    people: set[str] = set()
-    for message in question:
-        people.update(reaction.person for reaction in message.reactions if reaction.is_eyes)
-    return tuple(sorted(people - {asker, ""}))
-
-
-def _solved(record: ItemRecord) -> ItemRecord:
-    return replace(
-        record, kind="ask", status="solved", waiting_on=None, addressees=(), confidence=1.0
-    )
+def _as_answer(reply: Message) -> TextRange:
+    return best_range(parse(reply, {}), as_answer)

@@ -10,7 +10,6 @@ from unbraid.core.items.features.words import Subject
 from unbraid.core.items.findings import Finding
 from unbraid.core.items.forest import Forest
 from unbraid.core.items.item import ItemRecord, TextRange
-from unbraid.core.items.reactions import with_reactions
 from unbraid.core.items.timeline import Timeline
 from unbraid.core.items.titles import choose_titles, plain_title
 
@@ -33,8 +32,7 @@ def to_records(
         candidates = [finding.candidate for finding in siblings]
         shares = share_out(timeline, candidates, [finding.outcome for finding in siblings])
         for finding, share in zip(siblings, shares, strict=True):
-            record = _record(timeline, finding, share, titles[finding])
-            records.append(with_reactions(record, [timeline.messages[at] for at in share]))
+            records.append(_record(timeline, finding, share, titles[finding]))
     return records
 
 

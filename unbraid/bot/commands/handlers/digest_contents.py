@@ -8,8 +8,8 @@ from unbraid.bot.commands.arguments import channel_choice
 from unbraid.bot.commands.context import RequestContext
 from unbraid.bot.commands.declarations import Access, HelpSection, button, command
 from unbraid.bot.commands.errors import DeclinedError
-from unbraid.bot.commands.handlers.corrections import change_note
 from unbraid.bot.commands.handlers.digests import describe_schedules, read_digests
+from unbraid.bot.commands.marking import change_note
 from unbraid.bot.commands.scheduling import CONTENTS, check_target
 from unbraid.bot.contract.events import Channel
 from unbraid.bot.contract.query import Action, Query
@@ -17,6 +17,8 @@ from unbraid.bot.contract.schedule import Schedule
 from unbraid.bot.contract.times import now
 from unbraid.bot.contract.view import Button, Code, Section, View, When, line, notice
 from unbraid.bot.store import schedules
+from unbraid.bot.views.gaps import gap_lines
+from unbraid.bot.views.pages.digests import Digest, OpenDigest
 
 _MOST_INCLUDED = 20
 _MANAGING = Access.MANAGE | Access.CHANNEL_ON
@@ -108,12 +110,13 @@ async def preview_digest(context: RequestContext) -> View:
             readable = await context.readable_channels()
             sources += [other for other in readable if other.id in planned[0].also]
     await context.bring_up_to_date([(source, query.since) for source in sources])
-    listing = await context.presenter.digest_listing(channel, query, sources)
+    digest = (OpenDigest if planned and planned[0].only_open else Digest)(query)
+    listing = await digest.load(context.presenter, channel, sources)
     if not listing.items:
         empty = line("Nothing to tell since ", When(query.since), ", so a digest would be skipped.")
-        return View("", (Section((empty, *context.caveats, *listing.gaps[0].lines())),))
-    page, _ = await context.presenter.page(listing, context.caveats)
-    return replace(page.view, title="Digest (a preview, for you alone)")
+        return View("", (Section((empty, *context.caveats, *gap_lines(listing.gaps))),))
+    view, _ = await digest.screen(context, listing)
+    return replace(view, title="Digest (a preview, for you alone)")
 
 
 @button("drop", access=_MANAGING)
@@ -121,7 +124,7 @@ async def drop_entry(context: RequestContext, action: Action) -> View:
     """The item leaves every digest, posted or to come. Lists still show it."""
     await change_note(context, action.message, dropped=True)
     undo = Button("Put it back", str(Action("undrop", action.channel, action.message)))
-    if not action.argument.isalnum():
+    if not action.argument:
         return replace(notice("That entry is dropped from digests."), buttons=(undo,))
     context.channel = Channel(context.channel.space, action.argument)
     await check_access(context, Access.VIEW)

@@ -139,11 +139,12 @@ async def describe_schedules(context: RequestContext) -> list[Line]:
     for schedule in planned:
         lines.append(describe(schedule))
         target = Channel(context.channel.space, schedule.target)
-        for channel_id in schedule.also:
-            source = Channel(context.channel.space, channel_id)
-            if not await context.platform.audience_within(target, source):
+        sources = [Channel(context.channel.space, channel_id) for channel_id in schedule.also]
+        within = await context.platform.sources_within(target, sources) if sources else []
+        for source in sources:
+            if source not in within:
                 reason = " is left out for now: Unbraid cannot confirm that all there can read it."
-                lines.append(line(ChannelName(channel_id), reason))
+                lines.append(line(ChannelName(source.id), reason))
     state = await read_state(context.store, context.channel)
     if state.problem:
         lines.append(line(f"The last digest was not posted. {state.problem}"))

@@ -23,7 +23,7 @@ async def show_latest(context: RequestContext, _: Action) -> View:
     return await list_items.handler(context)
 
 
-@button("questions", access=list_unanswered.access)
+@button("questions", access=Access.VIEW)
 async def show_questions(context: RequestContext, _: Action) -> View:
     """As `/untangle unanswered`."""
     return await list_unanswered.handler(context)

@@ -7,9 +7,9 @@ from unbraid.bot.commands.context import RequestContext
 from unbraid.bot.commands.declarations import Access, HelpSection, command
 from unbraid.bot.commands.errors import DeclinedError
 from unbraid.bot.contract.events import Channel
-from unbraid.bot.contract.view import ChannelName, Inline, Line, Section, View, line
-from unbraid.bot.reach import followed_among
+from unbraid.bot.contract.view import ChannelName, Line, Section, View, line
 from unbraid.bot.store import catch_ups
+from unbraid.bot.views.parts import channel_names
 
 _CHANNELS_NAMED = 40
 _WHICH = channel_choice("Which channel, if not this one")
@@ -54,12 +54,8 @@ async def _choose(context: RequestContext, channel_id: str, *, is_followed: bool
 
 async def describe_followed(context: RequestContext) -> Line:
     """The channels that the asker follows."""
-    readable = await context.readable_channels()
-    followed = await followed_among(context.store, context.platform, readable, context.person)
+    followed = await context.followed_channels()
     if not followed:
         return line("You follow no channel.")
-    names: list[Inline | str] = []
-    for channel in followed[:_CHANNELS_NAMED]:
-        names += [", ", ChannelName(channel.id)]
-    rest = f" and {len(followed) - _CHANNELS_NAMED} more" if followed[_CHANNELS_NAMED:] else ""
-    return line("You follow ", *names[1:], f"{rest}.")
+    names = channel_names([channel.id for channel in followed], _CHANNELS_NAMED)
+    return line("You follow ", *names, ".")

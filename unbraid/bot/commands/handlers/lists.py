@@ -1,15 +1,15 @@
 """Lists of one channel: of its items, and of who answers."""
 
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 from unbraid.bot.commands.arguments import SINCE
 from unbraid.bot.commands.context import RequestContext
 from unbraid.bot.commands.counted_periods import TICK, start_of_last
 from unbraid.bot.commands.declarations import Access, HelpSection, button, command
-from unbraid.bot.commands.errors import DeclinedError
-from unbraid.bot.commands.handlers.catch_up import show_catch_up
-from unbraid.bot.commands.handlers.queue import show_queue
-from unbraid.bot.contract.query import Action, Kind, Query
+from unbraid.bot.commands.errors import no_longer_works
+from unbraid.bot.commands.showing import show_page
+from unbraid.bot.contract.query import Action, Query
 from unbraid.bot.contract.times import EPOCH, now
 from unbraid.bot.contract.view import View
 from unbraid.bot.store import reading
@@ -41,20 +41,20 @@ async def list_people(context: RequestContext, since: datetime | int | None = No
     return await _show_new(context, "people", since)
 
 
-@button("page", access=Access.VIEW)
+@button("page", access=Access.ANYONE)
 async def turn_page(context: RequestContext, action: Action) -> View:
-    """Show a list as it is now, from where the button says."""
+    """Show any page as it is now, from where the button says."""
     if action.origin is None:
-        raise DeclinedError("That button no longer works.")
-    if action.origin.is_personal:
-        return await show_catch_up(context, action.origin)
-    if action.origin.is_queue:
-        return await show_queue(context, action.origin)
-    await context.bring_up_to_date([(context.channel, None)])
-    return await _show(context, action.origin)
+        raise no_longer_works()
+    return await show_page(context, action.origin)
 
 
-async def _show_new(context: RequestContext, kind: Kind, asked: datetime | int | None) -> View:
+# Posts of earlier versions have buttons with these verbs.
+turn_own_page = replace(turn_page, name="mine")
+turn_queue_page = replace(turn_page, name="queue")
+
+
+async def _show_new(context: RequestContext, kind: str, asked: datetime | int | None) -> View:
     present = now()
     await context.bring_up_to_date(
         [(context.channel, asked if isinstance(asked, datetime) else None)]
@@ -67,13 +67,7 @@ async def _show_new(context: RequestContext, kind: Kind, asked: datetime | int |
         since = await _start_of_a_look(context, present)
     else:
         since = context.usual_start(present)
-    return await _show(context, Query(kind, since, present))
-
-
-async def _show(context: RequestContext, query: Query) -> View:
-    listing = await context.presenter.listing(context.channel, query)
-    page, _ = await context.presenter.page(listing, context.caveats)
-    return page.view
+    return await show_page(context, Query(kind, since, present))
 
 
 async def _start_of_a_look(context: RequestContext, present: datetime) -> datetime:

@@ -1,59 +1,46 @@
-"""What helpers say of a question: who has it, that it is none, and what its answer is."""
+"""What helpers say of a question: that it is one, where it stands, and what its answer is."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from unbraid.bot.commands.context import RequestContext
 from unbraid.bot.commands.declarations import Access, button, message_menu
 from unbraid.bot.commands.errors import DeclinedError
-from unbraid.bot.commands.handlers.corrections import change_note, require_opted_in
 from unbraid.bot.commands.handlers.opening import current_item, item_view
+from unbraid.bot.commands.marking import apply_mark, give_verdict
 from unbraid.bot.contract.query import Action
 from unbraid.bot.contract.times import stamp
 from unbraid.bot.contract.view import MAX_LABEL, View, notice
 from unbraid.bot.store import reading
+from unbraid.bot.store.item_records import StoredItem
+from unbraid.bot.views.items import ListedItem
 from unbraid.bot.views.parts import menu
+from unbraid.core.items.marks import plain_record
 from unbraid.core.message import Message
-
-
-@dataclass(frozen=True, slots=True)
-class Mark:
-    """A change to a note, what is said once it is made, and the mark that takes it back."""
-
-    changes: Mapping[str, object]
-    done: str
-    undo: str = ""
-
-
-# These names are in buttons.
-_MARKS = {
-    "take": Mark({}, "It is yours.", "release"),
-    "release": Mark({"taker": None, "taker_name": None}, "Nobody has it now."),
-    "solve": Mark({"solved": True}, "Marked as solved.", "reopen"),
-    "reopen": Mark({"solved": False}, "No longer marked as solved."),
-    "dismiss": Mark({"dismissed": True}, "Marked as not a question.", "restore"),
-    "restore": Mark({"dismissed": False}, "It counts as a question again."),
-    "unanswer": Mark({"answer": None, "answered": None}, "That is no longer its chosen answer."),
-}
-
-
-async def apply_mark(context: RequestContext, message_id: str, name: str) -> Mark:
-    """Put a mark on the item that holds a message."""
-    if name not in _MARKS:
-        raise DeclinedError("That button no longer works.")
-    changes = _MARKS[name].changes
-    if name == "take":
-        await require_opted_in(context)
-        changes = {"taker": context.person, "taker_name": context.request.name or None}
-    await change_note(context, message_id, **changes)
-    return _MARKS[name]
 
 
 @button("mark", access=Access.CORRECT)
 async def mark_item(context: RequestContext, action: Action) -> View:
-    """From an open item, which is then shown again."""
-    mark = await apply_mark(context, action.message, action.argument)
-    return await item_view(context, action, remark=mark.done)
+    """From an open item, which is then shown again. The action's argument names the mark."""
+    done = await apply_mark(context, action.message, action.argument)
+    return await item_view(context, action, remark=done.remark)
+
+
+@message_menu(
+    "this_is_a_question",
+    "This is a question",
+    "Put this message in the queue of open questions",
+    access=Access.CORRECT,
+)
+async def mark_as_question(context: RequestContext, message_id: str) -> View:
+    """It becomes an item of its own, unless it opens one already."""
+    opened = await current_item(context, message_id)
+    question = await _stored_message(context, message_id)
+    listed, action = opened.listed, Action("open", context.channel.id, question.id)
+    if question.id != opened.quoted.opening.id:
+        record = plain_record(opened.conversation.id, [question])
+        listed = ListedItem(context.channel, StoredItem.of(record, {question.id: question}))
+    await give_verdict(context, listed, {"reopened": True, "question": question.id})
+    return await item_view(context, action, remark="It is in the queue. More… can undo that.")
 
 
 @message_menu(
@@ -92,7 +79,7 @@ async def _stored_message(context: RequestContext, message_id: str) -> Message:
 
 
 async def _choose(context: RequestContext, question: str, answer: Message) -> View:
-    answered = str(stamp(answer.time))
-    await change_note(context, question, answer=answer.id, answered=answered, dismissed=False)
+    listed = (await current_item(context, question)).listed
+    await give_verdict(context, listed, {"answer": answer.id, "answered": str(stamp(answer.time))})
     action = Action("open", context.channel.id, question)
     return await item_view(context, action, remark="That is now its answer. More… can undo that.")

@@ -6,7 +6,7 @@ from unbraid.bot.commands.context import RequestContext
 from unbraid.bot.commands.declarations import Access, button, message_menu
 from unbraid.bot.commands.errors import DeclinedError
 from unbraid.bot.contract.query import Action
-from unbraid.bot.contract.view import Code, View
+from unbraid.bot.contract.view import Code, Line, View, line
 from unbraid.bot.views.opening import OpenedItem
 
 
@@ -54,14 +54,17 @@ async def item_view(
     *,
     focused: bool = False,
     offset: int | None = None,
-    remark: str = "",
+    remark: Line | str = "",
 ) -> View:
     """The item of the action's message, with a way back to the action's list."""
+    if isinstance(remark, str):
+        remark = line(remark) if remark else ()
     while True:
         opened = await current_item(context, action.message)
         by_id = {message.id: message for message in opened.conversation.messages}
         focus = by_id.get(action.message) if focused else None
         opened = replace(opened, focus=focus, offset=offset, origin=action.origin)
+        opened = replace(opened, can_share=not context.here.recipient)
         page, _ = context.presenter.conversation(opened, remark=remark, caveats=context.caveats)
         if await context.backfill.confirm(context.channel, page.quoted[context.channel]):
             return page.view

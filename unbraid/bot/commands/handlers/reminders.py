@@ -37,7 +37,7 @@ _WAIT = Argument(
     access=Access.MANAGE | Access.CHANNEL_ON,
 )
 async def set_reminder(context: RequestContext, hours: int, channel: str = "") -> View:
-    """The first covers the last week. A change goes on from the last question that was covered."""
+    """The first covers the last week. After a change, no question is named again."""
     store, source = context.store, context.channel
     if not hours:
         await schedules.drop_schedule(store, source, REMINDER)
@@ -48,6 +48,6 @@ async def set_reminder(context: RequestContext, hours: int, channel: str = "") -
     since = context.usual_start(present) + wait
     schedule = Schedule(target.id, _HOURLY, since, _HOURLY.next_after(present), wait_hours=hours)
     if old := await schedules.read_schedule(store, source, REMINDER):
-        schedule = replace(schedule, since=old.query(present).since + wait, last_post=old.last_post)
+        schedule = replace(schedule, last_post=old.last_post)
     await schedules.save_schedule(store, source, schedule)
     return notice(*describe(schedule))

@@ -5,13 +5,14 @@ from dataclasses import replace
 
 from unbraid.bot.commands.context import RequestContext
 from unbraid.bot.commands.declarations import Access, button
-from unbraid.bot.commands.errors import DeclinedError
+from unbraid.bot.commands.errors import DeclinedError, no_longer_works
 from unbraid.bot.commands.handlers.opening import current_item
 from unbraid.bot.contract.query import Action, Query
 from unbraid.bot.contract.times import now
 from unbraid.bot.contract.view import Button, Section, View, line, notice
 from unbraid.bot.store import posts
 from unbraid.bot.store.posts import Post, post_key
+from unbraid.bot.views.pages import page_for
 
 _WAIT_SECONDS = 30
 _SHARED = "Shared to the channel."
@@ -19,13 +20,11 @@ _SHARED = "Shared to the channel."
 
 @button("share", access=Access.VIEW | Access.POST_HERE)
 async def share_list(context: RequestContext, action: Action) -> View:
-    """Of a catch-up, only the channel's own items are shared, and nothing personal."""
-    query = action.origin
-    if query is None:
-        raise DeclinedError("That button no longer works.")
-    back = Action.showing(query, action.channel)
-    if query.is_personal:
-        query = Query("list", query.since, query.until)
+    """Each kind of page says what of it may be shared."""
+    query = page_for(action.origin).shared_as if action.origin else None
+    if action.origin is None or query is None:
+        raise no_longer_works()
+    back = Action.showing(action.origin, action.channel)
     target, forum_post = context.request.channel, context.request.forum_post
     what = (query.kind, query.since, query.until, query.offset, query.message, query.parent)
     post = Post(

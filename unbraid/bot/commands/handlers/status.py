@@ -33,7 +33,7 @@ async def show_status(context: RequestContext) -> View:
             if state.reminder_problem:
                 lines.append(line(f"The last reminder was not posted. {state.reminder_problem}"))
         if state.managers_correct:
-            lines.append(line("Corrections are kept to those who manage the channel."))
+            lines.append(line("Corrections are kept to the channel's staff and managers."))
         lines += await describe_schedules(context)
     if state.correction_problem:
         lines.append(line(f"A post could not be corrected. {state.correction_problem}"))
@@ -85,6 +85,9 @@ async def _describe_language_model(context: RequestContext) -> list[Line]:
             f"or that have a digest. Today it has taken {spent:,} of its {budget:,} tokens."
         )
     ]
+    if unused := await model_queue.count_disagreements(context.store, context.channel):
+        doubt = "disagreed with most of what Unbraid is sure of, and went unused."
+        lines.append(line(f"Lately, {count(unused, 'answer')} of its {doubt}"))
     if problem := await model_queue.read_problem(context.store):
         lines.append(line(f"Unbraid's own reader is standing in for it. {problem}."))
     return lines

@@ -1,10 +1,11 @@
 """Turning suggestions on, and the asker's two replies to one."""
 
+from unbraid.bot.commands.access import is_by_staff
 from unbraid.bot.commands.arguments import on_or_off
 from unbraid.bot.commands.context import RequestContext
 from unbraid.bot.commands.declarations import Access, HelpSection, button, command
 from unbraid.bot.commands.errors import DeclinedError
-from unbraid.bot.commands.handlers.corrections import change_note
+from unbraid.bot.commands.marking import apply_mark
 from unbraid.bot.contract.query import Action
 from unbraid.bot.contract.view import View, notice
 from unbraid.bot.store import posts, reading
@@ -34,7 +35,7 @@ async def set_suggestions(context: RequestContext, state: bool) -> View:
 async def accept_suggestion(context: RequestContext, action: Action) -> View:
     """The new question leaves the queue."""
     await _require_asker(context, action.message)
-    await change_note(context, action.message, solved=True)
+    await apply_mark(context, action.message, "solve")
     return notice("Your question is marked as solved.")
 
 
@@ -50,5 +51,5 @@ async def reject_suggestion(context: RequestContext, action: Action) -> View:
 async def _require_asker(context: RequestContext, message_id: str) -> None:
     found = await reading.read_messages(context.store, context.channel, [message_id])
     is_asker = bool(found) and found[message_id].author == context.person
-    if not is_asker and not await context.platform.can_manage(context.channel, context.person):
-        raise DeclinedError("That is for whoever asked, or manages the channel.")
+    if not is_asker and not await is_by_staff(context):
+        raise DeclinedError("That is for whoever asked, and for the channel's staff.")

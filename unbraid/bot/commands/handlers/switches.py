@@ -46,5 +46,7 @@ async def set_correctors(context: RequestContext, who: str) -> View:
         context.store, context.channel, managers_correct=1 if who == "managers" else None
     )
     if who == "managers":
-        return notice("Only those who manage this channel can now correct its items.")
+        return notice(
+            "Only this channel's staff and those who manage it can now correct its items."
+        )
     return notice("Everyone who can post in this channel can now correct its items.")

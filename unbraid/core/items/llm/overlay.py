@@ -9,7 +9,6 @@ from unbraid.core.items.exchanges import whose_move
 from unbraid.core.items.item import ItemRecord, TextRange
 from unbraid.core.items.llm.reviews import Review, ReviewedItem
 from unbraid.core.items.parsing import parse
-from unbraid.core.items.reactions import with_reactions
 from unbraid.core.items.titles import plain_title
 from unbraid.core.message import Message, Placement
 
@@ -116,7 +115,7 @@ def _record(
     addressees: tuple[str, ...] = ()
     if item.waiting_on == "helpers":
         _, addressees = whose_move(opening.author, [parse(message, {}) for message in own])
-    record = ItemRecord(
+    return ItemRecord(
         id=share[0],
         conversation=conversation,
         messages=tuple(share),
@@ -132,6 +131,5 @@ def _record(
         confidence=_CONFIDENCE,
         addressees=addressees,
         outcome_chance=_CONFIDENCE if outcome else 0.0,
-        reading=review.version,
+        review=review.version,
     )
-    return with_reactions(record, own)

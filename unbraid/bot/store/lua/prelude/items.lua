@@ -5,7 +5,7 @@ local function drop_item(id)
   if not record then return end
   local item = cjson.decode(record)
   call('HDEL', K.items, id)
-  for _, set in ipairs({K.item_order, K.waiting_on_helpers, K.waiting_on_asker}) do
+  for _, set in ipairs({K.item_order, K.waiting_on_first_reply, K.waiting_on_helpers, K.waiting_on_asker}) do
     call('ZREM', set, id)
   end
   call('ZREM', K.conversation_items, item.conversation .. ' ' .. id)

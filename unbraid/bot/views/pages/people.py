@@ -2,16 +2,20 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from unbraid.bot.contract.query import Action
+from unbraid.bot.contract.events import Channel
+from unbraid.bot.contract.query import Action, Query
 from unbraid.bot.contract.view import Button, ChannelName, Line, Section, Text, View, When, line
 from unbraid.bot.store import Store, reading
 from unbraid.bot.store.ingest import chunks
 from unbraid.bot.views.builder import Page, PageBuilder
+from unbraid.bot.views.gaps import gap_lines
 from unbraid.bot.views.listings import Listing
-from unbraid.bot.views.lists import ListFrame
+from unbraid.bot.views.pages.base import PageType, Visit
 from unbraid.bot.views.parts import footnotes
+from unbraid.bot.views.post_records import unless_unread
+from unbraid.bot.views.presenter import Presenter
 from unbraid.core.words import count
 
 _PEOPLE_SHOWN = 8
@@ -25,7 +29,7 @@ class Answers:
     names: Mapping[str, str]
 
 
-async def count_answers(store: Store, listing: Listing) -> Answers:
+async def _count_answers(store: Store, listing: Listing) -> Answers:
     """Only the answer that an ask quotes counts, and only if it is another person's."""
     exchanges = []
     for listed in listing.items:
@@ -46,27 +50,52 @@ async def count_answers(store: Store, listing: Listing) -> Answers:
     return Answers(by_pair, names)
 
 
-def people_page(
-    builder: PageBuilder, frame: ListFrame, answers: Answers, *, with_ties: bool
-) -> Page:
+class People(PageType):
     """Who answers most and, where the platform allows it, whom."""
-    place = ("in ", ChannelName(frame.channel.id), " since ", When(frame.query.since), ".")
+
+    kind = "people"
+
+    @property
+    def shared_as(self) -> Query:
+        return self.query
+
+    async def show(self, visit: Visit) -> View:
+        await visit.bring_up_to_date([(visit.channel, None)])
+        listing = await visit.presenter.listing(visit.channel, self.query)
+        answers = await _count_answers(visit.store, listing)
+        view = _write(visit.presenter, listing, answers, visit.caveats).view
+        share = Button(
+            "Share to channel", str(Action("share", visit.channel.id, origin=self.query))
+        )
+        return replace(view, buttons=(share,)) if answers.by_pair else view
+
+    async def post(
+        self, presenter: Presenter, channel: Channel, sources: Sequence[Channel], record: str
+    ) -> Page | None:
+        listing = await presenter.listing(channel, self.query)
+        if not listing.items and not listing.gaps[0].is_unread:
+            return None
+        page = _write(presenter, listing, await _count_answers(presenter.store, listing), ())
+        return await unless_unread(presenter.store, channel, page)
+
+
+def _write(
+    presenter: Presenter, listing: Listing, answers: Answers, caveats: Sequence[Line]
+) -> Page:
+    builder = presenter.builder()
+    place = ("in ", ChannelName(listing.channel.id), " since ", When(listing.query.since), ".")
     lead = (
         "Answers to other people's questions "
         if answers.by_pair
         else "Nobody has answered a question "
     )
     sections = [Section((line(lead, *place),), minor=True)]
-    buttons = []
     if answers.by_pair:
         sections.append(_section("Who answers most", _helpers(builder, answers)))
-        if with_ties:
+        if presenter.platform.may_show_ties:
             sections.append(_section("Who answers whom", _ties(builder, answers)))
-        if not frame.public:
-            share = Action("share", frame.channel.id, origin=frame.query)
-            buttons.append(Button("Share to channel", str(share)))
-    sections += footnotes(frame.caveats)
-    return builder.page(View("Who answers", tuple(sections), buttons=tuple(buttons)))
+    sections += footnotes([*caveats, *gap_lines(listing.gaps)])
+    return builder.page(View("Who answers", tuple(sections)))
 
 
 def _section(heading: str, lines: Sequence[Line]) -> Section:
