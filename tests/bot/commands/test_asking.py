@@ -162,7 +162,7 @@ async def test_a_question_put_to_me_stays_owed_after_my_will_look_and_goes_with_
     asked = await bot.say("cat", text, ago=50, mentions=("dan",))
     await bot.say("dan", "will look", ago=40, to=asked)
     for _ in range(2):
-        assert "You owe\n1. ❓" in await bot.read("catchup", user="dan")
+        assert "You owe\n1. can you review" in await bot.read("catchup", user="dan")
     answer = "Yes, you need to add an index on `invoices.account_id` first, then it can be merged."
     await bot.say("dan", answer, to=asked)
     assert "You owe" not in await bot.read("catchup", user="dan")
@@ -287,7 +287,9 @@ async def test_a_missing_permission_is_told_to_whoever_asked(bot):
 
 
 async def test_help_names_every_command_and_status_says_what_is_held(bot):
-    text = await bot.read("help")
+    assert (await bot.read("help")).count("/untangle") == 5
+    assert "/untangle remind HOURS" in await bot.read("help remind")
+    text = await bot.read("help all")
     assert all(each.usage in text for each in CATALOGUE.commands.values())
     await bot.two_talks()
     assert "Holding 4 messages of this channel, each for 30 days" in await bot.read("status")

@@ -1,5 +1,6 @@
 import inspect
 import re
+from collections import Counter
 from datetime import UTC, datetime, time, timedelta
 
 import pytest
@@ -79,6 +80,9 @@ def test_schedules_are_read_as_people_type_them(text, values):
         ("GMT+2", "Etc/GMT-2"),
         ("UTC +02:00", "Etc/GMT-2"),
         ("utc-5", "Etc/GMT+5"),
+        ("UTC+5:30", "+05:30"),
+        ("gmt +0545", "+05:45"),
+        ("UTC−3.5", "-03:30"),
         ("EST", "America/New_York"),
         ("PST", "America/Los_Angeles"),
         ("Tokyo", "Asia/Tokyo"),
@@ -88,7 +92,9 @@ def test_a_zone_is_the_one_that_is_meant(typed, zone):
     assert understand(f"digest daily 9am {typed}")["zone"] == zone
 
 
-@pytest.mark.parametrize("typed", ["IST", "CST", "MST", "BST", "UTC+5:30", "GMT+25", "../etc"])
+@pytest.mark.parametrize(
+    "typed", ["IST", "CST", "MST", "BST", "UTC+5:17", "UTC+14:30", "GMT+25", "../etc"]
+)
 def test_a_doubtful_zone_is_refused_and_no_other_is_offered(typed):
     text = refusal(f"digest daily 9am {typed}")
     assert "not a time zone" in text
@@ -113,11 +119,46 @@ def test_a_doubtful_zone_is_refused_and_no_other_is_offered(typed):
         ("catchup 200", "give a time"),
         ("links maybe", "Choose on or off"),
         ("off now", "more than this command takes"),
-        ("zzzzzz", "/untangle help"),
+        ("remnd 4h", "/untangle remind HOURS"),
+        ("settings staff bob", "Pick people"),
     ],
 )
 def test_a_mistyped_command_gets_the_right_form_back(text, hint):
     assert hint in refusal(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "zzzzzz",
+        "how do I get an access token?",
+        "404 on the login page",
+        "last row missing from export",
+        "off by one in the export?",
+        "status page is down?",
+    ],
+)
+def test_words_that_are_no_command_are_a_search(text):
+    command, given = parsing.split_line(text, CATALOGUE.commands)
+    assert (command.name, list(given.values())) == ("search", [text])
+
+
+def test_the_commands_fit_in_discords_places():
+    """Put a new command in a group, or behind a control."""
+    places = Counter(name.split()[0] for name in CATALOGUE.commands)
+    assert len(places) <= 25
+    assert max(places.values()) <= 25
+
+
+def test_a_message_has_no_more_menu_entries_than_slack_allows():
+    assert len(CATALOGUE.message_menus) <= 5
+
+
+@pytest.mark.parametrize("channel", ["help-desk", "a.b_c", "@U1"])
+def test_every_legal_channel_id_reads_back_from_a_button(channel):
+    action = Action("page", channel, origin=Query("unanswered"))
+    assert Action.parse(str(action)) == action
+    assert understand(f"queue <#{channel}|x>") == {"channel": channel}
 
 
 @hypothesis_settings(derandomize=True, deadline=None, database=None)

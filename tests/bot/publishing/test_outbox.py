@@ -44,7 +44,7 @@ async def test_digests_cover_the_time_since_the_last_and_skip_an_empty_one(bot):
     assert "deploy key" in await bot.read("digest preview")
     (first,) = await next_digest(bot)
     assert "Answered and solved\n2. ✅ Solved · How do I rotate" in text_of(first.view)
-    assert "Still unanswered\n1. ❓ Unanswered · Why does the invoice" in text_of(first.view)
+    assert "Still unanswered\n1. Why does the invoice" in text_of(first.view)
 
     await bot.say(
         "dan",
