@@ -19,9 +19,7 @@ DECIDING = [Reaction("✅", "ann"), Reaction("✅", "boss", by_manager=True), Re
 
 
 async def standing(store, message_id="2"):
-    return reactions.unpack_reactions(
-        await store.call("HGET", key(GENERAL, "reactions"), message_id)
-    )
+    return await reactions.read_reactions(store, GENERAL, message_id)
 
 
 async def react(store, reaction, message_id="2"):
