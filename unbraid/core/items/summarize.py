@@ -9,6 +9,7 @@ from unbraid.core.items.ordering import in_channel_order
 from unbraid.core.items.parsing import parse
 from unbraid.core.items.quoting import quote_item
 from unbraid.core.items.reader import Reader
+from unbraid.core.items.status import decide_items
 from unbraid.core.items.title_text import title_at
 from unbraid.core.items.titles import plain_title
 from unbraid.core.items.values import Participant, Summary
@@ -19,7 +20,8 @@ def find_items(conversations: Sequence[Conversation], reader: Reader) -> list[It
     """The items of one channel's conversations, oldest first."""
     messages, placements = in_channel_order(conversations)
     by_id = {message.id: message for message in messages}
-    return [quote_item(record, by_id) for record in reader.read(messages, placements)]
+    records = decide_items(reader.read(messages, placements), by_id, placements)
+    return [quote_item(record, by_id) for record in records]
 
 
 def summarize(conversations: Sequence[Conversation], reader: Reader | None = None) -> list[Summary]:

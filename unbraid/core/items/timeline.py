@@ -115,7 +115,7 @@ def _number(keys: Iterable[Hashable]) -> Indices:
 
 def _comparable_text(message: Message) -> Hashable:
     """The text, whomever it names. Many people say "thanks", so a short one equals no other."""
-    text = " ".join(_MENTION.sub("", message.text).casefold().split())
+    text = " ".join(_MENTION.sub("", message.titled_text).casefold().split())
     return text if len(text) >= _FLOOD_CHARACTERS else (message.id,)
 
 
