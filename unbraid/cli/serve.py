@@ -52,7 +52,7 @@ def demo(
         Path | None, typer.Argument(help="A chat to replay in place of the made-up one.")
     ] = None,
     channel: Annotated[
-        str | None, typer.Option(help="The channel to take from an export.", metavar="NAME")
+        list[str] | None, typer.Option(help="The channel to take from an export.", metavar="NAME")
     ] = None,
 ) -> None:
     """Replay a chat through a real Redis and the worker, and print its digest."""
@@ -62,7 +62,10 @@ def demo(
     from unbraid.bot.runtime.settings import Settings
     from unbraid.cli.terminal import print_chat, print_view
 
-    settings, chat = Settings.load(), read_chat(file or MADE_UP_CHAT, channel=channel)
+    if channel and len(set(channel)) > 1:
+        raise UnbraidError("a demo replays one channel; give --channel once")
+    settings = Settings.load()
+    chat = read_chat(file or MADE_UP_CHAT, channel=channel[0] if channel else None)
     find_server()
     if file is None:
         print_chat("A made-up channel, as its members saw it", chat.messages)

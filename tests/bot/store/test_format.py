@@ -52,7 +52,7 @@ async def load_format(store, number):
 
 @asynccontextmanager
 async def bot_after_upgrade(redis_url, engine, settings):
-    """The platform still has the stored messages, and gives no history to make up for a loss."""
+    """The platform still has the messages and posts, and gives no history to make up for a loss."""
     async with aclosing(await connect(redis_url)) as store:
         platform = MemoryPlatform(made=100)
         platform.faults["history"] += [RefusedError("No history.")] * 1000
@@ -61,6 +61,14 @@ async def bot_after_upgrade(redis_url, engine, settings):
             async for record in store.scan(key(channel, "messages")):
                 revision = unpack_revision(json.loads(record))
                 platform.messages[channel][revision.message.id] = revision
+        for listed in await posts.all_posts(store, GENERAL):
+            post = await posts.read_post(
+                store, Channel(SPACE, listed.owner or "GENERAL"), listed.key
+            )
+            view = notice("ci secrets sync" if "10" in listed.sources else "Something else")
+            platform.posts[post.id] = PublicPost(
+                Channel(SPACE, post.target), post.key, view, None, None
+            )
         async with running_bot(store, engine, settings, platform) as bot:
             yield bot
 
@@ -69,10 +77,6 @@ async def bot_after_upgrade(redis_url, engine, settings):
 async def test_a_store_of_format_1_goes_on_working(store, redis_url, engine, settings):
     await load_format(store, 1)
     async with bot_after_upgrade(redis_url, engine, settings) as bot:
-        bot.platform.posts["P1"], bot.platform.made = (
-            PublicPost(GENERAL, "", notice("ci secrets sync"), None, None),
-            1,
-        )
         status = await bot.read("status")
         assert "Holding 28 messages" in status
         assert "Reply links are on" in status
@@ -95,7 +99,7 @@ async def test_a_store_of_format_1_goes_on_working(store, redis_url, engine, set
         assert "staging deploy fails" in bot.public_text()
 
         await bot.scheduler.fire_digests()
-        digest = await eventually(lambda: bot.platform.posts.get("P2"))
+        digest = await eventually(lambda: bot.platform.posts.get("P101"))
         assert digest.channel == OTHER
         assert "nightly backup job" in text_of(digest.view)
 
@@ -134,12 +138,6 @@ async def test_a_store_of_format_2_goes_on_working(store, redis_url, engine, set
             await bot.gateway.receive(Posted(GENERAL, Revision(message)))
             assert message.text not in await everything_in(store)
 
-        for listed in await posts.all_posts(store, GENERAL):
-            if "10" in listed.sources:
-                owner = Channel(SPACE, listed.owner or GENERAL.id)
-                post = await posts.read_post(store, owner, listed.key)
-                target, view = Channel(SPACE, post.target), notice("ci secrets sync")
-                bot.platform.posts[post.id] = PublicPost(target, post.key, view, None, None)
         assert bot.public_text().count("ci secrets sync") >= 6
         await bot.gateway.receive(Deleted(GENERAL, ("10",)))
         await eventually(lambda: "ci secrets sync" not in bot.public_text())
