@@ -56,6 +56,9 @@ class Rig:
         pages = self.platform.history(self.id(channel), after, threads)
         return {revision.message.id: revision.message async for page in pages for revision in page}
 
+    async def is_within(self, target, source) -> bool:
+        return bool(await self.platform.sources_within(self.id(target), [self.id(source)]))
+
     # The service's side
 
     async def receive(self, event):

@@ -191,9 +191,7 @@ async def test_access_follows_membership_and_a_digests_audience_must_be_within_i
     assert not await platform.can_manage(rig.id(alone), admin.id)
     allowed = [(other, public), (alone, public), (alone, pair), (pair, pair)]
     for target, source in [*allowed, (public, pair), (pair, alone)]:
-        assert await platform.audience_within(rig.id(target), rig.id(source)) == (
-            (target, source) in allowed
-        )
+        assert await rig.is_within(target, source) == ((target, source) in allowed)
 
 
 async def test_no_message_is_lost_when_the_connection_is_cut(chat, rig):

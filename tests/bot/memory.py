@@ -139,11 +139,12 @@ class MemoryPlatform:
     def is_forum(self, channel):
         return False
 
-    def forget_access(self):
-        pass
-
     def permalink(self, channel, message):
         return f"https://chat.example/{channel.id}/{message.id}"
+
+    def linked_message(self, channel, url):
+        place, _, message = url.rpartition("/")
+        return message if place == f"https://chat.example/{channel.id}" else None
 
     def fits(self, view):
         return len(body_of(view)) <= self.size_limit
@@ -152,7 +153,7 @@ class MemoryPlatform:
         self._fail("channels")
         return [channel for channel in self.messages if channel.space == space]
 
-    async def history(self, channel, after, threads=()):
+    async def history(self, channel, after, threads=(), choose=None):
         if channel not in self.messages:
             raise GoneError("Invite the bot to the channel.")
         found = [each for each in self.messages[channel].values() if each.message.time > after]
@@ -162,6 +163,17 @@ class MemoryPlatform:
         for start in range(0, len(found), 20):
             yield found[start : start + 20]
             self._fail("history page")
+
+    async def older_history(self, channel, after, before):
+        if channel not in self.messages:
+            raise GoneError("Invite the bot to the channel.")
+        held = sorted(self.messages[channel].values(), key=lambda each: each.message.time)
+        outside = [each for each in reversed(held) if not each.message.in_thread]
+        found = [each for each in outside if after < each.message.time < before]
+        for start in range(0, len(found), 20):
+            self._fail("older history")
+            ids = {each.message.id for each in found[start : start + 20]}
+            yield [each for each in held if {each.message.id, each.message.thread} & ids]
 
     async def fetch(self, channel, messages):
         if channel not in self.messages:
@@ -183,7 +195,7 @@ class MemoryPlatform:
         return [channel for channel in channels if await self.can_read(channel, user)]
 
     async def sources_within(self, target, sources):
-        return [source for source in sources if await self.audience_within(target, source)]
+        return [source for source in sources if self._is_within(target, source)]
 
     async def groups(self, space):
         return {group: group for group in self.members_of}
@@ -195,7 +207,7 @@ class MemoryPlatform:
             standings[person] = Standing(person, False, person == "boss", groups)
         return standings
 
-    async def audience_within(self, target, source):
+    def _is_within(self, target, source):
         return source not in self.readers or (
             target in self.readers and self.readers[target] <= self.readers[source]
         )

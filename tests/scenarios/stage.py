@@ -11,6 +11,7 @@ from tests.standins.running import platform_for, running, settings_for
 from unbraid.bot.contract.events import Channel, Space
 from unbraid.bot.runtime.service import serve
 from unbraid.bot.store import connect, posts, queue, reading, schedules
+from unbraid.bot.store.state import read_state
 
 _READERS = {
     b"string": ("GET",),
@@ -54,6 +55,7 @@ class Bot:
         self.settings = self.settings.model_validate(dict(self.settings) | settings)
 
     async def start(self):
+        self._started = datetime.now(UTC)
         platform, space = (
             platform_for(self.chat, self.settings),
             Space(self.chat.name, self.chat.space),
@@ -83,6 +85,11 @@ class Bot:
         await until(lambda: reading.read_messages(self.store, self.id(said.channel), [said.id]))
         if self.chat.name == "slack":
             await until(lambda: not self.chat.sockets.unacknowledged)
+
+    async def is_read(self, channel) -> bool:
+        """Whether a channel's history has been read since the last start."""
+        read_until = (await read_state(self.store, self.id(channel))).read_until
+        return bool(read_until and read_until > self._started)
 
     async def at_rest(self, channel):
         """Wait until a channel is untangled and its posts are sent and corrected."""

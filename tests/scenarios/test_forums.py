@@ -1,5 +1,7 @@
 """Discord's forums, and which of a server's channels a catch-up covers."""
 
+import re
+
 import pytest
 
 from tests.scenarios.stage import addresses, in_an_hour
@@ -91,3 +93,111 @@ async def test_a_catch_up_covers_the_channels_where_one_took_part_or_chose(chat,
     assert await covered() == ["chess"]
     chat.channel("board", private=True)
     assert "not a channel" in (await chat.command(lobby, team.ada, "follow #board")).text
+
+
+async def queue_of(forum):
+    return (await forum.ask("unanswered")).text
+
+
+@pytest.mark.parametrize("is_live", [True, False])
+async def test_an_old_solved_post_that_gets_a_follow_up_keeps_its_tag_and_title(
+    chat, idle_bot, is_live
+):
+    forum, posts = Forum(chat), []
+    for title, days in (("Glaze crawls on porcelain", 20), ("Kiln shelf warps", 50)):
+        text = f"What causes this in my batch{days}?"
+        posts.append(post := chat.open_post(forum.room, forum.ada, title, text, at=ago(days=days)))
+        chat.change_post(post, tags=["✅ Solved"])
+        chat.archive(chat.threads[post.id], ago(days=days - 1))
+    if is_live:
+        await idle_bot.start()
+        await queue_of(forum)
+    for post in posts:
+        chat.say(forum.room, forum.bo, "Does the same go for stoneware?", thread=post)
+    if not is_live:
+        await idle_bot.start()
+    await idle_bot.caught_up()
+
+    for _ in range(2):
+        assert "1 open question " in await queue_of(forum)
+        for word, title in (("porcelain", "Glaze crawls"), ("warps", "Kiln shelf")):
+            assert re.search(f"Solved.*{title}", (await forum.ask(f"search {word}")).text)
+        assert not await idle_bot.holds("batch50")
+        await idle_bot.stop()
+        await idle_bot.start()
+
+    chat.change_post(posts[1], tags=[], name="Why does the shelf sag?")
+    await until(lambda: forum.shows("unanswered", "shelf sag"))
+    await forum.ask("optout")
+    chat.say(forum.room, forum.bo, "It happened again", thread=posts[1])
+    await idle_bot.caught_up()
+    await forum.ask("list", forum.bo)
+    assert not await idle_bot.holds("shelf sag")
+
+
+async def test_a_post_keeps_its_tag_and_title_when_its_first_message_expires(chat, bot):
+    forum = Forum(chat)
+    chat.say(forum.room, forum.bo, "Does the same go for spouts?", thread=forum.old)
+    chat.change_post(forum.old, tags=["✅ Solved"])
+    await until(lambda: forum.shows("list 3d", "Solved"))
+    await forum.ask("retention 1", forum.admin)
+    await bot.erases("stop them cracking")
+    assert "1 open question " in await queue_of(forum)
+    assert re.search("Solved.*Cracked handles", (await forum.ask("search handles")).text)
+
+
+async def test_posts_with_the_same_text_are_told_apart_by_their_titles(chat, bot):
+    forum = Forum(chat)
+    subjects = ("Wedging", "Trimming", "Bisque", "Slip", "Cones", "Raku")
+    for subject in subjects:
+        text = "See the title. Can anyone help me with this?"
+        chat.open_post(forum.room, chat.person(subject), f"{subject} goes wrong", text)
+    await bot.caught_up()
+    assert "7 open questions" in await queue_of(forum)
+
+
+async def test_finished_and_pinned_posts_leave_the_queue_live_and_after_downtime(chat, bot):
+    forum = Forum(chat)
+    leaving = [
+        {"name": "[SOLVED] Why does my mug crack?"},
+        {"tags": ["✅"]},
+        {"tags": ["Done"]},
+        {"tags": ["Fertig"]},
+        {"tags": ["Duplicate"], "locked": True, "archived_at": ago(seconds=0)},
+        {"pinned": True},
+    ]
+    staying = [{"name": "Why is the fixed width wrong?"}, {"archived_at": ago(seconds=0)}]
+
+    def open_posts():
+        for number, _ in enumerate([*leaving, *staying]):
+            title = f"Why does pot {number} leak?"
+            yield chat.open_post(forum.room, forum.ada, title, "Help?", at=ago(days=2))
+
+    live, missed = list(open_posts()), list(open_posts())
+    for number in range(12):  # Livelier than the others, which a restart then does not read.
+        chat.open_post(forum.room, forum.bo, f"[Solved] Is clay {number} safe?", "Is it?")
+    await bot.caught_up()
+    assert "17 open questions" in await queue_of(forum)
+    for post, change in zip(live, [*leaving, *staying], strict=True):
+        chat.change_post(post, **change)
+    await until(lambda: forum.shows("unanswered", "11 open questions"))
+    await bot.stop()
+    for post, change in zip(missed, [*leaving, *staying], strict=True):
+        chat.change_post(post, **change)
+    await bot.start()
+    assert "5 open questions" in await queue_of(forum)
+
+
+async def test_a_threads_name_can_solve_its_question_in_a_text_channel(chat, bot, team):
+    async def is_open():
+        return "invoice" in (await chat.command(team.room, team.dee, "unanswered")).text
+
+    async def is_solved():
+        return not await is_open()
+
+    chat.start_thread(team.open, "❓ - last row")
+    assert await is_open()
+    chat.change_post(team.open, name="✅ - last row")
+    await until(is_solved)
+    chat.change_post(team.open, name="❓ - last row")
+    await until(is_open)

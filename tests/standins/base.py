@@ -18,6 +18,8 @@ from tests.standins.faults import Faults, RateLimits
 from tests.standins.model import Answer, Channel, Control, Person, Said, Screen
 
 PATIENCE = 60.0
+# "Fertig" has a tick as its emoji.
+FORUM_TAGS = ("Bug", "✅ Solved", "Not solved", "✅", "Done", "Duplicate", "Fertig")
 
 
 def ago(**span) -> datetime:
@@ -144,7 +146,7 @@ class StandIn(ABC):
             ids,
             creator.id if creator else "U0",
             forum,
-            {tag: self._new_id("") for tag in ("Bug", "✅ Solved", "Not solved") if forum},
+            {tag: self._new_id("") for tag in FORUM_TAGS if forum},
         )
         self.channels[channel.id] = channel
         self._channel_created(channel)

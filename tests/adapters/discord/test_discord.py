@@ -186,7 +186,7 @@ async def test_the_audience_check_agrees_with_trying_every_set_of_roles(chat, ri
             chat.permissions(target, p) & ~chat.permissions(source, p) & (VIEW | HISTORY)
             for p in people
         )
-        verdicts.append(await rig.platform.audience_within(rig.id(target), rig.id(source)))
+        verdicts.append(await rig.is_within(target, source))
         assert verdicts[-1] != leaks
     assert 20 < sum(verdicts) < len(verdicts) - 20
 
@@ -203,7 +203,7 @@ async def test_each_shard_hears_and_serves_only_its_own_servers(chat):
             False,
             True,
         ]
-        assert not await zero.platform.audience_within(zero.id(rooms[1]), zero.id(rooms[0]))
+        assert not await zero.is_within(rooms[1], rooms[0])
 
 
 async def test_only_a_session_that_cannot_be_resumed_asks_for_a_backfill(chat, rig, monkeypatch):

@@ -104,7 +104,7 @@ async def test_guests_and_other_organisations_are_not_taken_for_readers_of_a_pub
     ]
     assert await platform.can_manage(rig.id(source), ada.id)
     targets = (with_guest, busy, busy_with_guest, shared)
-    assert [await platform.audience_within(rig.id(c), rig.id(source)) for c in targets] == [
+    assert [await rig.is_within(c, source) for c in targets] == [
         False,
         True,
         False,

@@ -153,7 +153,7 @@ class DiscordStandIn(StandIn):
         return first
 
     def change_post(self, first: Said, **fields) -> None:
-        """Set a post's `name` or `tags`."""
+        """Set the fields of a post's or another thread's `Thread`, such as `name` or `tags`."""
         thread = self.threads[first.id]
         vars(thread).update(fields)
         self._channel_event(first.channel, "THREAD_UPDATE", payloads.thread(thread))

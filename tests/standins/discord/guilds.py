@@ -27,6 +27,7 @@ class Thread:
     private: bool = False
     archived_at: datetime | None = None
     locked: bool = False
+    pinned: bool = False
     tags: list[str] = field(default_factory=list)
     renamed_at: list[float] = field(default_factory=list)
 

@@ -50,8 +50,10 @@ def channel(guild: Guild, channel: Channel) -> dict:
         for id_, (allow, deny) in guild.overwrites[channel.id].items()
     ]
     place = {"id": channel.id, "guild_id": guild.id, "name": channel.name, "position": 0}
-    unset = {"moderated": False, "emoji_id": None, "emoji_name": None}
-    tags = [{"id": id_, "name": name, **unset} for name, id_ in channel.tags.items()]
+    tags = []
+    for name, id_ in channel.tags.items():
+        emoji = {"emoji_id": None, "emoji_name": "✅" if name == "Fertig" else None}
+        tags.append({"id": id_, "name": name, "moderated": False, **emoji})
     kind = {"type": 15, "available_tags": tags} if channel.forum else {"type": 0}
     return {**place, **kind, "flags": 0, "permission_overwrites": overwrites}
 
@@ -76,7 +78,7 @@ def thread(thread: Thread) -> dict:
         "name": thread.name,
         "owner_id": thread.owner.id,
         "applied_tags": [starter.channel.tags[name] for name in thread.tags],
-        "flags": 0,
+        "flags": 2 * thread.pinned,
     }
     return {**place, **counts, **about, "last_message_id": last, "thread_metadata": state}
 

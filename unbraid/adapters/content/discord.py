@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 
 from unbraid.adapters.content.bridges import alias_id
 from unbraid.adapters.content.fields import Record, first_string, joined, record, records, string
+from unbraid.adapters.content.threads import thread_marks, with_marks
 from unbraid.core.message import Message
 
 # The name of a user ("@"), a role ("@&") or a channel ("#") by id. None leaves its token as it is.
@@ -53,7 +54,7 @@ def as_forum_post(first: Message, title: str) -> Message:
     """A post's first message. Where its words ask nothing, the title often holds the question."""
     stands_alone = re.search("[?？]", first.text) or title.casefold() in first.text.casefold()
     text = first.text if stands_alone else joined([title, first.text])
-    return replace(first, text=text, title=title or None)
+    return with_marks(replace(first, text=text, title=title or None), thread_marks(title))
 
 
 def mentioned_users(markup: str) -> tuple[str, ...]:

@@ -1,28 +1,9 @@
 """Reactions, from the fields that the platforms and their exports have for them."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 
 from unbraid.adapters.content.fields import Record, record, records, string
 from unbraid.core.message import Reaction
-from unbraid.core.words import words
-
-_SOLVED_WORDS = frozenset(
-    (
-        "solved",
-        "resolved",
-        "answered",
-        "fixed",
-        "gelöst",
-        "résolu",
-        "resuelto",
-        "resolvido",
-        "решено",
-    )
-)
-_SOLVED_UNSPACED = ("解決済", "已解决", "해결됨")
-_NEGATIONS = frozenset(
-    ("not", "un", "non", "no", "nicht", "não", "не", "be", "partly", "partially")
-)
 
 
 def emoji_name(name: str) -> str:
@@ -60,15 +41,3 @@ def discord_reactions(fields: Record) -> tuple[Reaction, ...]:
         found = reactions_of(emoji, entry.get("count"), [string(user.get("id")) for user in users])
         reactions += [reaction for reaction in found if reaction.person not in bots]
     return tuple(reactions)
-
-
-def tag_reactions(tags: Collection[str]) -> tuple[Reaction, ...]:
-    """A forum tag such as "Solved" counts as a manager's tick."""
-    return (Reaction("solved", by_manager=True),) if any(map(_says_solved, tags)) else ()
-
-
-def _says_solved(tag: str) -> bool:
-    named = set(words(tag))
-    if named & _NEGATIONS:
-        return False
-    return bool(named & _SOLVED_WORDS) or any(word in tag for word in _SOLVED_UNSPACED)

@@ -8,9 +8,10 @@ from async_lru import alru_cache
 
 from unbraid.adapters.content.live import LiveBridges
 from unbraid.adapters.content.reactions import emoji_name
-from unbraid.adapters.discord import history, requests, translate
+from unbraid.adapters.discord import requests, translate
 from unbraid.adapters.discord.api import translated_errors
 from unbraid.adapters.discord.application import ReadChannel
+from unbraid.adapters.discord.history import History
 from unbraid.adapters.discord.settings import DiscordSettings
 from unbraid.adapters.discord.shards import Shards
 from unbraid.adapters.tasks import Background
@@ -119,7 +120,7 @@ class Client(Shards):
 
     async def on_message(self, message: discord.Message) -> None:
         self.members.note(message.author)
-        await self._store_message(message)
+        await self._store_message(message, is_new=True)
         command = translate.command_in(message, message.guild.me) if message.guild else None
         place = await self._place(message.channel.id) if command is not None else None
         if channel := translate.channel_of(place):
@@ -128,7 +129,7 @@ class Client(Shards):
             mention = Mention(channel, person, str(message.id), command or "", thread)
             await self._service.mention(mention, None)
 
-    async def _store_message(self, message: discord.Message) -> None:
+    async def _store_message(self, message: discord.Message, *, is_new: bool = False) -> None:
         if message.guild is None:
             return
         if not translate.is_chat(message, message.guild.me):
@@ -137,7 +138,10 @@ class Client(Shards):
             return
         place = await self._place(message.channel.id)
         if channel := translate.channel_of(place):
-            await self._deliver(Posted(channel, translate.revision(message, place, {})))
+            revision = translate.revision(message, place, {})
+            await self._deliver(Posted(channel, revision))
+            for mark in revision.message.reactions if is_new else ():  # A post may begin with them.
+                await self._deliver(Reacted(channel, str(message.id), mark, message.created_at))
 
     async def on_raw_message_edit(self, event: discord.RawMessageUpdateEvent) -> None:
         await self._store_message(event.message)
@@ -162,10 +166,11 @@ class Client(Shards):
             await self._deliver(ThreadDeleted(channel, str(event.thread_id)))
 
     async def on_raw_thread_update(self, event: discord.RawThreadUpdateEvent) -> None:
-        """A forum post's title and tags are kept with its first message."""
+        """A thread's title, tags and state are kept with its first message."""
         self._fetch_place.cache_invalidate(event.thread_id)
-        if isinstance(self.get_channel(event.parent_id), discord.ForumChannel):
-            await self._read_again(event.thread_id, event.thread_id)
+        is_post = isinstance(self.get_channel(event.parent_id), discord.ForumChannel)
+        if event.thread_type is not discord.ChannelType.private_thread:
+            await self._read_again(event.thread_id if is_post else event.parent_id, event.thread_id)
 
     async def on_raw_reaction_add(self, event: discord.RawReactionActionEvent) -> None:
         if event.guild_id is None or (event.member and event.member.bot):
@@ -187,9 +192,10 @@ class Client(Shards):
     async def _read_again(self, place_id: int, message_id: int) -> None:
         place = await self._place(place_id)
         channel = translate.channel_of(place)
-        if channel and isinstance(place, discord.TextChannel | discord.Thread):
+        read = place.parent if isinstance(place, discord.Thread) else place
+        if channel and isinstance(read, ReadChannel):
             with suppress(GoneError), translated_errors():
-                revisions = await history.current_revision(place, message_id)
+                revisions = await History(read, self.members).with_ids(place_id, {message_id})
                 await self._service.catch_up(channel, self._bridges.revise(channel, revisions))
 
     async def _on_deletion(self, place_id: int, message_ids: Iterable[int]) -> None:

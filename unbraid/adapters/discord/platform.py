@@ -3,8 +3,8 @@
 import asyncio
 import logging
 import time
-from collections.abc import AsyncGenerator, Collection, Mapping, Sequence
-from contextlib import aclosing, suppress
+from collections.abc import AsyncGenerator, Collection, Iterator, Mapping, Sequence
+from contextlib import aclosing, contextmanager, suppress
 from datetime import datetime
 from functools import partial
 
@@ -12,10 +12,11 @@ import discord
 
 from unbraid.adapters import fitting
 from unbraid.adapters.content.live import LiveBridges
-from unbraid.adapters.discord import api, application, audience, history, render, translate
+from unbraid.adapters.discord import api, application, audience, render, translate
 from unbraid.adapters.discord.api import translated_errors
 from unbraid.adapters.discord.application import ReadChannel
 from unbraid.adapters.discord.client import Client, visible_channels
+from unbraid.adapters.discord.history import History, pages_after
 from unbraid.adapters.discord.settings import DiscordSettings
 from unbraid.adapters.discord.shards import Shards
 from unbraid.adapters.tasks import Background
@@ -28,6 +29,7 @@ from unbraid.bot.contract.platform import (
     RefusedError,
     Service,
     Standing,
+    ThreadFilter,
 )
 from unbraid.bot.contract.view import View
 from unbraid.core.message import Message
@@ -102,6 +104,9 @@ class DiscordPlatform:
     def permalink(self, channel: Channel, message: Message) -> str:
         return translate.permalink(channel, message)
 
+    def linked_message(self, channel: Channel, url: str) -> str | None:
+        return translate.linked_message(channel, url)
+
     def fits(self, view: View) -> bool:
         return render.fits(view)
 
@@ -109,25 +114,40 @@ class DiscordPlatform:
         return [Channel(space, str(channel.id)) for channel in visible_channels(self._guild(space))]
 
     async def history(
-        self, channel: Channel, after: datetime, threads: Collection[str] = ()
+        self,
+        channel: Channel,
+        after: datetime,
+        threads: Collection[str] = (),
+        choose: ThreadFilter | None = None,
     ) -> AsyncGenerator[Sequence[Revision], None]:
-        # Without the permission, Discord gives an empty history and no error.
-        found = self._channel(channel, "read_message_history")
-        with translated_errors():
-            async with aclosing(history.revisions_after(found, after)) as pages:
+        with self._history(channel) as past:
+            async with aclosing(past.after(after, choose)) as pages:
                 async for page in pages:
                     yield self._bridges.revise(channel, page)
-        self._channel(channel, "read_message_history")
+
+    async def older_history(
+        self, channel: Channel, after: datetime, before: datetime
+    ) -> AsyncGenerator[Sequence[Revision], None]:
+        with self._history(channel) as past:
+            async with aclosing(past.between(after, before)) as pages:
+                async for page in pages:
+                    yield self._bridges.revise(channel, page)
+
+    async def read_post(self, channel: Channel, post: str, after: datetime) -> list[Revision]:
+        with self._history(channel) as past:
+            return self._bridges.revise(channel, await past.post(int(post), after))
 
     async def fetch(self, channel: Channel, messages: Sequence[Message]) -> list[Revision]:
+        with self._history(channel) as past:
+            return self._bridges.revise(channel, await past.current(messages))
+
+    @contextmanager
+    def _history(self, channel: Channel) -> Iterator[History]:
+        """Without the permission, Discord gives an empty history and no error."""
         found = self._channel(channel, "read_message_history")
         with translated_errors():
-            revisions = await history.current_revisions(found, messages)
+            yield History(found, self._client.members)
         self._channel(channel, "read_message_history")
-        return self._bridges.revise(channel, revisions)
-
-    def forget_access(self) -> None:
-        self._client.members.forget()
 
     async def can_read(self, channel: Channel, user: str) -> bool:
         return _reads(await self._permissions(channel, user))
@@ -142,7 +162,7 @@ class DiscordPlatform:
         return (await self._permissions(channel, user)).manage_channels
 
     async def readable_among(self, channels: Sequence[Channel], user: str) -> list[Channel]:
-        self.forget_access()
+        self._client.members.forget()
         found = {channel: place for channel in channels if (place := self._find(channel))}
         if not found:
             return []
@@ -161,9 +181,6 @@ class DiscordPlatform:
                 if source == target or (there and here and await audience.is_within(there, here)):
                     within.append(source)
         return within
-
-    async def audience_within(self, target: Channel, source: Channel) -> bool:
-        return bool(await self.sources_within(target, [source]))
 
     async def groups(self, space: Space) -> Mapping[str, str]:
         roles = self._guild(space).roles
@@ -223,7 +240,7 @@ class DiscordPlatform:
         me, place = self._guild(channel.space).me, await self._place(channel, thread)
         mark = translate.mark(channel, key)
         with translated_errors():
-            async with aclosing(history.pages_after(place, after)) as pages:
+            async with aclosing(pages_after(place, after)) as pages:
                 async for page in pages:
                     for message in page:
                         marks = [embed.url for embed in message.embeds]

@@ -2,19 +2,23 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import partial
 
 import discord
 
 from unbraid.adapters.content import discord as content
 from unbraid.adapters.content.fields import Record
-from unbraid.adapters.content.reactions import tag_reactions
+from unbraid.adapters.content.threads import thread_marks, with_marks
 from unbraid.adapters.discord.application import PLATFORM, ReadChannel
 from unbraid.bot.contract.events import Channel, Revision, Space
-from unbraid.core.message import Message
+from unbraid.bot.contract.platform import ThreadOutline
+from unbraid.core.message import Message, Reaction
 
 _MENTION = re.compile(r"<@[!&]?(\d{1,20})>[\s,:]*")
+_LINK = re.compile(
+    r"https://(?:\w+\.)?discord(?:app)?\.com/channels/"
+    r"(?P<server>\d+)/(?P<place>\d+)(?:/(?P<message>\d+))?/?(?:\?\S*)?"
+)
 _SPOKEN = {
     discord.MessageType.default,
     discord.MessageType.reply,
@@ -44,6 +48,14 @@ def permalink(channel: Channel, message: Message) -> str:
     """A message's jump URL. A thread is a channel of its own there."""
     place = thread_holding(message) or channel.id
     return f"https://discord.com/channels/{channel.space.id}/{place}/{message.id}"
+
+
+def linked_message(channel: Channel, url: str) -> str | None:
+    """The id in a link to a message or a forum post of the channel's server."""
+    link = _LINK.fullmatch(url.strip().strip("<>"))
+    return (
+        (link["message"] or link["place"]) if link and link["server"] == channel.space.id else None
+    )
 
 
 def thread_holding(message: Message) -> str | None:
@@ -115,9 +127,32 @@ def revision(message: discord.Message, place: object, nicknames: Mapping[int, st
         author_name=name,
     )
     if (post := forum_post_of(place)) and post.id == message.id:
-        tags = tag_reactions([tag.name for tag in post.applied_tags])
-        translated = replace(content.as_forum_post(translated, post.name), reactions=tags)
+        translated = with_marks(content.as_forum_post(translated, post.name), _marks(post))
+    elif message.thread:
+        translated = with_marks(translated, _marks(message.thread))
     return Revision(translated, message.edited_at)
+
+
+def outline(thread: discord.Thread) -> ThreadOutline:
+    """Nothing in an archived thread can be edited."""
+    return ThreadOutline(
+        id=str(thread.id),
+        started=discord.utils.snowflake_time(thread.id),
+        last=str(thread.last_message_id or thread.id),
+        latest=discord.utils.snowflake_time(thread.last_message_id or thread.id),
+        replies=thread.message_count,
+        title=thread.name if forum_post_of(thread) else None,
+        marks=_marks(thread),
+        frozen_since=thread.archive_timestamp if thread.archived else None,
+    )
+
+
+def _marks(thread: discord.Thread) -> tuple[Reaction, ...]:
+    tags = []
+    for tag in thread.applied_tags:
+        is_character = tag.emoji is not None and tag.emoji.is_unicode_emoji()
+        tags.append(f"{tag.emoji} {tag.name}" if is_character else tag.name)
+    return thread_marks(thread.name, tags, locked=thread.locked, pinned=thread.flags.pinned)
 
 
 def _fields(message: discord.Message | discord.MessageSnapshot) -> Record:

@@ -55,7 +55,7 @@ MANIFEST: dict[str, Any] = {
             {
                 "command": "/untangle",
                 "description": "See this channel's conversations",
-                "usage_hint": "[2h | catchup | unanswered | search | digest | help]",
+                "usage_hint": "[2h | catchup | queue | search | settings | help]",
                 "should_escape": True,
             }
         ],

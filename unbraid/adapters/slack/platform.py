@@ -15,6 +15,7 @@ from unbraid.adapters.slack.connection import Connection
 from unbraid.adapters.slack.directory import Directory
 from unbraid.adapters.slack.listeners import Listeners
 from unbraid.adapters.slack.settings import SlackSettings
+from unbraid.adapters.slack_markup import Record
 from unbraid.adapters.tasks import Background
 from unbraid.bot.contract.events import Channel, CredentialRevoked, Revision, Space
 from unbraid.bot.contract.platform import (
@@ -23,6 +24,7 @@ from unbraid.bot.contract.platform import (
     Service,
     Standing,
     StoreUnavailableError,
+    ThreadFilter,
 )
 from unbraid.bot.contract.view import View
 from unbraid.core.errors import UnbraidError
@@ -134,6 +136,9 @@ class SlackPlatform:
     def permalink(self, channel: Channel, message: Message) -> str:
         return translate.permalink(self.identity, channel, message)
 
+    def linked_message(self, channel: Channel, url: str) -> str | None:
+        return translate.linked_message(channel, url)
+
     def fits(self, view: View) -> bool:
         return render.fits(view)
 
@@ -144,25 +149,41 @@ class SlackPlatform:
             raise GoneError("Unbraid is not in that workspace.") from None
         return [Channel(space, channel_id) for channel_id in joined]
 
-    async def history(
-        self, channel: Channel, after: datetime, threads: Collection[str] = ()
+    def history(
+        self,
+        channel: Channel,
+        after: datetime,
+        threads: Collection[str] = (),
+        choose: ThreadFilter | None = None,
+    ) -> AsyncGenerator[Sequence[Revision], None]:
+        pages = history.records_after(self._api, channel.id, after, threads, choose)
+        return self._translate(channel, pages)
+
+    def older_history(
+        self, channel: Channel, after: datetime, before: datetime
+    ) -> AsyncGenerator[Sequence[Revision], None]:
+        pages = history.records_between(self._api, channel.id, after, before)
+        return self._translate(channel, pages)
+
+    async def _translate(
+        self, channel: Channel, pages: AsyncGenerator[list[Record], None]
     ) -> AsyncGenerator[Sequence[Revision], None]:
         asked = datetime.now(UTC)
-        pages = history.records_after(self._api, channel.id, after, threads)
         async with aclosing(pages):
             async for page in pages:
                 revisions = await history.revisions_of(page, self.identity, self._directory, asked)
                 if revisions:
                     yield self._bridges.revise(channel, revisions)
 
+    async def read_post(self, channel: Channel, post: str, after: datetime) -> list[Revision]:
+        """Slack has no forums."""
+        return []
+
     async def fetch(self, channel: Channel, messages: Sequence[Message]) -> list[Revision]:
         asked = datetime.now(UTC)
         records = await history.current_records(self._api, channel.id, messages)
         revisions = await history.revisions_of(records, self.identity, self._directory, asked)
         return self._bridges.revise(channel, revisions)
-
-    def forget_access(self) -> None:
-        self._directory.forget_access()
 
     async def can_read(self, channel: Channel, user: str) -> bool:
         return self.serves(channel.space) and await self._access.can_read(channel.id, user)
@@ -188,9 +209,6 @@ class SlackPlatform:
             self._directory.forget_access()
             within |= await self._access.sources_within(target.id, others)
         return [source for source in near if source.id in within]
-
-    async def audience_within(self, target: Channel, source: Channel) -> bool:
-        return bool(await self.sources_within(target, [source]))
 
     async def groups(self, space: Space) -> Mapping[str, str]:
         return {group["id"]: group["name"] for group in await self._access.groups()}

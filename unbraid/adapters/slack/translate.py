@@ -32,6 +32,7 @@ PLATFORM = "slack"
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _MICROSECOND = timedelta(microseconds=1)
 _ADDRESS = re.compile(r"\s*<@(\w+)(?:\|[^<>]*)?>[\s,:]*")
+_LINK = re.compile(r"https://[\w.-]+/archives/(\w+)/p(\d+)(\d{6})(?:[?|].*)?")
 _LEFT = {
     "channel_left",
     "group_left",
@@ -73,6 +74,12 @@ def permalink(identity: Identity, channel: Channel, message: Message) -> str:
     """The address that `chat.getPermalink` would give."""
     query = f"?thread_ts={message.thread}&cid={channel.id}" if message.in_thread else ""
     return f"{identity.url.rstrip('/')}/archives/{channel.id}/p{message.id.replace('.', '')}{query}"
+
+
+def linked_message(channel: Channel, url: str) -> str | None:
+    """The id in a link to one of the channel's messages."""
+    link = _LINK.fullmatch(url.strip().strip("<>"))
+    return f"{link[2]}.{link[3]}" if link and link[1] == channel.id else None
 
 
 def is_chat(record: Record, identity: Identity) -> bool:

@@ -14,7 +14,7 @@ _AWAITED_SHARE = 0.8
 _FIRST_CALLS = 4
 
 
-@dataclass(slots=True)
+@dataclass
 class Chore:
     """A piece of background work.
 

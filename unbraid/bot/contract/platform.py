@@ -117,7 +117,8 @@ class ThreadOutline:
     Attributes:
         id: That of its first message.
         started: When that was posted.
-        latest: When its last message was.
+        last: The id of its last message.
+        latest: When that was posted.
         replies: How many messages follow the first, the bot's own and notices included.
         title: A forum post's.
         marks: What its name, tags and state put on its first message, as reactions.
@@ -126,6 +127,7 @@ class ThreadOutline:
 
     id: str
     started: datetime
+    last: str
     latest: datetime
     replies: int
     title: str | None = None
@@ -219,6 +221,12 @@ class Platform(Protocol):
     def permalink(self, channel: Channel, message: Message) -> str:
         """The URL of a message."""
 
+    def linked_message(self, channel: Channel, url: str) -> str | None:
+        """The id in a pasted link, if it leads to a message of the channel or of its threads.
+
+        A link need not tell whose thread it is: see that the channel holds the message.
+        """
+
     def fits(self, view: View) -> bool:
         """Whether the view, once marked up, is within the platform's limits."""
 
@@ -226,15 +234,31 @@ class Platform(Protocol):
         """The channels whose history the bot can read."""
 
     def history(
-        self, channel: Channel, after: datetime, threads: Collection[str] = ()
+        self,
+        channel: Channel,
+        after: datetime,
+        threads: Collection[str] = (),
+        choose: ThreadFilter | None = None,
     ) -> AsyncGenerator[Sequence[Revision], None]:
         """Every message posted after a time, replies to older threads included, in pages.
 
         Messages outside threads come newest first. It waits out rate limits itself. A stored
         message that a finished run does not yield counts as deleted, so raise rather than yield
         less, as when the permission to read history is missing. `threads` are those known to have
-        replies in the period, for a platform that cannot list replies by time.
+        replies in the period, for a platform that cannot list replies by time. Of the threads that
+        the platform outlines, only those that `choose` picks are read.
         """
+
+    def older_history(
+        self, channel: Channel, after: datetime, before: datetime
+    ) -> AsyncGenerator[Sequence[Revision], None]:
+        """What was posted outside threads between two times, or a forum's posts, newest first.
+
+        Each page also has all that was ever said in its messages' threads.
+        """
+
+    async def read_post(self, channel: Channel, post: str, after: datetime) -> Sequence[Revision]:
+        """A forum post's first message, however old, and its replies after a time."""
 
     async def fetch(self, channel: Channel, messages: Sequence[Message]) -> Sequence[Revision]:
         """Those of the messages that still exist, as `history` would give them now.
@@ -242,9 +266,6 @@ class Platform(Protocol):
         It waits out rate limits itself. A message that is left out counts as deleted, so raise
         rather than give less.
         """
-
-    def forget_access(self) -> None:
-        """Have the next checks of access ask the platform."""
 
     async def can_read(self, channel: Channel, user: str) -> bool:
         """Whether the person can read the channel and its history now. False when unsure."""
@@ -271,9 +292,6 @@ class Platform(Protocol):
 
         Strangers are left out, and so are those who are not found within `patience` seconds.
         """
-
-    async def audience_within(self, target: Channel, source: Channel) -> bool:
-        """Whether all who can read `target` can read `source`. False when unsure."""
 
     async def post(
         self,

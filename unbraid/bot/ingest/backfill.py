@@ -2,22 +2,26 @@
 
 After a gap, the recent messages are compared with the platform first, and answers wait for that.
 The older ones follow in the background. Until then, `confirm` checks those that are to be shown.
+If more was missed than one reading takes, the rest follows first, and the state tells of the gap.
 """
 
 import asyncio
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
 from weakref import WeakValueDictionary
 
 from unbraid.bot.contract.events import Channel, Revision, Space
-from unbraid.bot.contract.platform import GoneError, Platform
+from unbraid.bot.contract.pace import Chore, in_background
+from unbraid.bot.contract.platform import GoneError, Platform, PlatformError
 from unbraid.bot.contract.service_settings import ServiceSettings
 from unbraid.bot.contract.tasks import Tasks, run_until_first_ends
-from unbraid.bot.contract.times import CLOCK_SLACK, moment, now
-from unbraid.bot.ingest.history import EDGE, HistoryReader, HistoryResult
+from unbraid.bot.contract.times import CLOCK_SLACK, EPOCH, moment, now
+from unbraid.bot.ingest.history import EDGE, HistoryReader, HistoryResult, Plan
 from unbraid.bot.ingest.retry_queue import Place, RetryQueue
-from unbraid.bot.store import Store, ingest, queue, removal
+from unbraid.bot.ingest.threads import Period
+from unbraid.bot.store import Store, ingest, queue, reading, removal
 from unbraid.bot.store.connection import STORE_ERRORS
 from unbraid.bot.store.state import ChannelState, read_state, set_state
 from unbraid.bot.store.timetables import UPKEEP
@@ -32,7 +36,9 @@ EVENT_DELAY = timedelta(seconds=10)
 # While events are missing, an answer waits for history if the last reading is older than this.
 _FRESH_FOR = timedelta(minutes=1)
 _READERS = 3
+_CHECKERS = 8
 _FIRST_REREAD_SECONDS = 60
+_POST_SECONDS = 10
 
 
 class Backfill:
@@ -46,8 +52,14 @@ class Backfill:
         self._started = now()
         self._gaps: dict[Place, datetime] = {}
         self._to_read = RetryQueue(self._visit)
+        self._to_fill = RetryQueue(self._fill_gap)
         self._to_check = RetryQueue(self._check_older)
         self._locks: WeakValueDictionary[Channel, asyncio.Lock] = WeakValueDictionary()
+        self._chores: WeakValueDictionary[Channel, Chore] = WeakValueDictionary()
+        # For each channel whose older messages are unchecked: up to when events surely came.
+        self._heard_until: dict[Channel, datetime] = {}
+        self._checking: set[Channel] = set()
+        self._completing: defaultdict[Channel, set[asyncio.Task[None]]] = defaultdict(set)
         self._tasks = Tasks()
 
     def missed(self, place: Place) -> None:
@@ -67,6 +79,7 @@ class Backfill:
         """Stop reading a place that the bot has left."""
         self._gaps.pop(place, None)
         self._to_read.discard(place)
+        self._to_fill.discard(place)
         self._to_check.discard(place)
 
     async def is_needed(self, channel: Channel, since: datetime | None = None) -> bool:
@@ -76,7 +89,26 @@ class Backfill:
 
     async def ensure(self, channel: Channel, since: datetime | None = None) -> None:
         """Read what is missing of a channel. The reading goes on if the caller stops waiting."""
-        await asyncio.shield(self._tasks.start(self._refresh(channel, since)))
+        if await self.is_needed(channel, since):
+            with self._chores.setdefault(channel, Chore()).awaited():
+                await asyncio.shield(self._tasks.start(self._refresh(channel, since)))
+        if completing := self._completing.get(channel):
+            await asyncio.wait(completing, timeout=_POST_SECONDS)
+
+    def note_message(self, channel: Channel, message: Message) -> None:
+        """A reply that was just stored may have revived a forum's post, which is then read."""
+        if message.thread and message.in_thread and self._platform.is_forum(channel):
+            task = self._tasks.start(self._complete_post(channel, message.thread))
+            self._completing[channel].add(task)
+            task.add_done_callback(self._completing[channel].discard)
+
+    async def _complete_post(self, channel: Channel, post: str) -> None:
+        try:
+            with in_background(Chore(waiters=1)):
+                await self._history.complete_posts(channel, [post])
+        except (PlatformError, *STORE_ERRORS) as error:
+            metrics.report("backfill", error, "a post's title is missing until history is read")
+            self.missed(channel)
 
     async def confirm(
         self, channel: Channel, messages: Sequence[Message], *, every: bool = False
@@ -87,11 +119,22 @@ class Backfill:
         """
         if not every:
             until = (await read_state(self._store, channel)).unchecked_until
+            gap = self.last_gap(channel)
             messages = [message for message in messages if until and message.time <= until]
+            messages = [
+                each for each in messages if not self._history.was_seen(channel, each.id, gap)
+            ]
         return await self._history.confirm(channel, messages)
 
     async def take_found(self, channel: Channel, revisions: Sequence[Revision]) -> int:
-        """Store messages that an adapter found in history, and count those that were new."""
+        """Store messages that an adapter found in history, and count those that were new.
+
+        One from before all that was read would stand without its replies, so it is only updated.
+        """
+        read_from = (await read_state(self._store, channel)).read_from or EPOCH
+        old = {each.message.id for each in revisions if each.message.time <= read_from}
+        unwanted = old.difference(await reading.read_messages(self._store, channel, old))
+        revisions = [each for each in revisions if each.message.id not in unwanted]
         was_current = not await self.is_needed(channel)
         added = await self._history.put(channel, revisions, now())
         await queue.announce_backlog(self._store, channel)
@@ -103,12 +146,16 @@ class Backfill:
     async def run(self) -> None:
         """Read until cancelled."""
         readers = [self._to_read.work() for _ in range(_READERS)]
+        readers += [self._to_fill.work() for _ in range(_READERS)]
+        checkers = [self._to_check.work() for _ in range(_CHECKERS)]
         try:
-            await run_until_first_ends(self._reread(), self._to_check.work(), *readers)
+            with in_background():
+                await run_until_first_ends(self._reread(), *checkers, *readers)
         finally:
             await self._tasks.drain(0)
 
-    def _last_gap(self, channel: Channel) -> datetime:
+    def last_gap(self, channel: Channel) -> datetime:
+        """The time since which none of a channel's events is known to have been lost."""
         return max(self._gaps.get(place, self._started) for place in (channel, channel.space))
 
     def _has_gap(self, channel: Channel, state: ChannelState) -> bool:
@@ -119,7 +166,7 @@ class Backfill:
         _, read_until = read
         if state.events_missing_since and now() - read_until > _FRESH_FOR:
             return True
-        return read_until < self._last_gap(channel)
+        return read_until < self.last_gap(channel)
 
     def _is_behind(self, channel: Channel, state: ChannelState, since: datetime | None) -> bool:
         if state.off or channel == channel.space.outbox:
@@ -160,6 +207,7 @@ class Backfill:
     async def _refresh(
         self, channel: Channel, since: datetime | None, *, routine: bool = False
     ) -> None:
+        chore = self._chores.setdefault(channel, Chore())
         async with self._locks.setdefault(channel, asyncio.Lock()):
             state = await read_state(self._store, channel)
             is_old = routine and state.read_until and now() - state.read_until > REREAD_EVERY
@@ -167,10 +215,13 @@ class Backfill:
                 if not state.registered:
                     await ingest.register(self._store, channel)
                 try:
-                    await self._read(channel, state, since)
+                    with in_background(chore):
+                        await self._read(channel, state, since)
                 except GoneError:
                     await removal.purge_channel(self._store, channel)
                     raise
+            elif routine and state.gap_until:
+                self._to_fill.add(channel)
             elif routine and state.unchecked_until:
                 self._to_check.add(channel)
 
@@ -179,16 +230,24 @@ class Backfill:
         has_gap = self._has_gap(channel, state)
         oldest_held = await ingest.time_at(self._store, channel, 0)
         start = await self._start_of(channel, state, since, oldest_held)
-        result = await self._history.read(channel, start)
+        # A routine reading is for lost events, which would leave outlines out of date too.
+        is_routine = not self._is_behind(channel, state, since)
+        limit = self._settings.backfill_messages
+        plan = Plan(self._complete_period(state), limit, opens_every_thread=is_routine)
+        result = await self._history.read(channel, start, plan)
 
-        unchecked_until = _unchecked_until(result, oldest_held)
+        unchecked_until = began if result.skipped else _unchecked_until(result, oldest_held)
         if unchecked_until and not has_gap:
             unchecked_until = state.unchecked_until and min(unchecked_until, state.unchecked_until)
-        read_from = result.complete_from
+        read_from, gap = result.complete_from, {}
         if read := _read_period(state):
             earlier_from, earlier_until = read
-            if read_from <= earlier_until:
+            if read_from > max(earlier_until, start):
+                gap = {"gap_from": state.gap_from or earlier_until, "gap_until": read_from}
+            if gap or read_from <= earlier_until:
                 read_from = min(read_from, earlier_from)
+            if not state.unchecked_until:
+                self._heard_until[channel] = earlier_until
             # Whatever caused the gap may have left work half done, under a lease yet to end.
             lease_ends = now() + timedelta(seconds=self._settings.lease_seconds)
             await UPKEEP.advance(self._store, channel, lease_ends)
@@ -199,9 +258,24 @@ class Backfill:
             read_from=read_from,
             read_until=began,
             unchecked_until=unchecked_until,
+            **gap,
         )
-        if unchecked_until and not state.events_missing_since:
+        if gap or state.gap_until:
+            self._to_fill.add(channel)
+        elif unchecked_until and not state.events_missing_since:
             self._to_check.add(channel)
+
+    def _complete_period(self, state: ChannelState) -> Period | None:
+        """What was read long enough before any gap that no message can have been on its way."""
+        if (read := _read_period(state)) is None:
+            return None
+        read_from, read_until = read
+        return Period(read_from, (state.gap_from or read_until) - self._horizon)
+
+    @property
+    def _horizon(self) -> timedelta:
+        """A minute more, for a message that was on its way when the last reading began."""
+        return timedelta(hours=self._settings.horizon_hours, minutes=1)
 
     async def _start_of(
         self,
@@ -214,8 +288,7 @@ class Backfill:
         present = now()
         if read := _read_period(state):
             read_from, read_until = read
-            # A minute more, for a message that was on its way when the last reading began.
-            starts = [read_until - timedelta(hours=self._settings.horizon_hours, minutes=1)]
+            starts = [read_until - self._horizon]
             if since and since < read_from:
                 starts.append(since)
             if oldest_held and self._has_gap(channel, state):
@@ -229,20 +302,46 @@ class Backfill:
 
     async def _check_older(self, channel: Channel) -> None:
         """Compare all that is stored of a channel with its history. Nobody waits for this."""
-        gap = self._last_gap(channel)
-        if not (await read_state(self._store, channel)).unchecked_until:
+        if channel in self._checking:  # That check starts again if there was another gap.
+            return
+        self._checking.add(channel)
+        try:
+            await self._check_held(channel)
+        finally:
+            self._checking.discard(channel)
+
+    async def _fill_gap(self, channel: Channel) -> None:
+        """Read the rest of what was missed, with no limit."""
+        state = await read_state(self._store, channel)
+        if not (state.gap_from and state.gap_until):
+            return
+        oldest = state.oldest_kept(now(), self._settings.retention_days)
+        start = max(state.gap_from - self._horizon, state.read_from or EPOCH, oldest)
+        await self._history.read(channel, start, Plan(self._complete_period(state)))
+        async with self._locks.setdefault(channel, asyncio.Lock()):
+            if (await read_state(self._store, channel)).gap_until == state.gap_until:
+                await set_state(self._store, channel, gap_from=None, gap_until=None)
+        self._to_check.add(channel)
+
+    async def _check_held(self, channel: Channel) -> None:
+        gap = Period(self._heard_until.get(channel, EPOCH), self.last_gap(channel))
+        state = await read_state(self._store, channel)
+        if not state.unchecked_until:
             return
         if oldest_held := await ingest.time_at(self._store, channel, 0):
-            await self._history.check(channel, oldest_held - 2 * EDGE)
-        if self._last_gap(channel) == gap:
+            plan = Plan(self._complete_period(state), new_after=state.read_from or now())
+            await self._history.check(channel, oldest_held - 2 * EDGE, plan, gap)
+        if self.last_gap(channel) == gap.end:
             await set_state(self._store, channel, unchecked_until=None)
+        else:
+            self._to_check.add(channel)
 
     async def _note_missing_events(
         self, channel: Channel, times: Sequence[datetime], found_at: datetime
     ) -> None:
         """Record it if history had messages from while events should have come, and none came."""
         state = await read_state(self._store, channel)
-        expected_from = max(state.last_event, self._last_gap(channel))
+        expected_from = max(state.last_event, self.last_gap(channel))
         missing = [time for time in times if expected_from < time <= found_at - EVENT_DELAY]
         if missing and not state.events_missing_since:
             metrics.log.warning(

@@ -11,8 +11,9 @@ from unbraid.bot.contract.events import Channel, Reacted
 from unbraid.bot.contract.pace import Chore, in_background
 from unbraid.bot.contract.platform import Platform, PlatformError, StoreUnavailableError
 from unbraid.bot.contract.tasks import Tasks
-from unbraid.bot.store import Store, reading
+from unbraid.bot.store import Store, held
 from unbraid.bot.store.connection import STORE_ERRORS
+from unbraid.bot.store.staff import read_staff
 from unbraid.bot.telemetry import metrics
 from unbraid.core.message import Message, Reaction
 
@@ -35,11 +36,15 @@ async def _judge(
 ) -> dict[Reaction, Reaction]:
     """What each counts as, if its person was found. A bot's has a count of 0."""
     people = {reaction.person for reaction in reactions}
-    standings = await platform.standings(channel, people, patience) if people else {}
+    if not people:
+        return {}
+    standings = await platform.standings(channel, people, patience)
+    staff = await read_staff(store, channel)
     judged = {}
     for reaction in reactions:
         if standing := standings.get(reaction.person):
-            closes = reaction.is_tick and standing.manages and not standing.is_bot
+            is_staff = staff.includes(reaction.person, standing) and not standing.is_bot
+            closes = reaction.is_tick and is_staff
             judged[reaction] = replace(reaction, by_manager=closes, count=int(not standing.is_bot))
     return judged
 
@@ -114,22 +119,22 @@ async def with_ticks_judged(
             crowded.append(message.id)
     judged = await _judge(store, platform, channel, of_crowds, _CROWD_PATIENCE)
     judged |= await _judge(store, platform, channel, of_few, None)
-    held = await reading.read_messages(store, channel, crowded)
+    stored = await held.with_reactions(store, channel, crowded)
 
     revised = []
     for message in messages:
         reactions = [judged.get(each, each) for each in message.reactions]
-        if message.id in held:
-            reactions = _with_known_staff(reactions, held[message.id], judged)
+        if message.id in stored:
+            reactions = _with_known_staff(reactions, stored[message.id], judged)
         revised.append(replace(message, reactions=tuple(each for each in reactions if each.count)))
     return revised
 
 
 def _with_known_staff(
-    reactions: list[Reaction], held: Message, judged: Collection[Reaction]
+    reactions: list[Reaction], stored: Message, judged: Collection[Reaction]
 ) -> list[Reaction]:
     """The held ticks of staff that history leaves in doubt, in place of its own."""
-    for tick in held.reactions:
+    for tick in stored.reactions:
         plain = Reaction(tick.emoji, tick.person)
         has_unnamed = any(each.emoji == tick.emoji and not each.person for each in reactions)
         is_in_doubt = plain not in judged and (plain in reactions or has_unnamed)
