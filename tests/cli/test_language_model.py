@@ -4,9 +4,9 @@ import sys
 
 import pytest
 
-from tests.standins.language_model import refusal
+from tests.standins.language_model import item, refusal
 from unbraid.bot.runtime.settings import Settings
-from unbraid.cli.language_model import check_language_model
+from unbraid.cli.doctor_language_model import check_language_model, trial_chat
 from unbraid.cli.main import main
 
 LOG = """[09:00] <zoe> How do I rotate the <b>deploy</b> key on staging?
@@ -67,14 +67,56 @@ async def test_a_file_beyond_the_budget_is_refused_before_anything_is_sent(
     assert "raise UNBRAID_LLM_DAILY_TOKENS" in remarks
 
 
-async def test_doctor_makes_one_call_and_names_what_failed(run, endpoint):
-    async def check():
-        (finding,) = await asyncio.to_thread(check_language_model, Settings.load())
-        return repr(finding)
+async def test_a_poor_answer_is_not_used_and_that_is_said(run, endpoint):
+    _, expected, _ = await run("--format", "items")
+    endpoint.read = lambda _: [item([2], "open")]
+    _, output, remarks = await run("--llm", "--format", "items")
+    assert output == expected
+    assert "at odds with what Unbraid's own reader is sure of" in remarks
 
-    assert "read a question in 1,234 tokens" in await check()
-    assert len(endpoint.requests) == 1
-    endpoint.faults = [refusal(400, "Unsupported value: 'system'") for _ in range(2)]
-    assert "Unsupported value" in await check()
+
+async def check():
+    return await asyncio.to_thread(check_language_model, Settings.load())
+
+
+def knowing_the_trials_items(question):
+    messages, known = trial_chat()
+    numbers = {row[-1]: row[0] for row in question["messages"]}
+    number_of = {message.id: numbers.get(message.text) for message in messages}
+    items = []
+    for entry in known:
+        if opening := number_of[entry.opening]:
+            kind = "news" if entry.status == "discussion" else "ask"
+            status = entry.status if entry.answers else "open"
+            answer = number_of[min(entry.answers)] if entry.answers else None
+            items.append(item([opening], status, answer, kind=kind))
+    return items
+
+
+async def test_doctor_passes_a_good_model_and_fails_one_that_is_worse_than_the_reader(
+    run, endpoint
+):
+    endpoint.read = knowing_the_trials_items
+    (finding,) = await check()
+    assert finding.level == "ok"
+    assert "thinker scores 100 of 100" in finding.text
+    assert len(json.loads(endpoint.answered[0]["messages"][1]["content"])["messages"]) == 80
+
+    endpoint.read = lambda question: knowing_the_trials_items(question)[:3]
+    (finding,) = await check()
+    assert finding.level == "fail"
+    assert "own reader scores" in finding.text
+
+
+async def test_doctor_warns_of_a_small_context(run, endpoint):
+    endpoint.read, endpoint.server, endpoint.context = knowing_the_trials_items, "ollama", 2048
+    passed, warning = await check()
+    assert (passed.level, warning.level) == ("ok", "warn")
+    assert "context of 2,048 tokens" in warning.text
+
+
+async def test_doctor_names_what_failed(run, endpoint):
+    endpoint.faults = [refusal(400, "Unsupported value: 'top_k'") for _ in range(5)]
+    assert "Unsupported value" in repr(await check())
     endpoint.thinking_tokens = 10**6
-    assert "Raise UNBRAID_LLM_OUTPUT_TOKENS" in await check()
+    assert "Raise UNBRAID_LLM_OUTPUT_TOKENS" in repr(await check())

@@ -11,10 +11,10 @@ from unbraid.adapters.registry import configured_adapters, setup_advice
 from unbraid.adapters.round_trip import round_trip
 from unbraid.bot.contract.times import now
 from unbraid.bot.runtime.settings import Settings
+from unbraid.cli.doctor_language_model import check_language_model
 from unbraid.cli.doctor_redis import check_redis
 from unbraid.cli.doctor_settings import check_settings
 from unbraid.cli.engine import load_engine
-from unbraid.cli.language_model import check_language_model
 from unbraid.core.errors import UnbraidError
 from unbraid.core.message import Message
 

@@ -62,14 +62,14 @@ def find_items(
     if not llm:
         return [quote_item(record, by_id) for record in records]
 
-    from unbraid.cli.language_model import read_with_model
+    from unbraid.cli.language_model import review_chat
     from unbraid.core.items.llm.overlay import overlay
 
-    readings = read_with_model(chat.messages, placements, settings)
-    by_version = {reading.version: reading for reading in readings}
+    reviews = review_chat(chat.messages, placements, records, settings)
+    by_version = {review.version: review for review in reviews}
     return [
         with_model_words(quote_item(record, by_id), by_version.get(record.reading or ""))
-        for record in overlay(records, readings, by_id, placements)
+        for record in overlay(records, reviews, by_id, placements)
     ]
 
 

@@ -1,17 +1,19 @@
 """The language model in the service. The tests give it its turns."""
 
+import json
 from contextlib import asynccontextmanager
 
 import pytest
 
 from tests.bot.memory import GENERAL, OTHER, action, everything_in, running_bot, text_of
-from tests.standins.language_model import completion, item, refusal
+from tests.standins.language_model import completion, item, questions_answered_by_replies, refusal
 from unbraid.bot.contract.service_settings import ServiceSettings
 from unbraid.bot.contract.times import now
 from unbraid.bot.store import model_queue, queue
 from unbraid.bot.store.secrets import take_back_secrets
 from unbraid.bot.store.timetables import MODEL
 from unbraid.bot.worker.reviewer import Reviewer
+from unbraid.bot.worker.worker import Worker
 from unbraid.core import masking
 
 TITLE = "Re: How do I rotate the deploy key on staging? ✦"
@@ -19,11 +21,13 @@ TITLE = "Re: How do I rotate the deploy key on staging? ✦"
 
 @pytest.fixture
 def start(store, engine, settings, endpoint):
+    endpoint.server = "llama.cpp"
+
     @asynccontextmanager
     async def start(**changes):
         model = ServiceSettings(**endpoint.settings | changes).model_dump(exclude_unset=True)
         own = settings.model_copy(update=model)
-        reader = Reviewer(store, own)
+        reader = Reviewer(store, own, Worker(store, engine, own).find_records)
 
         async def let_model_read(channel=GENERAL):
             await queue.settle(store, channel)
@@ -80,12 +84,13 @@ async def test_its_verdict_replaces_the_learned_readers_and_a_correction_replace
     bot, endpoint
 ):
     question, *_ = await bot.two_talks()
-    endpoint.read = lambda _: [item([1], "open", gist="The deploy key is not rotated yet")]
-    assert "invoice" in await bot.read("unanswered")
+    endpoint.read = lambda question: [
+        item([1], "open", gist="The deploy key is not rotated yet"),
+        *questions_answered_by_replies(question)[1:],
+    ]
+    assert "deploy key" not in await bot.read("unanswered")
     await bot.let_model_read()
-    waiting = await bot.read("unanswered")
-    assert "deploy key" in waiting
-    assert "invoice" not in waiting
+    assert "deploy key" in await bot.read("unanswered")
 
     await bot.click(action(await bot.show(question), "Mark solved"))
     assert "deploy key" not in await bot.read("unanswered")
@@ -100,6 +105,40 @@ async def test_an_answer_that_it_has_not_seen_closes_its_open_question(bot):
     answer = await bot.say("bob", "Run `vault rotate deploy` and restart the runner.", to=question)
     await bot.say("ann", "thanks, that worked", to=answer)
     assert "deploy key" not in await bot.read("unanswered")
+
+
+async def test_its_answered_does_not_outlive_the_askers_next_words(bot):
+    question = await bot.say("ann", "How do I rotate the deploy key on staging?", ago=30)
+    answer = await bot.say("bob", "Run `vault rotate deploy` there.", to=question, ago=29)
+    await bot.ask("")
+    await bot.let_model_read()
+    assert TITLE in await bot.read("")
+    assert "deploy key" not in await bot.read("unanswered")
+    await bot.say("ann", "That didn't work, it still fails with the same error.", to=answer)
+    assert "deploy key" in await bot.read("unanswered")
+
+
+async def test_a_poor_answer_changes_nothing_and_is_counted(bot, endpoint):
+    await bot.two_talks()
+    await bot.say("dan", "morning all", ago=20)
+    before = await bot.read("")
+    endpoint.read = lambda question: [item([question["last"]], "open")]
+    for _ in range(2):
+        await bot.let_model_read()
+    assert await bot.read("") == before
+    assert len(endpoint.requests) == await model_queue.count_disagreements(bot.store, GENERAL) == 1
+
+
+async def test_a_stretch_that_the_context_cannot_hold_is_reviewed_in_parts_once(bot, endpoint):
+    endpoint.server, endpoint.context = "ollama", 2048
+    for at in range(20):
+        await bot.say(f"p{at}", f"Kiln {at} stays cold. {'It hums. ' * 30}Why?", ago=400 - 15 * at)
+    await bot.ask("")
+    for _ in range(2):
+        await bot.let_model_read()
+    questions = [json.loads(each["messages"][1]["content"]) for each in endpoint.answered]
+    assert sum(each["last"] - each["first"] + 1 for each in questions) == 20
+    assert len(endpoint.requests) == len(questions) + 1 > 2
 
 
 @pytest.mark.parametrize("change", ["edit", "delete", "say"])

@@ -67,12 +67,13 @@ async def serve(
             parts.append(GatewaySupervisor(gateways, has_messages_to_expire).run)
         if engine:
             names.append("worker")
-            parts.append(Worker(store, engine, settings).run)
+            worker = Worker(store, engine, settings)
+            parts.append(worker.run)
         if engine and settings.llm_url:
             from unbraid.bot.worker.reviewer import Reviewer
 
             names.append("language model")
-            parts.append(Reviewer(store, settings).run)
+            parts.append(Reviewer(store, settings, worker.find_records).run)
         if scheduler:
             names.append("scheduler")
             parts.append(Scheduler(store, settings, clock).run)

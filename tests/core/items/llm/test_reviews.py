@@ -6,7 +6,7 @@ from tests.made_up import say, tangle
 from tests.standins.language_model import item
 from unbraid.core.items import Reader, quote_item
 from unbraid.core.items.llm.overlay import overlay
-from unbraid.core.items.llm.prompt import Answer, write_question
+from unbraid.core.items.llm.prompt import Answer, Prompt
 from unbraid.core.items.llm.reviews import check_answer
 from unbraid.core.items.llm.stretches import Stretch, cut_stretches
 from unbraid.core.message import Placement
@@ -58,9 +58,18 @@ def test_each_message_is_one_stretchs_own_and_a_deletion_changes_few_versions(se
     assert 1 <= len({each.version("m") for each in stretches} - after) <= 4
 
 
+def test_bots_are_shown_only_where_they_talk_with_a_person():
+    messages = [say(at, at, "pager", f"disk {at} is full", bot=True) for at in range(500)]
+    assert cut_stretches(messages, alone(messages)) == []
+    messages.append(say(500, 500, "ann", "Whose disk is that?"))
+    placements = [*alone(messages[:-1]), Placement("500", "7", "7", 1.0)]
+    (stretch,) = cut_stretches(messages, placements)
+    assert [each.id for each in stretch.messages] == ["7", "500"]
+
+
 def test_a_question_has_a_bounded_size():
     messages = [say(at, at, "ann " * 99, "word " * 900) for at in range(220)]
-    assert len(write_question(Stretch(messages, ["0"] * 220, range(220)))) < 50_000
+    assert len(Prompt.of(Stretch(messages, ["0"] * 220, range(220))).question) < 50_000
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -1,4 +1,4 @@
-"""A language model's items, in place of the learned reader's wherever it has read."""
+"""A language model's items, in place of those of the learned reader's that it overrules."""
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
@@ -7,6 +7,7 @@ from dataclasses import replace
 from unbraid.core.items.excerpts import as_answer, as_range, best_range
 from unbraid.core.items.exchanges import whose_move
 from unbraid.core.items.item import ItemRecord, TextRange
+from unbraid.core.items.llm.agreement import SURE_FROM, counterpart
 from unbraid.core.items.llm.reviews import Review, ReviewedItem
 from unbraid.core.items.parsing import parse
 from unbraid.core.items.titles import plain_title
@@ -39,8 +40,13 @@ def overlay(
     """
     usable = [review for review in reviews if review.items is not None]
     review_of = {message_id: review for review in usable for message_id in review.own}
-    kept = {record.id: record for record in records if _stands(record, review_of, messages)}
-    reserved = {*kept, *(record.opening.message for record in kept.values())}
+    kept, reserved = set(), set[str]()
+    for record in records:
+        review = review_of.get(record.opening.message)
+        if _stands(record, review, messages, noted):
+            item = counterpart(record, review, messages) if review else None
+            kept.add(record.id)
+            reserved.update([record.id, record.opening.message], item.openings if item else ())
     conversation_of = {placement.id: placement.conversation for placement in placements}
     found = [
         (review, item)
@@ -66,18 +72,55 @@ def overlay(
 
 
 def _stands(
-    record: ItemRecord, review_of: Mapping[str, Review], messages: Mapping[str, Message]
+    record: ItemRecord,
+    review: Review | None,
+    messages: Mapping[str, Message],
+    noted: Collection[str],
 ) -> bool:
-    """Whether the learned reader's item is a bot's alert, or rests on what the model never saw."""
-    review = review_of.get(record.opening.message)
-    if review is None or messages[record.opening.message].bot:
+    """Whether the learned reader's item stays as it is."""
+    opening = messages[record.opening.message]
+    if review is None or opening.bot:
         return True
-    if record.kind != "ask" or record.outcome is None:
-        return False
-    is_open = any(
-        item.waiting_on and record.opening.message in item.openings for item in review.items or ()
-    )
-    return is_open and messages[record.outcome.message].time > review.until
+    item = counterpart(record, review, messages)
+    if item is not None:
+        return record.kind == "ask" and _is_outdated(item, review, record, messages)
+    is_attended = bool(opening.reactions) or any(each in noted for each in record.messages)
+    is_sure = record.confidence >= SURE_FROM
+    return bool(opening.title) or (record.kind == "ask" and (is_sure or is_attended))
+
+
+def _is_outdated(
+    item: ReviewedItem, review: Review, record: ItemRecord, messages: Mapping[str, Message]
+) -> bool:
+    """Whether the reader, which has seen everything, knows better by now than the model did."""
+    if record.outcome and record.outcome.message not in review.seen:
+        return True
+    speakers = {message.author for message in _unseen(review, record.messages, messages)}
+    if item.waiting_on == "helpers" and not record.waiting_on:
+        # The model has seen this answer and found it wanting. Only the asker can say otherwise.
+        return record.status == "solved" and messages[record.opening.message].author in speakers
+    return bool(speakers)
+
+
+def _unseen(review: Review, ids: Sequence[str], messages: Mapping[str, Message]) -> list[Message]:
+    """What people said there that the model was not shown."""
+    seen = set(review.seen)
+    return [messages[each] for each in ids if each not in seen and not messages[each].bot]
+
+
+def _brought_up_to_date(
+    item: ReviewedItem, review: Review, share: Sequence[str], messages: Mapping[str, Message]
+) -> ReviewedItem:
+    """An ask that the reader has no word on waits for helpers again once its asker says more."""
+    asker = messages[item.openings[0]].author
+    since = [each for each in _unseen(review, share, messages) if each.author == asker]
+    if item.kind != "ask" or not since:
+        return item
+    cues = parse(since[-1], {}).cues
+    is_content = bool(cues & {"thanks", "solved", "tries"}) and "unsolved" not in cues
+    if is_content and item.waiting_on is None:
+        return item
+    return replace(item, status="unanswered", waiting_on="helpers", outcome=None)
 
 
 def _share_out(
@@ -111,6 +154,7 @@ def _record(
     titles: Mapping[str, tuple[TextRange, ...]],
 ) -> ItemRecord:
     opening, own = messages[item.openings[0]], [messages[each] for each in share]
+    item = _brought_up_to_date(item, review, share, messages)
     outcome = best_range(parse(messages[item.outcome], {}), as_answer) if item.outcome else None
     addressees: tuple[str, ...] = ()
     if item.waiting_on == "helpers":

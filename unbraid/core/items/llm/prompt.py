@@ -1,7 +1,9 @@
 """What a language model is asked, and the form of its answer."""
 
 import json
-from typing import Literal
+import re
+from dataclasses import dataclass
+from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict
 
@@ -14,7 +16,11 @@ from unbraid.core.masking import mask_secrets
 _TEXT_CHARACTERS = 30_000
 _LIMITS = (1200, 800, 600, 400, 300, 200, 120)
 _NAME_CHARACTERS = 40
-_ANSWER_TOKENS = 10  # for each of a stretch's own messages
+_ANSWER_TOKENS = 15  # for each of a stretch's own messages
+# Tokenizers join neither two words nor a word and the signs after it.
+_PIECE = re.compile(r"\w+|[^\w\s]+")
+_MOST_CHARACTERS_A_TOKEN = 4.6
+_ANSWER_START = re.compile(r'\{\s{0,20}"items"')
 
 INSTRUCTIONS = """\
 You read a stretch of a community's chat for a member who was away, and list its items.
@@ -79,7 +85,35 @@ class Answer(BaseModel):
     items: list[AnsweredItem]
 
 
-def write_question(stretch: Stretch) -> str:
+@dataclass(frozen=True, slots=True)
+class Prompt:
+    """A stretch as it is asked, with estimates of its size, as no model's tokenizer is at hand.
+
+    Attributes:
+        question: What follows the instructions.
+        tokens: About how many both take.
+        fewest_tokens: How many they take with the most frugal tokenizer.
+        answer_tokens: About how many the answer takes, without any thinking.
+    """
+
+    question: str
+    tokens: int
+    fewest_tokens: int
+    answer_tokens: int
+
+    @classmethod
+    def of(cls, stretch: Stretch) -> Self:
+        question = _write_question(stretch)
+        whole = INSTRUCTIONS + question
+        fewest = min(len(_PIECE.findall(whole)), int(len(whole) / _MOST_CHARACTERS_A_TOKEN))
+        return cls(question, len(whole.encode()) // 3, fewest, _ANSWER_TOKENS * len(stretch.own))
+
+    @property
+    def total_tokens(self) -> int:
+        return self.tokens + self.answer_tokens
+
+
+def _write_question(stretch: Stretch) -> str:
     """The stretch as JSON. Its messages are numbered from 1, and secrets are masked."""
     messages = stretch.messages
     texts = [
@@ -110,8 +144,12 @@ def write_question(stretch: Stretch) -> str:
     return written.encode(errors="replace").decode()
 
 
-def estimate_tokens(stretch: Stretch) -> int:
-    """About what a request and its answer take, without any thinking."""
-    return len((INSTRUCTIONS + write_question(stretch)).encode()) // 3 + _ANSWER_TOKENS * len(
-        stretch.own
-    )
+def parse_answer(said: str) -> Answer | None:
+    """The JSON may come fenced, or after thinking that holds drafts of it."""
+    starts = [start.start() for start in _ANSWER_START.finditer(said)]
+    start = starts[-1] if starts else said.find("{")
+    try:
+        value, _ = json.JSONDecoder(strict=False).raw_decode(said, max(start, 0))
+        return Answer.model_validate(value)
+    except (ValueError, RecursionError):
+        return None

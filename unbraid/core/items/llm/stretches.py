@@ -1,10 +1,10 @@
 """Cutting a channel into the stretches that a language model reads, one in each request."""
 
 import hashlib
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from heapq import nsmallest
 from itertools import pairwise
 from zlib import crc32
 
@@ -13,7 +13,7 @@ from unbraid.core.message import Message, Placement
 # A stretch begins at a message whose id has the least hash of all this near. So a late or deleted
 # message moves only the cuts beside it, and the other stretches are not paid for again.
 _CUT_RADIUS = 40
-_MOST_OWN = 120
+_FEWEST_OWN, _MOST_OWN = 5, 120
 _BEFORE, _AFTER = 8, 15
 _LATER_REPLIES = 40
 
@@ -39,26 +39,57 @@ class Stretch:
 
 
 def cut_stretches(messages: Sequence[Message], placements: Sequence[Placement]) -> list[Stretch]:
-    """Each spoken message of a channel, given oldest first, is one stretch's own."""
-    pairs = [pair for pair in zip(messages, placements, strict=True) if not pair[0].system]
-    spoken = [message for message, _ in pairs]
-    conversations = [placement.conversation for _, placement in pairs]
-    members = defaultdict(list)
-    for position, conversation in enumerate(conversations):
-        members[conversation].append(position)
+    """Each person's message of a channel, given oldest first, is one stretch's own."""
+    shown = _worth_showing(messages, placements)
+    chat = _Chat([messages[at] for at in shown], [placements[at].conversation for at in shown])
+    bounds = pairwise([*_starts(chat.messages), len(shown)])
+    stretches = [chat.around(range(*own), _BEFORE, _AFTER, _LATER_REPLIES) for own in bounds]
+    return [each for each in stretches if not all(each.messages[at].bot for at in each.own)]
 
-    stretches = []
-    for start, stop in pairwise([*_starts(spoken), len(spoken)]):
-        first, last = max(0, start - _BEFORE), min(len(spoken), stop + _AFTER)
-        later = (
-            at for each in set(conversations[start:stop]) for at in members[each] if at >= last
+
+def halves(stretch: Stretch) -> list[Stretch]:
+    """Two stretches with less around them, for a small context. A short one has none."""
+    size = len(stretch.own) // 2
+    if size < _FEWEST_OWN:
+        return []
+    chat = _Chat(stretch.messages, stretch.conversations)
+    margins = min(_BEFORE, size // 4), min(_AFTER, size // 3), min(_LATER_REPLIES, size // 2)
+    return [chat.around(own, *margins) for own in (stretch.own[:size], stretch.own[size:])]
+
+
+class _Chat:
+    def __init__(self, messages: Sequence[Message], conversations: Sequence[str]) -> None:
+        self.messages = messages
+        self._conversations = conversations
+        self._members = defaultdict(list)
+        for position, conversation in enumerate(conversations):
+            self._members[conversation].append(position)
+
+    def around(self, own: range, before: int, after: int, later_replies: int) -> Stretch:
+        first, last = max(0, own.start - before), min(len(self.messages), own.stop + after)
+        later = []
+        for conversation in set(self._conversations[own.start : own.stop]):
+            members = self._members[conversation]
+            start = bisect_left(members, last)
+            later += members[start : start + later_replies]
+        shown = [*range(first, last), *sorted(later)[:later_replies]]
+        return Stretch(
+            [self.messages[at] for at in shown],
+            [self._conversations[at] for at in shown],
+            range(own.start - first, own.stop - first),
         )
-        shown = [*range(first, last), *nsmallest(_LATER_REPLIES, later)]
-        own = range(start - first, stop - first)
-        stretches.append(
-            Stretch([spoken[at] for at in shown], [conversations[at] for at in shown], own)
-        )
-    return stretches
+
+
+def _worth_showing(messages: Sequence[Message], placements: Sequence[Placement]) -> list[int]:
+    """People's messages, and those of bots that answer a person or that a person answers."""
+    people = {message.id for message in messages if not (message.bot or message.system)}
+    answered = {placement.parent for placement in placements if placement.id in people}
+    shown = []
+    for position, (message, placement) in enumerate(zip(messages, placements, strict=True)):
+        is_in_talk = message.id in answered or placement.parent in people
+        if message.id in people or (is_in_talk and not message.system):
+            shown.append(position)
+    return shown
 
 
 def _starts(messages: Sequence[Message]) -> list[int]:
