@@ -1,81 +1,120 @@
-"""The language model's path on labelled chats, with answers that were written beforehand.
+"""Score `unbraid untangle --llm` on labelled chats, beside the learned reader alone.
 
-python -m benchmarks.language_model ANSWERS CHAT... --output FOLDER
+    python -m benchmarks.language_model CHAT... --gguf MODEL.gguf [--llama-server PROGRAM]
+    python -m benchmarks.language_model CHAT... --answers FOLDER
 
-A loopback endpoint answers each request from `ANSWERS/HASH.json`. For one that has no answer, it
-writes the request's instructions and question to `ANSWERS/HASH.txt`: have a model answer those, and
-run again. `FOLDER/SET/CHAT.jsonl` then holds the items that `unbraid untangle --llm` gave.
+With `--gguf`, llama.cpp's server runs that model on loopback, with its default settings.
+
+With `--answers`, a loopback endpoint answers each request from `FOLDER/HASH.json`. For one that has
+no answer, it writes the question to `FOLDER/HASH.txt`: have a model answer those under the prompt's
+instructions, and run again.
 """
 
 import argparse
 import asyncio
 import hashlib
-import os
-import sys
+import json
+import subprocess
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
+import aiohttp
 from aiohttp import web
-from aiohttp.test_utils import TestServer
+from aiohttp.test_utils import TestServer, unused_port
 
+from benchmarks.items import Score
 from unbraid import read_chat
-from unbraid.core.engine.encoding.vocabulary import Vocabulary
+from unbraid.bot.runtime.settings import Settings
+from unbraid.cli import steps
+from unbraid.cli.doctor_language_model import check_language_model
+from unbraid.cli.engine import load_engine
+from unbraid.trainer.reader.labels import read_item_chat
 
-_MAIN = "from unbraid.cli.main import main; main()"
 
-
-class Replay:
-    """Tokens are counted with MiniLM's tokenizer, which stands in for the model's own."""
-
-    def __init__(self, folder: Path) -> None:
-        self._folder, self._tokenizer = folder, Vocabulary.load().tokenizer
-        self.sent = self.answered = self.missing = 0
-
-    async def complete(self, request: web.Request) -> web.Response:
-        instructions, question = (each["content"] for each in (await request.json())["messages"])
-        name = hashlib.sha256((instructions + question).encode()).hexdigest()[:12]
-        path = self._folder / f"{name}.json"
-        if not path.exists():
-            self.missing += 1
-            rows = question.replace("],[", "],\n[")
-            path.with_suffix(".txt").write_text(f"{instructions}\n\n{rows}\n", encoding="utf-8")
-            raise web.HTTPRequestEntityTooLarge(0, 0)
-        answer = path.read_text(encoding="utf-8")
-        self.sent += len(self._tokenizer.encode(instructions + question))
-        self.answered += len(self._tokenizer.encode(answer))
+@asynccontextmanager
+async def replaying(folder: Path) -> AsyncIterator[str]:
+    async def complete(request: web.Request) -> web.Response:
+        question = (await request.json())["messages"][-1]["content"]
+        # Who spoke when names a stretch, so that its answer outlasts a change to the engine.
+        spoken = [row[1:3] for row in json.loads(question)["messages"]]
+        path = folder / f"{hashlib.sha256(ascii(spoken).encode()).hexdigest()[:12]}.json"
+        answer = ""
+        if path.exists():
+            answer = path.read_text("utf-8")
+        else:
+            print(f"no answer for {path.stem}")
+            path.with_suffix(".txt").write_text(question.replace("],[", "],\n["), "utf-8")
         return web.json_response({"choices": [{"message": {"content": answer}}]})
 
-
-async def run(answers: Path, chats: list[Path], output: Path) -> None:
-    replay, application = Replay(answers), web.Application()
-    application.router.add_post("/v1/chat/completions", replay.complete)
+    folder.mkdir(parents=True, exist_ok=True)
+    application = web.Application()
+    application.router.add_post("/v1/chat/completions", complete)
     async with TestServer(application, host="127.0.0.1") as server:
-        model = {"UNBRAID_LLM_URL": str(server.make_url("/v1")), "UNBRAID_LLM_MODEL": "replay"}
-        for chat in chats:
-            target = output / chat.parent.name / chat.name
-            target.parent.mkdir(parents=True, exist_ok=True)
-            command = ("untangle", str(chat), "--llm", "--format", "items", "-o", str(target))
-            process = await asyncio.create_subprocess_exec(
-                sys.executable, "-c", _MAIN, *command, env=os.environ | model
-            )
-            await process.wait()
-    thousands = sum(len(read_chat(chat).messages) for chat in chats) / 1000
-    print(
-        f"{replay.missing} requests had no answer. For 1,000 messages, "
-        f"{replay.sent / thousands:,.0f} tokens were sent and "
-        f"{replay.answered / thousands:,.0f} answered"
+        yield str(server.make_url("/v1"))
+
+
+@asynccontextmanager
+async def llama_cpp(program: str, model: Path) -> AsyncIterator[str]:
+    port = unused_port()
+    address = ("--host", "127.0.0.1", "--port", str(port))
+    server = await asyncio.create_subprocess_exec(
+        program, "--model", model, *address, stderr=subprocess.DEVNULL
     )
+    try:
+        async with aiohttp.ClientSession(f"http://127.0.0.1:{port}") as session:
+            while not await _is_healthy(session):
+                if server.returncode is not None:
+                    raise SystemExit(f"{program} cannot serve {model}: run it by hand to see why")
+                await asyncio.sleep(0.5)
+        yield f"http://127.0.0.1:{port}/v1"
+    finally:
+        with suppress(ProcessLookupError):
+            server.terminate()
+        await server.wait()
+
+
+async def _is_healthy(session: aiohttp.ClientSession) -> bool:
+    with suppress(aiohttp.ClientConnectionError):
+        async with session.get("/health") as response:
+            return response.ok
+    return False
+
+
+def compare(paths: list[Path], settings: Settings) -> None:
+    engine, scores = load_engine(settings), {False: Score(), True: Score()}
+    for path in paths:
+        chat, labelled = read_chat(path), read_item_chat(path.with_suffix(".items"))
+        placements = steps.place(chat, engine)
+        for llm, score in scores.items():
+            score.add(labelled, steps.find_items(chat, placements, settings, llm=llm))
+    print(f"the learned reader: {scores[False].figures()}")
+    print(f"with the language model: {scores[True].figures()}")
+
+
+async def run(options: argparse.Namespace) -> None:
+    if options.answers:
+        endpoint = replaying(options.answers)
+    else:
+        endpoint = llama_cpp(options.llama_server, options.gguf)
+    async with endpoint as url:
+        settings = Settings.load().model_copy(update={"llm_url": url, "llm_model": "benchmark"})
+        await asyncio.to_thread(compare, options.chats, settings)
+        if options.gguf:
+            for finding in await asyncio.to_thread(check_language_model, settings):
+                print(f"doctor: {finding.level}: {finding.text}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("answers", type=Path)
     parser.add_argument("chats", nargs="+", type=Path)
-    parser.add_argument("--output", type=Path, required=True)
-    options = parser.parse_args()
-    options.answers.mkdir(parents=True, exist_ok=True)
-    asyncio.run(run(options.answers, options.chats, options.output))
+    source = parser.add_mutually_exclusive_group(required=True)
+    source.add_argument("--gguf", type=Path)
+    source.add_argument("--answers", type=Path)
+    parser.add_argument("--llama-server", default="llama-server")
+    asyncio.run(run(parser.parse_args()))
 
 
 if __name__ == "__main__":

@@ -54,22 +54,21 @@ def find_items(
     from rich.console import Console
 
     from unbraid.core.items import Reader, quote_item, with_model_words
+    from unbraid.core.items.status import decide_items
 
     console = Console(stderr=True, quiet=_is_progress_hidden(chat))
     with console.status("Looking for news and questions"):
         records = Reader.load(settings.model).read(chat.messages, placements)
+    reviews = []
+    if llm:
+        from unbraid.cli.language_model import review_chat
+
+        reviews = review_chat(chat.messages, placements, records, settings)
     by_id = {message.id: message for message in chat.messages}
-    if not llm:
-        return [quote_item(record, by_id) for record in records]
-
-    from unbraid.cli.language_model import review_chat
-    from unbraid.core.items.llm.overlay import overlay
-
-    reviews = review_chat(chat.messages, placements, records, settings)
     by_version = {review.version: review for review in reviews}
     return [
-        with_model_words(quote_item(record, by_id), by_version.get(record.reading or ""))
-        for record in overlay(records, reviews, by_id, placements)
+        with_model_words(quote_item(record, by_id), by_version.get(record.review or ""))
+        for record in decide_items(records, by_id, placements, reviews)
     ]
 
 

@@ -120,7 +120,7 @@ async def test_its_answered_does_not_outlive_the_askers_next_words(bot):
 
 async def test_a_poor_answer_changes_nothing_and_is_counted(bot, endpoint):
     await bot.two_talks()
-    await bot.say("dan", "morning all", ago=20)
+    await bot.say("dan", "morning all", ago=6)
     before = await bot.read("")
     endpoint.read = lambda question: [item([question["last"]], "open")]
     for _ in range(2):
@@ -134,7 +134,7 @@ async def test_a_stretch_that_the_context_cannot_hold_is_reviewed_in_parts_once(
     for at in range(20):
         await bot.say(f"p{at}", f"Kiln {at} stays cold. {'It hums. ' * 30}Why?", ago=400 - 15 * at)
     await bot.ask("")
-    for _ in range(2):
+    for _ in range(5):
         await bot.let_model_read()
     questions = [json.loads(each["messages"][1]["content"]) for each in endpoint.answered]
     assert sum(each["last"] - each["first"] + 1 for each in questions) == 20

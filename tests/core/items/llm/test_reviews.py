@@ -85,7 +85,7 @@ def test_any_answers_give_sound_items(engine, seed):
     learned = Reader.load().read(messages, placements)
     records = overlay(learned, reviews, by_id, placements, chance.sample(list(by_id), 20))
 
-    assert {bool(each.reading) for each in records} == {True, False}
+    assert {bool(each.review) for each in records} == {True, False}
     held = [each for record in records for each in record.messages]
     assert len(held) == len(set(held))
     conversation_of = {each.id: each.conversation for each in placements}

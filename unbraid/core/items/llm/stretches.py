@@ -13,7 +13,7 @@ from unbraid.core.message import Message, Placement
 # A stretch begins at a message whose id has the least hash of all this near. So a late or deleted
 # message moves only the cuts beside it, and the other stretches are not paid for again.
 _CUT_RADIUS = 40
-_FEWEST_OWN, _MOST_OWN = 5, 120
+_FEWEST_OWN, _MOST_OWN = 2, 120
 _BEFORE, _AFTER = 8, 15
 _LATER_REPLIES = 40
 
