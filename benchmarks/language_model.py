@@ -47,7 +47,6 @@ async def replaying(folder: Path) -> AsyncIterator[str]:
             path.with_suffix(".txt").write_text(question.replace("],[", "],\n["), "utf-8")
         return web.json_response({"choices": [{"message": {"content": answer}}]})
 
-    folder.mkdir(parents=True, exist_ok=True)
     application = web.Application()
     application.router.add_post("/v1/chat/completions", complete)
     async with TestServer(application, host="127.0.0.1") as server:
@@ -84,7 +83,7 @@ async def _is_healthy(session: aiohttp.ClientSession) -> bool:
 def compare(paths: list[Path], settings: Settings) -> None:
     engine, scores = load_engine(settings), {False: Score(), True: Score()}
     for path in paths:
-        chat, labelled = read_chat(path), read_item_chat(path.with_suffix(".items"))
+        chat, labelled = read_chat(path), read_item_chat(path)
         placements = steps.place(chat, engine)
         for llm, score in scores.items():
             score.add(labelled, steps.find_items(chat, placements, settings, llm=llm))
@@ -94,6 +93,7 @@ def compare(paths: list[Path], settings: Settings) -> None:
 
 async def run(options: argparse.Namespace) -> None:
     if options.answers:
+        options.answers.mkdir(parents=True, exist_ok=True)
         endpoint = replaying(options.answers)
     else:
         endpoint = llama_cpp(options.llama_server, options.gguf)
