@@ -42,7 +42,8 @@ COMMANDS = {
         "search network certificate is:answered",
     ],
 }
-ADDED_KEYS = {"queue": ("waiting_on_helpers", "waiting_on_asker"), "search": ("postings", "terms")}
+QUEUE_KEYS = ("waiting_on_first_reply", "waiting_on_helpers", "waiting_on_asker")
+ADDED_KEYS = {"queue": QUEUE_KEYS, "search": ("postings", "terms")}
 
 
 def work(url: str) -> None:

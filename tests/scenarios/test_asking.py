@@ -42,7 +42,7 @@ async def test_a_period_is_a_time_or_a_count_and_a_gap_is_admitted(chat, bot, te
 async def test_open_questions_are_listed_oldest_first_in_pages_and_shared_once(
     chat, bot, monkeypatch
 ):
-    for module in ("presenter", "lists", "queue"):
+    for module in ("pages.item_list", "lists", "queue"):
         monkeypatch.setattr(f"unbraid.bot.views.{module}.PAGE_ITEMS", 6)
     room = chat.channel("help")
     for n, text in enumerate(QUESTIONS):

@@ -35,7 +35,7 @@ async def test_a_digest_of_several_channels_follows_a_deletion_in_any(chat, bot,
 
     await bot.pass_time(team.room, hours=3)
     [digest] = chat.posts(team.room)
-    assert "#ops ❓" in digest.screen.text
+    assert ". #ops " in digest.screen.text
     assert all(word in digest.screen.text for word in ("backup", "invoice"))
     assert payroll.channel.name not in digest.screen.text
     chat.delete(backup)

@@ -37,6 +37,7 @@ class StoredItem:
         replies: How many replies it has.
         first_reply: When the first of them came.
         last_reply: The id of the last.
+        speakers: Who wrote its messages.
         by_bot: Whether a program opened it.
         mark_version: That of the note whose mark is applied.
     """
@@ -52,6 +53,7 @@ class StoredItem:
     replies: int = 0
     first_reply: datetime | None = None
     last_reply: str | None = None
+    speakers: tuple[str, ...] = ()
     by_bot: bool = False
     mark_version: int = 0
 
@@ -88,6 +90,7 @@ class StoredItem:
             replies=len(replies),
             first_reply=replies[0].time if replies else None,
             last_reply=replies[-1].id if replies else None,
+            speakers=tuple(sorted({message.author for message in own})),
             by_bot=opening.bot,
             mark_version=note.mark_version,
         )
@@ -116,6 +119,7 @@ class StoredItem:
             "replies": self.replies,
             "first_reply": _stamp(self.first_reply),
             "last_reply": self.last_reply,
+            "speakers": self.speakers,
             "by_bot": self.by_bot,
             "mark_version": self.mark_version,
             "waiting_since": _stamp(self.waiting_since),
@@ -156,6 +160,7 @@ class StoredItem:
             replies=fields.get("replies", 0),
             first_reply=_moment(fields.get("first_reply")),
             last_reply=fields.get("last_reply"),
+            speakers=tuple(fields.get("speakers", ())),
             by_bot=fields.get("by_bot", False),
             mark_version=fields.get("mark_version", 0),
         )

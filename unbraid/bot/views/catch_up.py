@@ -1,4 +1,4 @@
-"""One person's listing over several channels: what they owe, what is for them, then the rest."""
+"""What of a channel's listing concerns one person: what they owe, and what is for them."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,14 +9,11 @@ from unbraid.bot.store import Store, items, reading
 from unbraid.bot.store.item_records import StoredItem
 from unbraid.bot.store.reading import Involvement
 from unbraid.bot.views.items import ListedItem, with_notes
-from unbraid.bot.views.listings import Listing, by_importance, join_listings
+from unbraid.bot.views.listings import Listing
 from unbraid.core.items import asks_something
 from unbraid.core.items.marks import plain_record
 from unbraid.core.message import Message
 
-_NEEDS_IN_ORDER = ("owed", "answer", "mention", None)
-# Someone who is named all day must still see the news on their first screen.
-_MENTIONS_SHOWN = 3
 _SHORTEST_LOOSE_MENTION = 30
 
 
@@ -87,16 +84,3 @@ def _is_worth_a_line(message: Message, involvement: Involvement) -> bool:
 def _loose_mention(channel: Channel, message: Message) -> ListedItem:
     record = replace(plain_record(message.id, [message]), importance=float("-inf"))
     return ListedItem(channel, StoredItem.of(record, {message.id: message}), need="mention")
-
-
-def joined(here: Channel, query: Query, parts: Sequence[Listing]) -> Listing:
-    """The channels' listings as one, the most pressing first."""
-    whole = join_listings(here, query, parts)
-    ordered, mentions = [], 0
-    for listed in whole.items:
-        mentions += listed.need == "mention"
-        if listed.need == "mention" and mentions > _MENTIONS_SHOWN:
-            listed = replace(listed, need=None)
-        ordered.append(listed)
-    ordered.sort(key=lambda listed: (_NEEDS_IN_ORDER.index(listed.need), by_importance(listed)))
-    return replace(whole, items=ordered)

@@ -66,13 +66,13 @@ async def unless_unread(store: Store, channel: Channel, page: Page) -> Page:
 async def remember(
     store: Store, owner: Channel, listed_items: Sequence[ListedItem]
 ) -> tuple[ShownItem, ...]:
-    """That somebody is on an item is kept, but not who, nor whom it was put to."""
+    """That somebody is on an item is kept, but not who, whom it was put to or who spoke."""
     shown = []
     for listed in listed_items:
         pins = await _pins(store, listed.channel, listed.stored)
         somebody = ("",) if listed.record.taken_by else ()
         record = replace(listed.record, addressees=(), taken_by=somebody)
-        item = replace(listed.stored, record=record).to_json()
+        item = replace(listed.stored, record=record, speakers=()).to_json()
         channel_id = "" if listed.channel == owner else listed.channel.id
         shown.append(ShownItem(item, pins, listed.continues, listed.update, channel_id))
     return tuple(shown)

@@ -1,15 +1,17 @@
 """What one person missed. A period stays theirs until they mark it as read or reach its end."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
 from unbraid.bot.contract.events import Channel
 from unbraid.bot.contract.query import Action, Query
 from unbraid.bot.contract.view import Button, Code, Line, View, When, line
-from unbraid.bot.store import catch_ups
+from unbraid.bot.store import catch_ups, reading
 from unbraid.bot.store.connection import STORE_ERRORS
 from unbraid.bot.views import catch_up
-from unbraid.bot.views.listings import Listing
+from unbraid.bot.views.catch_up_order import in_personal_order
+from unbraid.bot.views.listings import Listing, join_listings
 from unbraid.bot.views.lists import ListFrame
 from unbraid.bot.views.pages.base import Visit
 from unbraid.bot.views.pages.item_list import ItemList, size_of
@@ -56,7 +58,9 @@ class Recap(ItemList):
         if unfollowed := len(set(channels) - followed):
             left_out = f"Left out: {count(unfollowed, 'channel')} where you have not taken part. "
             visit.add_caveat(left_out, "See ", Code("/untangle follow"), ".", passing=False)
-        return catch_up.joined(visit.channel, self.query, parts)
+        whole = join_listings(visit.channel, self.query, parts)
+        theirs = await _their_channels(visit, channels)
+        return replace(whole, items=in_personal_order(whole.items, visit.person, theirs))
 
 
 class ChannelRecap(Recap):
@@ -91,6 +95,18 @@ class CatchUp(Recap):
         with suppress(*STORE_ERRORS):  # A read-only Redis cannot remember, and can still answer.
             await finish(visit, query, is_worth_keeping=bool(listing.messages))
         return replace(view, buttons=tuple(each for each in view.buttons if each != mark_as_read))
+
+
+async def _their_channels(visit: Visit, channels: Sequence[Channel]) -> set[Channel]:
+    """Those where they have written, and those that they asked to follow."""
+    choices = await catch_ups.read_state(visit.store, visit.channel.space, visit.person)
+    theirs = set()
+    for channel in channels:
+        if channel.id in choices.added or await reading.has_spoken(
+            visit.store, channel, visit.person
+        ):
+            theirs.add(channel)
+    return theirs
 
 
 async def finish(visit: Visit, query: Query, *, is_worth_keeping: bool = True) -> None:
