@@ -14,7 +14,7 @@ from unbraid.bot.contract.schedule import Schedule
 from unbraid.bot.contract.service_settings import ServiceSettings
 from unbraid.bot.contract.tasks import run_until_first_ends
 from unbraid.bot.contract.times import CLOCK_SLACK, NEVER, now
-from unbraid.bot.store import Store, ingest, posts, queue, reading, schedules
+from unbraid.bot.store import Store, headings, ingest, posts, queue, reading, schedules
 from unbraid.bot.store.posts import Post, post_key
 from unbraid.bot.store.removal import POSTS_KEPT
 from unbraid.bot.store.state import read_state
@@ -139,7 +139,7 @@ class Scheduler:
     async def _tidy(self, channel: Channel, present: datetime) -> None:
         if (await read_state(self._store, channel)).registered:
             await ingest.register(self._store, channel)
-        await ingest.expire(self._store, channel, present, self._settings.retention_days)
+        await headings.expire(self._store, channel, present, self._settings.retention_days)
         await posts.drop_posts_before(self._store, channel, present - POSTS_KEPT)
         await self._reset_schedules(channel, present)
 

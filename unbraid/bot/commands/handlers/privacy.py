@@ -8,7 +8,7 @@ from unbraid.bot.commands.declarations import Access, Argument, HelpSection, com
 from unbraid.bot.commands.periods import parse_amount
 from unbraid.bot.contract.times import EPOCH, NEVER, now
 from unbraid.bot.contract.view import Code, View, notice
-from unbraid.bot.store import ingest, removal
+from unbraid.bot.store import headings, ingest, removal
 from unbraid.bot.store.state import read_state, set_state
 from unbraid.bot.store.timetables import UPKEEP
 from unbraid.core.words import count
@@ -40,7 +40,7 @@ async def set_retention(context: RequestContext, days: int) -> View:
     store, channel = context.store, context.channel
     await set_state(store, channel, retention=days)
     await UPKEEP.advance(store, channel, now() + ingest.FINISH_AFTER)
-    await ingest.expire(store, channel, now(), context.settings.retention_days)
+    await headings.expire(store, channel, now(), context.settings.retention_days)
     store.note_erasure()
     return notice(
         f"This channel's messages are now kept for {count(days, 'day')}. Older ones are erased."
