@@ -34,13 +34,13 @@ def quote_item(record: ItemRecord, messages: Mapping[str, Message]) -> Item:
     )
 
 
-def with_model_words(item: Item, reading: Review | None) -> Item:
+def with_model_words(item: Item, review: Review | None) -> Item:
     """Add a language model's title, and its gist unless the item has since turned out otherwise."""
-    written = reading.item_opening_in(item.opening.message) if reading else None
+    written = review.item_opening_in(item.opening.message) if review else None
     if written is None:
         return item
     if written.title:
         item = replace(item, title=written.title, title_message=None, titled_by_model=True)
-    outcome = item.outcome.message if item.outcome else None
-    still_holds = (item.status, outcome) == (written.status, written.outcome)
+    standing = (item.status, item.waiting_on, item.outcome.message if item.outcome else None)
+    still_holds = standing == (written.status, written.waiting_on, written.outcome)
     return replace(item, gist=written.gist) if still_holds else item
