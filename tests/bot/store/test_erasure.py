@@ -43,6 +43,7 @@ from unbraid.bot.store.keys import FORMAT_KEY, Erased, declared_for, key
 from unbraid.bot.store.posts import Post, post_key
 from unbraid.bot.store.records import pack_terms, unpack_message
 from unbraid.bot.worker.reviewer import Reviewer
+from unbraid.bot.worker.worker import Worker
 from unbraid.core.message import Message, Reaction
 
 CHANNELS = (GENERAL, OTHER)
@@ -306,7 +307,7 @@ def entries_of(value):
 async def test_no_erased_word_is_left_anywhere(store, engine, settings, endpoint, seed):
     with_model = ServiceSettings(**endpoint.settings).model_dump(exclude_unset=True)
     settings = settings.model_copy(update=with_model)
-    model = Reviewer(store, settings)
+    model = Reviewer(store, settings, Worker(store, engine, settings).find_records)
     story = Story(seed, lambda platform: running_bot(store, engine, settings, platform), model)
     await story.start()
     async with story.running:

@@ -19,7 +19,9 @@ DECIDING = [Reaction("✅", "ann"), Reaction("✅", "boss", by_manager=True), Re
 
 
 async def standing(store, message_id="2"):
-    return await reactions.read_reactions(store, GENERAL, message_id)
+    return reactions.unpack_reactions(
+        await store.call("HGET", key(GENERAL, "reactions"), message_id)
+    )
 
 
 async def react(store, reaction, message_id="2"):

@@ -108,6 +108,9 @@ class Replay:
     def permalink(self, channel: Channel, message: Message) -> str:
         return self._original[message.id]
 
+    def linked_message(self, channel: Channel, url: str) -> str | None:
+        return None
+
     def fits(self, view: View) -> bool:
         return True
 
@@ -134,9 +137,6 @@ class Replay:
     async def fetch(self, channel: Channel, messages: Sequence[Message]) -> Sequence[Revision]:
         return [Revision(message) for message in messages]
 
-    def forget_access(self) -> None:
-        """Everybody may do everything."""
-
     async def can_read(self, channel: Channel, user: str) -> bool:
         return True
 
@@ -160,9 +160,6 @@ class Replay:
         self, channel: Channel, people: Collection[str], patience: float | None = None
     ) -> Mapping[str, Standing]:
         return {}
-
-    async def audience_within(self, target: Channel, source: Channel) -> bool:
-        return target == source
 
     async def post(
         self,

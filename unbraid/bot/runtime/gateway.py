@@ -11,6 +11,7 @@ from unbraid.bot.contract.events import (
     ChannelMoved,
     ChannelRemoved,
     Event,
+    Posted,
     Reacted,
     Revision,
     Space,
@@ -25,6 +26,7 @@ from unbraid.bot.ingest.backfill import Backfill
 from unbraid.bot.ingest.intake import Intake
 from unbraid.bot.ingest.ticks import LiveTicks
 from unbraid.bot.publishing.outbox import Outbox
+from unbraid.bot.runtime.kept_chores import KeptChores
 from unbraid.bot.runtime.settings import Settings
 from unbraid.bot.store import Store, ingest, removal
 from unbraid.bot.store.connection import STORE_ERRORS
@@ -44,6 +46,7 @@ class Gateway(CommandRouter):
         self._intake = Intake(store, settings.retention_days, self._backfill.missed)
         self._ticks = LiveTicks(store, platform, self._intake.write)
         self._outbox = Outbox(store, platform, presenter, self._backfill, settings)
+        self._kept_chores = KeptChores(presenter, self._backfill)
         self._credentials: dict[Space, str] = {}
         super().__init__(store, platform, presenter, self._backfill, settings)
 
@@ -66,6 +69,9 @@ class Gateway(CommandRouter):
             case ChannelRemoved(place) | SpaceRemoved(place):
                 self._backfill.forget(place)
                 await self._intake.write(event)
+            case Posted():
+                await self._intake.write(event)
+                self._backfill.note_message(event.channel, event.revision.message)
             case Reacted():
                 await self._ticks.take(event)
             case _:
@@ -86,6 +92,7 @@ class Gateway(CommandRouter):
             run_until_first_ends(
                 self._send_posts(),
                 self._backfill.run(),
+                self._kept_chores.run(),
                 self._intake.retry_removals(),
                 self._watch_redis(),
                 self._watch_clock(),

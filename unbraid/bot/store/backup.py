@@ -3,10 +3,11 @@
 It is read in small steps while the service runs. `restoring` puts it back.
 """
 
+import json
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from unbraid.bot.contract.events import Channel, Space
+from unbraid.bot.contract.events import Channel, Revision, Space
 from unbraid.bot.contract.schedule import Schedule
 from unbraid.bot.contract.times import now
 from unbraid.bot.store import posts, schedules
@@ -16,7 +17,9 @@ from unbraid.bot.store.formats import FORMAT, all_channels
 from unbraid.bot.store.ingest import chunks
 from unbraid.bot.store.keys import Owner, declared_for, key, kind_of, owner_of
 from unbraid.bot.store.posts import Post
+from unbraid.bot.store.records import pack_revision, unpack_message
 from unbraid.bot.store.state import ChannelState, read_state
+from unbraid.core.message import Message
 
 
 def _check_names(kind: str, keys: dict[str, Entries]) -> None:
@@ -33,6 +36,7 @@ class SavedChannel:
         keys: Those that are declared as `saved`, by name.
         posts: Those that were sent.
         times: The stamp of each message that the keys or the posts name.
+        kept: The record of each message of a kept answer, without its words, by id.
     """
 
     channel: Channel
@@ -41,6 +45,7 @@ class SavedChannel:
     schedules: list[Schedule] = field(default_factory=list)
     posts: list[Post] = field(default_factory=list)
     times: dict[str, int] = field(default_factory=dict)
+    kept: dict[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         _check_names("channel", self.keys)
@@ -113,7 +118,12 @@ async def _save_channel(store: Store, channel: Channel) -> SavedChannel:
             named.update(entry.partition(" ")[0] for entry in entries.values)
     times = await _times_of(store, channel, sorted(named))
     own_schedules = await schedules.read_schedules(store, channel)
-    return SavedChannel(channel, state, keys, own_schedules, sent, times)
+    kept = {}
+    async for record in store.scan(key(channel, "kept_messages")):
+        message = unpack_message(json.loads(record))
+        blank = Message(message.id, message.time, message.author, "", thread=message.thread)
+        kept[message.id] = pack_revision(Revision(blank)).decode()
+    return SavedChannel(channel, state, keys, own_schedules, sent, times, kept)
 
 
 async def _times_of(store: Store, channel: Channel, ids: list[str]) -> dict[str, int]:

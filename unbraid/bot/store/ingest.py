@@ -74,14 +74,17 @@ async def delete_thread(store: Store, channel: Channel, thread: str) -> Backlog:
     """Remove a thread's replies, and leave the message that it hangs from."""
     pairs = await store.call("ZRANGEBYLEX", key(channel, "replies"), f"[{thread} ", f"({thread}!")
     reply_ids = [pair.partition(b" ")[2] for pair in pairs]
-    inside = []
+    links = await store.call(
+        "ZRANGEBYLEX", key(channel, "kept_links"), f"[^{thread} ", f"(^{thread}!"
+    )
+    inside = [link.partition(b" ")[2].decode() for link in links]
     for chunk in chunks(reply_ids):
         records = await store.call("HMGET", key(channel, "messages"), *chunk)
         for record in filter(None, records):
             reply = unpack_message(json.loads(record))
-            if reply.thread == thread and reply.id != thread:
+            if reply.thread == thread:
                 inside.append(reply.id)
-    return await delete(store, channel, inside)
+    return await delete(store, channel, sorted({*inside} - {thread}))
 
 
 async def expire(store: Store, channel: Channel, present: datetime, default_days: int) -> None:

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from unbraid.bot.contract.events import Channel
 from unbraid.bot.contract.times import now
-from unbraid.bot.store import ingest, posts, queue, reading, removal, schedules
+from unbraid.bot.store import ingest, keeping, older, posts, queue, reading, removal, schedules
 from unbraid.bot.store.connection import Store
 from unbraid.bot.store.copying import add_entries, read_entries
 from unbraid.bot.store.keys import declared_for, key
@@ -43,6 +43,8 @@ async def _move_settings(store: Store, old: Channel, new: Channel) -> None:
         expired=expiry.expired,
         expired_days=expiry.expired_days,
     )
+    if before.is_reading_older and before.older_from and before.older_reached:
+        await older.begin(store, new, before.older_from, before.older_reached)
     if before.off:
         await removal.turn_off(store, new)
     taken = {schedule.slot for schedule in await schedules.read_schedules(store, new)}
@@ -64,6 +66,7 @@ async def _move_messages(store: Store, old: Channel, new: Channel, retention_day
     for name, declared in declared_for("channel").items():
         if declared.carried:
             await add_entries(store, new, name, await read_entries(store, old, name))
+    await keeping.reshelve(store, new, (await read_entries(store, old, "kept_messages")).values)
     records = [record async for record in store.scan(key(old, "messages"))]
     for chunk in ingest.chunks(records):
         revisions = [unpack_revision(json.loads(record)) for record in chunk]

@@ -70,11 +70,6 @@ async def _replace(
     await scripts.run(store, "replace_reactions", channel, stamp(asked), pack(given))
 
 
-async def read_reactions(store: Store, channel: Channel, message_id: str) -> tuple[Reaction, ...]:
-    """A stored message's."""
-    return unpack_reactions(await store.call("HGET", key(channel, "reactions"), message_id) or "{}")
-
-
 async def bound_reactions(store: Store, channel: Channel) -> None:
     """Format 2 had an entry for everyone who reacted."""
     async for message_id, record in store.scan_fields(key(channel, "reactions")):

@@ -33,9 +33,11 @@ async def _read_placed(
     return found
 
 
-async def read_messages(store: Store, channel: Channel, ids: Collection[str]) -> dict[str, Message]:
-    """Those of the messages that are stored."""
-    found = await _read_placed(store, channel, "messages", list(ids))
+async def read_messages(
+    store: Store, channel: Channel, ids: Collection[str], *, or_kept: bool = True
+) -> dict[str, Message]:
+    """Those of the messages that are stored, or are part of a kept answer."""
+    found = await _read_placed(store, channel, "or kept" if or_kept else "messages", list(ids))
     return {message.id: message for message, _ in found}
 
 

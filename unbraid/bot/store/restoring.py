@@ -10,7 +10,7 @@ from datetime import datetime
 
 from unbraid.bot.contract.schedule import Schedule
 from unbraid.bot.contract.times import EPOCH, now, stamp
-from unbraid.bot.store import ingest, posts, removal, schedules, scripts
+from unbraid.bot.store import ingest, keeping, posts, removal, schedules, scripts
 from unbraid.bot.store.backup import Backup, SavedChannel, SavedSpace
 from unbraid.bot.store.connection import Store
 from unbraid.bot.store.copying import Entries, add_entries, read_entries
@@ -101,6 +101,9 @@ async def _restore_channel(store: Store, saved: SavedChannel, made: datetime) ->
         return False
 
     await ingest.register(store, channel)
+    if current.kept_dropped > made:
+        saved = _without_kept(saved)
+        before = saved.state
     was_turned_on = current.floor > made  # So it was off meanwhile, which erased all the rest.
     if before.off and not was_turned_on:
         await removal.turn_off(store, channel)
@@ -121,6 +124,11 @@ async def _restore_channel(store: Store, saved: SavedChannel, made: datetime) ->
     return True
 
 
+def _without_kept(saved: SavedChannel) -> SavedChannel:
+    keys = {name: each for name, each in saved.keys.items() if not name.startswith("kept")}
+    return replace(saved, keys=keys, kept={}, state=replace(saved.state, keeps_solved=False))
+
+
 async def _restore_lasting_choices(store: Store, saved: SavedChannel) -> None:
     """Those that `lua/purge.lua` leaves of a channel."""
     state = saved.state
@@ -139,6 +147,7 @@ async def _restore_corrections(store: Store, saved: SavedChannel) -> None:
     channel = saved.channel
     for name, entries in saved.keys.items():
         await add_entries(store, channel, name, entries)
+    await keeping.reshelve(store, channel, saved.kept)
     for chunk in ingest.chunks(list(saved.times.items()), 100):
         await scripts.run(store, "restored", channel, *(part for pair in chunk for part in pair))
 

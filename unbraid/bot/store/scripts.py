@@ -28,6 +28,7 @@ _PRELUDE = (
     "model_readings",
     "items",
     "notes",
+    "kept",
 )
 _NEVER_WRITTEN = "nothing"
 # redis-py gave up following TRYAGAIN and ASK, or the slot left the node that had just loaded the

@@ -12,7 +12,7 @@ from unbraid.bot.store.connection import Argument, Store
 from unbraid.bot.store.keys import key
 
 # What a channel's managers chose. It follows the channel to a new id, and a backup has it.
-SETTINGS = ("links", "suggests", "managers_correct", "staff", "retention")
+SETTINGS = ("links", "suggests", "managers_correct", "staff", "keeps_solved", "retention")
 
 Value = datetime | int | str | tuple[str, ...] | None
 
@@ -38,6 +38,7 @@ class ChannelState:
         suggests: Whether askers are told of earlier answers.
         managers_correct: Whether only those who manage it may correct its items.
         staff: The ids of its staff and, after an `&`, of their roles or user groups.
+        keeps_solved: Whether every solved question is kept, with its answer.
         retention: Its own retention period in days, if it has one.
         floor: Nothing up to this is stored: it was said while the channel was off, or has expired.
         expired: The time of the last message that expired.
@@ -48,6 +49,11 @@ class ChannelState:
         unchecked_until: Messages up to this time may have changed unseen, while events were lost.
         last_event: The time of the newest message that came as an event.
         events_missing_since: Since when history has had messages for which no event came.
+        kept_dropped: When a manager last dropped all its kept answers.
+        older_from: A manager asked for the history from here to `older_until` to be read once.
+        older_reached: How far back that has come. It is finished at `older_from`.
+        older_skipped: How many of its messages the worker failed on.
+        older_problem: Why it stopped short.
         version: Counts the changes to its messages.
         settled: The last version that its items fully reflect.
         erasures: Counts the opt-outs that were carried out.
@@ -63,6 +69,7 @@ class ChannelState:
     suggests: bool = False
     managers_correct: bool = False
     staff: tuple[str, ...] = ()
+    keeps_solved: bool = False
     retention: int | None = None
     floor: datetime = EPOCH
     expired: datetime = EPOCH
@@ -74,6 +81,12 @@ class ChannelState:
     unchecked_until: datetime | None = None
     last_event: datetime = EPOCH
     events_missing_since: datetime | None = None
+    kept_dropped: datetime = EPOCH
+    older_from: datetime | None = None
+    older_until: datetime | None = None
+    older_reached: datetime | None = None
+    older_skipped: int = 0
+    older_problem: str | None = None
     version: int = 0
     settled: int = 0
     erasures: int = 0
@@ -81,6 +94,11 @@ class ChannelState:
     reminder_problem: str | None = None
     link_problem: str | None = None
     correction_problem: str | None = None
+
+    @property
+    def is_reading_older(self) -> bool:
+        """Whether a reading of older history is under way."""
+        return self.older_reached != self.older_from and not self.older_problem
 
     def retention_days(self, default: int) -> int:
         """A channel may shorten the operator's period, never lengthen it."""

@@ -13,7 +13,7 @@ from unbraid.bot.contract.events import Channel
 from unbraid.bot.contract.service_settings import ServiceSettings
 from unbraid.bot.contract.tasks import Tasks
 from unbraid.bot.contract.times import now
-from unbraid.bot.store import Store, queue, rankings, reading_jobs, timetables
+from unbraid.bot.store import Store, keeping, queue, rankings, reading_jobs, timetables
 from unbraid.bot.store.leases import Lease, renewing
 from unbraid.bot.store.model_queue import MODEL_PAUSE
 from unbraid.bot.store.queue import Backlog, QueueEntry
@@ -21,6 +21,7 @@ from unbraid.bot.store.rankings import RankingJob, RankingResult
 from unbraid.bot.telemetry import metrics
 from unbraid.bot.worker.engine_thread import EngineHungError, EngineThread
 from unbraid.bot.worker.isolation import CrashIsolator, LeaseLostError
+from unbraid.bot.worker.keeping import Keeper
 from unbraid.bot.worker.ranking import Ranker, rank_jobs
 from unbraid.bot.worker.reading import read_job
 from unbraid.bot.worker.reading_plan import ReadingPlan
@@ -60,8 +61,9 @@ class Worker:
 
     async def run(self) -> None:
         """Work until cancelled, and then finish the batch in hand."""
-        tasks, searches = Tasks(), Tasks()
-        searches.start(serve_searches(self._store, self._engine, self._thread))
+        tasks, chores = Tasks(), Tasks()
+        chores.start(serve_searches(self._store, self._engine, self._thread))
+        chores.start(Keeper(self._store, self._engine, self._reader, self._thread).run())
         try:
             while True:
                 try:
@@ -75,7 +77,7 @@ class Worker:
                     self._next_reclaim = 0
                     await asyncio.sleep(1)
         finally:
-            await searches.drain(0)
+            await chores.drain(0)
             await tasks.drain()
             self._thread.close()
 
@@ -199,6 +201,8 @@ class Worker:
         posts = unasked_posts(job, result, now())
         backlog = await reading_jobs.commit(self._store, job, result, posts)
         self._reading_plan.remove(lease.channel)
+        if backlog:
+            await keeping.follow_items(self._store, lease.channel, result.items)
         if self._has_language_model:
             await timetables.MODEL.put_by(self._store, lease.channel, now() + MODEL_PAUSE)
         return backlog or _dropped(lease.channel)

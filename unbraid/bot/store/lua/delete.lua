@@ -21,6 +21,7 @@ local done = remove_some({unpack(ARGV, 3)}, function(id)
     if heir then call('HSET', K.heirs, id, heir) end
     call('ZADD', K.deleted, ARGV[2], ARGV[1] == 'missing' and '?' .. id or id)
   end
+  drop_kept_with(id)
   correct_posts(id)
 end)
 return {done, unpack(backlog())}

@@ -62,11 +62,28 @@ local function edit(message, record, stored)
   end
 end
 
+-- However old it is. A forum post's heading only stands for its first message.
+local function edit_kept(message, record)
+  if message.edited > 0 and not from_history then
+    call('HDEL', K.older, message.id)
+    if call('EXISTS', K.older_lease) == 1 then call('SADD', K.older_edited, message.id) end
+  end
+  local stored = call('HGET', K.kept_messages, message.id)
+  if not stored then return end
+  local old = decode(stored)
+  local is_heading = message.text == message.title and message.time > old.time
+  if not is_heading and supersedes(message, old) then
+    shelve(record, message.terms, ARGV[2])
+    if old.text ~= '' then correct_posts(message.id) end
+  end
+end
+
 local added = 0
 for at = 4, #ARGV, 2 do
   local record = ARGV[at]
   local message = decode(record)
   message.terms = ARGV[at + 1]
+  edit_kept(message, record)
   if off or message.time <= floor then
     if message.edited > 0 and not from_history then correct_posts(message.id) end
   elseif message.time > cutoff_of(message.author) and not is_deleted(message.id) then

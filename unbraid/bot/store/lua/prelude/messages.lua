@@ -4,6 +4,7 @@ local function decode(record)
   local fields = cjson.decode(record)
   local message = {id = fields[1], time = fields[2], edited = fields[3], author = fields[4], text = fields[5]}
   message.mentions, message.title, message.targets = fields[6], fields[11], {}
+  if fields[8] ~= cjson.null then message.thread = fields[8] end
   for at = 7, 8 do
     if fields[at] ~= cjson.null then table.insert(message.targets, fields[at]) end
   end
