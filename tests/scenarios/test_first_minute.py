@@ -100,3 +100,14 @@ async def test_a_slack_app_without_the_optional_scopes_works_and_says_what_is_of
         assert any(scope in each.text for each in findings if each.level == "warn")
     assert "fail" not in [finding.level for finding in findings]
     assert chat.refusals == []
+
+
+async def test_help_is_short_and_plain_words_are_a_search(chat, bot, team):
+    short = await chat.command(team.room, team.dee, "help")
+    assert short.text.count("/untangle") == 5
+    assert "/untangle retention" in (await chat.click(short, "All commands")).text
+    question = "how do I rotate a deploy key?"
+    found = await answer_to_mention(chat, team, team.dee, f"@Unbraid {question}")
+    assert "deployctl" in found.text
+    if chat.name == "slack":  # Discord takes only the commands that it lists.
+        assert "deployctl" in (await chat.command(team.room, team.dee, question)).text

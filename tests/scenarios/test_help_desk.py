@@ -135,7 +135,7 @@ async def test_stats_are_totals_by_channel_against_the_period_before(chat, bot, 
     await bot.caught_up()
     text = (await chat.command(team.room, team.ada, "stats")).text
     assert "#help: 2 asked (was 1) · 50% answered (was 0%) · 50% solved (was 0%)" in text
-    assert "median 1 min" in text
+    assert "First reply: median 1 min · Answer: median 1 min" in text
     assert "All your channels: 4 asked" in text
     assert not any(person.name in text for person in (team.ada, team.bo, team.cy))
 
@@ -233,3 +233,12 @@ async def test_a_deleted_answer_is_found_by_nothing(chat, bot, team):
     await chat.click(hit, "1.")
     await chat.shortcut(team.question, team.cy, "Asked before?")
     assert not any("deployctl" in screen.text for screen in chat.shown[seen:])
+
+
+async def test_a_row_gives_the_facts_and_those_with_no_reply_come_first(chat, bot, team):
+    old = chat.say(team.room, team.ada, "Why does the nightly backup time out?", at=ago(hours=20))
+    chat.say(team.room, team.dee, "same here, no idea", thread=old, at=ago(hours=19))
+    await bot.caught_up()
+    await chat.shortcut(old, team.bo, "This is a question")
+    text = (await chat.command(team.room, team.bo, "queue")).text
+    assert text.index("Cyrus, 6 h · no reply") < text.index("Ada, 20 h · 1 reply, last by Dee")

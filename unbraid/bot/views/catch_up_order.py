@@ -68,8 +68,7 @@ def _with_every_channel(
     free = max(0, _SURE_TO_FIT - len(first))
     best_of: dict[Channel, int] = {}
     for position, listed in enumerate(ranked):
-        if not listed.is_minor:
-            best_of.setdefault(listed.channel, position)
+        best_of.setdefault(listed.channel, position)
     chosen = set(list(best_of.values())[: (free + 1) // 2])
     for position in range(len(ranked)):
         if len(chosen) < free:

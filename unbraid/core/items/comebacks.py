@@ -22,6 +22,8 @@ def find_comeback(record: ItemRecord, asker: str, later: Sequence[Message]) -> M
             comeback, is_back = None, False
         elif record.status == "unanswered":
             is_back = says_more(parsed)
+        elif record.status == "discussion":
+            is_back = _is_trouble(parsed) or parsed.asks
         else:
             is_back = _is_trouble(parsed)
         if is_back:

@@ -64,11 +64,12 @@ def holding_marks(
         mark = marks.get(placement.id)
         if mark is None:
             continue
-        members = [each.id for each in placements if each.conversation == placement.conversation]
+        members = [each for each in placements if each.conversation == placement.conversation]
         if mark.question == placement.id:
             held = _with_question(held, placement, messages)
         elif _holder_of(placement.id, held) is None:
-            held = _with_holder(held, placement, mark, members, messages)
+            held = _with_holder(held, placement, mark, [each.id for each in members], messages)
+        held = _with_replies(held, placement.id, members)
     return held
 
 
@@ -109,6 +110,20 @@ def _with_holder(
             widened = replace(holder, messages=tuple(each for each in members if each in wanted))
             return [widened if record is holder else record for record in records]
     return [*records, plain_record(marked.conversation, [messages[each] for each in fellows])]
+
+
+def _with_replies(
+    records: list[ItemRecord], marked: str, members: Sequence[Placement]
+) -> list[ItemRecord]:
+    """An item that only people saw has no replies from the reader, so it takes the loose ones."""
+    holder = next(record for record in records if marked in record.messages)
+    in_items = {message_id for record in records for message_id in record.messages}
+    own = set(holder.messages)
+    for member in members:
+        if member.id not in in_items and member.parent in own:
+            own.add(member.id)
+    widened = replace(holder, messages=tuple(each.id for each in members if each.id in own))
+    return [widened if record is holder else record for record in records]
 
 
 def _with_question(

@@ -1,6 +1,5 @@
 """What one person missed. A period stays theirs until they mark it as read or reach its end."""
 
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -50,16 +49,17 @@ class Recap(ItemList):
         channels, _ = await self._channels(visit)
         await visit.bring_up_to_date([(channel, self.query.since) for channel in channels])
         _, followed = await self._channels(visit)  # History has now told where they took part.
-        parts = []
+        parts, theirs = [], set()
         for channel in channels:
             part = await visit.presenter.listing(channel, self.query)
             part = await catch_up.for_person(visit.store, part, visit.person)
             parts.append(part if channel in followed else catch_up.only_needs(part))
+            if await reading.has_spoken(visit.store, channel, visit.person):
+                theirs.add(channel)
         if unfollowed := len(set(channels) - followed):
             left_out = f"Left out: {count(unfollowed, 'channel')} where you have not taken part. "
             visit.add_caveat(left_out, "See ", Code("/untangle follow"), ".", passing=False)
         whole = join_listings(visit.channel, self.query, parts)
-        theirs = await _their_channels(visit, channels)
         return replace(whole, items=in_personal_order(whole.items, visit.person, theirs))
 
 
@@ -95,18 +95,6 @@ class CatchUp(Recap):
         with suppress(*STORE_ERRORS):  # A read-only Redis cannot remember, and can still answer.
             await finish(visit, query, is_worth_keeping=bool(listing.messages))
         return replace(view, buttons=tuple(each for each in view.buttons if each != mark_as_read))
-
-
-async def _their_channels(visit: Visit, channels: Sequence[Channel]) -> set[Channel]:
-    """Those where they have written, and those that they asked to follow."""
-    choices = await catch_ups.read_state(visit.store, visit.channel.space, visit.person)
-    theirs = set()
-    for channel in channels:
-        if channel.id in choices.added or await reading.has_spoken(
-            visit.store, channel, visit.person
-        ):
-            theirs.add(channel)
-    return theirs
 
 
 async def finish(visit: Visit, query: Query, *, is_worth_keeping: bool = True) -> None:
