@@ -56,7 +56,8 @@ async def test_one_panel_holds_the_switches_staff_and_schedules(chat, bot, team)
     await bot.stop()
     await bot.start()
     looking = await chat.command(team.room, team.dee, "settings")
-    assert ("Reply links: off" in looking.text, looking.screen.controls) == (True, [])
+    assert "Reply links: off" in looking.text
+    assert [control.label for control in looking.screen.controls] == ["Kept answers"]
 
     panel = await chat.command(team.room, team.admin, "settings")
     assert "Only those who manage" in (await chat.click(panel, "reply links on", by=team.dee)).text

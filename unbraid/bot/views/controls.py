@@ -49,6 +49,8 @@ def item_menus(
 
 def _corrections(opened: OpenedItem) -> _Options:
     options = []
+    if not opened.listed.is_open:
+        options.append(("Keep (staff)", opened.action("keep")))
     if opened.listed.note.title:
         options.append(("Undo the renaming", opened.action("untitle")))
     options += [(label, opened.action("mark", argument=mark)) for label, mark in _marks(opened)]

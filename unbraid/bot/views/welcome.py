@@ -14,6 +14,7 @@ from unbraid.bot.contract.view import (
     View,
     line,
 )
+from unbraid.bot.views.kept_items import KEEPING
 from unbraid.core.words import count
 
 _FIRST_STEPS = {
@@ -38,7 +39,8 @@ def welcome_view(
         "It reads ",
         ChannelName(channel.id),
         f" and {others}, with their threads, and never direct messages. "
-        f"It keeps messages for {count(days, 'day')}.",
+        f"It keeps messages for {count(days, 'day')}, and an answer for longer only if staff "
+        "choose so.",
     )
     quiet = line("Only you see its answers. It posts nothing until someone asks it to.")
     commands = line(
@@ -73,7 +75,7 @@ def privacy_view(days: int, settings: ServiceSettings) -> View:
         Code("/untangle optout"),
         " also ignores your future ones.",
     )
-    lines = (keeps, *sharing, access, deleting, leaving, *_policy(settings))
+    lines = (keeps, line(KEEPING), *sharing, access, deleting, leaving, *_policy(settings))
     return View("Privacy", (Section(lines),))
 
 

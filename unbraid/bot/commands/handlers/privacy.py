@@ -43,7 +43,8 @@ async def set_retention(context: RequestContext, days: int) -> View:
     await headings.expire(store, channel, now(), context.settings.retention_days)
     store.note_erasure()
     return notice(
-        f"This channel's messages are now kept for {count(days, 'day')}. Older ones are erased."
+        f"This channel's messages are now kept for {count(days, 'day')}. Older ones are erased, "
+        "but for any answers that it keeps."
     )
 
 
@@ -57,7 +58,8 @@ async def turn_off(context: RequestContext) -> View:
     """Erase the channel, and take no more of it."""
     await removal.turn_off(context.store, context.channel)
     return notice(
-        "Unbraid is off here. It erased this channel's messages, corrections and digest schedules."
+        "Unbraid is off here. It erased this channel's messages, kept answers, corrections and "
+        "digest schedules."
     )
 
 

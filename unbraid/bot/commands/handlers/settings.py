@@ -30,6 +30,7 @@ from unbraid.bot.contract.view import (
 from unbraid.bot.store import schedules
 from unbraid.bot.store.staff import GROUP
 from unbraid.bot.store.state import ChannelState, read_state
+from unbraid.bot.views.kept_items import keeping_lines
 from unbraid.bot.views.parts import menu, one_line
 from unbraid.core.words import count
 
@@ -126,11 +127,13 @@ async def panel(context: RequestContext, above: Sequence[Section] = ()) -> View:
         lines = [line("Unbraid is off in ", ChannelName(channel.id), ": it reads nothing there.")]
     else:
         lines = [_staff_line(state, names), *_switch_lines(context, state)]
+        lines += await keeping_lines(context.store, channel, state)
         reminder = await schedules.read_schedule(context.store, channel, REMINDER)
         lines.append(_labelled("Reminders", *(describe(reminder) if reminder else line("off"))))
         has_digests = await read_digests(context)
         lines += await describe_schedules(context) if has_digests else [_labelled("Digests", "off")]
-    view = View("Settings", (*above, Section(tuple(lines))))
+    browse = Button("Kept answers", str(Action("kept", channel.id)))
+    view = View("Settings", (*above, Section(tuple(lines))), buttons=() if state.off else (browse,))
     if not await context.platform.can_manage(channel, context.person):
         return view
     if state.off:
@@ -180,7 +183,7 @@ async def _with_controls(
     picker = PersonPicker("Add a person to staff…", str(Action("staff person", channel_id)))
     prompts = {"Digest…": "set digest", "Reminders…": "set remind", "Retention…": "set retention"}
     buttons = [Button(label, str(Action(verb, channel_id))) for label, verb in prompts.items()]
-    return replace(view, menus=menus, pickers=(picker,), buttons=tuple(buttons))
+    return replace(view, menus=menus, pickers=(picker,), buttons=(*buttons, *view.buttons))
 
 
 def _switches(state: ChannelState) -> dict[str, str]:

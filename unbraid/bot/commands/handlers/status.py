@@ -10,6 +10,7 @@ from unbraid.bot.contract.times import EPOCH, NEVER, now
 from unbraid.bot.contract.view import Code, Line, Section, View, When, line
 from unbraid.bot.store import ingest, items, model_queue, reading, schedules
 from unbraid.bot.store.state import ChannelState, read_state
+from unbraid.bot.views.kept_items import keeping_lines
 from unbraid.core.words import count
 
 
@@ -24,6 +25,7 @@ async def show_status(context: RequestContext) -> View:
         lines = [line(off, Code("/untangle on"), ".")]
     else:
         lines = await _describe_messages(context, state)
+        lines += await keeping_lines(context.store, context.channel, state)
         lines.append(line(f"Reply links are {'on' if state.links else 'off'}."))
         if state.links and state.link_problem:
             lines.append(line(f"The last reply link was not posted. {state.link_problem}"))

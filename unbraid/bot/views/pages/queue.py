@@ -66,6 +66,8 @@ class QueuePage(PageType):
             if shown and can_share:
                 share = Action("share", frame.channel.id, origin=replace(frame.query, offset=0))
                 buttons.append(Button("Share to channel", str(share)))
+            if not self.spans_channels:
+                buttons.append(Button("Kept answers", str(Action("kept", frame.channel.id))))
             title = "Your queue" if self.spans_channels else "Unanswered questions"
             menus = _menus(builder, frame.query, shown)
             return builder.page(View(title, sections, menus, tuple(buttons[:MAX_BUTTONS])))

@@ -7,6 +7,7 @@ from unbraid.bot.store import reading
 from unbraid.bot.views.builder import Page
 from unbraid.bot.views.conversation import link_page
 from unbraid.bot.views.hits import suggestion_page
+from unbraid.bot.views.kept_items import quote_kept
 from unbraid.bot.views.pages.base import PageType
 from unbraid.bot.views.presenter import Presenter
 from unbraid.bot.views.welcome import PROMPT
@@ -65,9 +66,11 @@ class Suggestion(PageType):
     ) -> Page | None:
         query = self.query
         asked = await reading.read_messages(presenter.store, channel, [query.message])
-        earlier = await presenter.open(sources[-1], query.parent)
-        if not asked or earlier is None or earlier.quoted.item.outcome is None:
+        earlier = await quote_kept(presenter.store, sources[-1], query.parent)
+        if earlier is None and (opened := await presenter.open(sources[-1], query.parent)):
+            earlier = opened.quoted
+        if not asked or earlier is None or earlier.item.outcome is None:
             return None
-        if earlier.quoted.opening.id != query.parent:  # It was deleted, and another stands for it.
+        if earlier.opening.id != query.parent:  # It was deleted, and another stands for it.
             return None
-        return suggestion_page(presenter.builder(), channel, asked[query.message], earlier.quoted)
+        return suggestion_page(presenter.builder(), channel, asked[query.message], earlier)
