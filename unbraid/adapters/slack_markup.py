@@ -48,10 +48,11 @@ def plain_text(markup: str, names: Mapping[str, str]) -> str:
 
 
 def typed_text(markup: str) -> str:
-    """A command as it was typed, but with people and channels still as `<@id>` and `<#id>`."""
+    """A command as it was typed, but with people, groups and channels still as Slack's tokens."""
 
     def replace(match: re.Match[str]) -> str:
-        return match[0] if match[0].startswith(("<@", "<#")) else plain_text(match[0], {})
+        is_named = match[0].startswith(("<@", "<#", "<!subteam^"))
+        return match[0] if is_named else plain_text(match[0], {})
 
     return _TOKEN_OR_ENTITY.sub(replace, markup)
 

@@ -21,7 +21,7 @@ from unbraid.bot.contract.times import CLOCK_SLACK, EPOCH, moment, now
 from unbraid.bot.ingest.history import EDGE, HistoryReader, HistoryResult, Plan
 from unbraid.bot.ingest.retry_queue import Place, RetryQueue
 from unbraid.bot.ingest.threads import Period
-from unbraid.bot.store import Store, ingest, queue, reading, removal
+from unbraid.bot.store import Store, ingest, keeping, queue, reading, removal
 from unbraid.bot.store.connection import STORE_ERRORS
 from unbraid.bot.store.state import ChannelState, read_state, set_state
 from unbraid.bot.store.timetables import UPKEEP
@@ -120,10 +120,10 @@ class Backfill:
         if not every:
             until = (await read_state(self._store, channel)).unchecked_until
             gap = self.last_gap(channel)
-            messages = [message for message in messages if until and message.time <= until]
-            messages = [
-                each for each in messages if not self._history.was_seen(channel, each.id, gap)
-            ]
+            kept = await keeping.unchecked(self._store, channel, messages, gap)
+            stored = [message for message in messages if until and message.time <= until]
+            unseen = [each for each in stored if not self._history.was_seen(channel, each.id, gap)]
+            messages = list(dict.fromkeys([*kept, *unseen]))
         return await self._history.confirm(channel, messages)
 
     async def take_found(self, channel: Channel, revisions: Sequence[Revision]) -> int:

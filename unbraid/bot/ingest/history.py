@@ -15,7 +15,7 @@ from unbraid.bot.contract.service_settings import ServiceSettings
 from unbraid.bot.contract.times import EPOCH, NEVER, now, stamp
 from unbraid.bot.ingest.threads import Period, ThreadChoice
 from unbraid.bot.ingest.ticks import with_ticks_judged
-from unbraid.bot.store import Store, headings, ingest, queue, reactions, reading, removal
+from unbraid.bot.store import Store, headings, ingest, keeping, queue, reactions, reading, removal
 from unbraid.bot.store.state import read_state
 from unbraid.core.message import Message
 
@@ -113,12 +113,13 @@ class HistoryReader:
         expected = {message.id: message for message in messages}
         gone = expected.keys() - {revision.message.id for revision in current}
         await ingest.delete(self._store, channel, sorted(gone), missing=True)
+        await keeping.note_checked(self._store, channel, messages, asked)
         await queue.announce_backlog(self._store, channel)
         return await reading.read_messages(self._store, channel, list(expected)) == expected
 
     async def complete_posts(self, channel: Channel, posts: Collection[str]) -> None:
         """Read those of a forum's posts whose first message, with its title, is not held."""
-        held = await reading.read_messages(self._store, channel, posts)
+        held = await reading.read_messages(self._store, channel, posts, or_kept=False)
         for post in posts:
             if post in held or (channel, post) in self._headless:
                 continue
@@ -128,14 +129,16 @@ class HistoryReader:
             oldest = state.oldest_kept(asked, self._retention_days)
             await self.put(channel, await self._platform.read_post(channel, post, oldest), asked)
             await queue.announce_backlog(self._store, channel)
-            if not await reading.read_messages(self._store, channel, [post]):
+            if not await reading.read_messages(self._store, channel, [post], or_kept=False):
                 self._headless[channel, post] = True
 
     async def put(self, channel: Channel, revisions: Sequence[Revision], asked: datetime) -> int:
         """Store what the platform gave when it was `asked`, and count the new messages."""
         store, days = self._store, self._retention_days
-        revisions = await headings.with_headings(store, channel, revisions, days)
-        added, _ = await ingest.put(store, channel, revisions, days, from_history=True)
+        given, revisions = revisions, await headings.with_headings(store, channel, revisions, days)
+        replaced = [one for one, other in zip(given, revisions, strict=True) if one is not other]
+        both = [*replaced, *revisions]  # A first message that has expired may still be kept.
+        added, _ = await ingest.put(store, channel, both, days, from_history=True)
         messages = [revision.message for revision in revisions]
         messages = await with_ticks_judged(store, self._platform, channel, messages)
         await reactions.replace_reactions(store, channel, messages, asked)

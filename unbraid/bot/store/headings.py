@@ -11,7 +11,7 @@ from datetime import datetime, timedelta
 
 from unbraid.bot.contract.events import Channel, Revision
 from unbraid.bot.contract.times import EPOCH, now, stamp
-from unbraid.bot.store import held, ingest, queue, reactions, reading
+from unbraid.bot.store import held, ingest, keeping, queue, reactions, reading
 from unbraid.bot.store.connection import Store
 from unbraid.bot.store.keys import key
 from unbraid.bot.store.state import read_state
@@ -34,7 +34,8 @@ async def with_headings(
     if not firsts:
         return list(revisions)
     oldest = (await read_state(store, channel)).oldest_kept(now(), default_days)
-    stored = await reading.read_messages(store, channel, [first.id for first in firsts])
+    ids = [first.id for first in firsts]
+    stored = await reading.read_messages(store, channel, ids, or_kept=False)
     headings = {}
     for first in firsts:
         if first.id in stored:
@@ -59,6 +60,7 @@ async def expire(store: Store, channel: Channel, present: datetime, default_days
         for first in expiring.values():
             if first.title and (heading := await _new_heading(store, channel, first, oldest)):
                 headings.append(heading)
+    await keeping.before_expiry(store, channel, present, default_days)
     await ingest.expire(store, channel, present, default_days)
     if headings:
         await ingest.put(store, channel, headings, default_days, from_history=True)

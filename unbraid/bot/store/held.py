@@ -16,7 +16,7 @@ async def with_reactions(
     store: Store, channel: Channel, ids: Collection[str]
 ) -> dict[str, Message]:
     """Those of the messages that are stored, with the reactions that stand."""
-    messages = await reading.read_messages(store, channel, ids)
+    messages = await reading.read_messages(store, channel, ids, or_kept=False)
     for chunk in chunks(list(messages)):
         records = await store.call("HMGET", key(channel, "reactions"), *chunk)
         for message_id, record in zip(chunk, records, strict=True):
