@@ -1,6 +1,5 @@
 """`unbraid backup` and `unbraid restore`."""
 
-import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -22,7 +21,7 @@ def backup(file: Annotated[Path, typer.Argument(help="The file to write.")]) -> 
     from unbraid.bot.runtime.settings import Settings
     from unbraid.bot.store.backup import make_backup
     from unbraid.bot.store.records import pack_fields
-    from unbraid.cli.stored import open_store
+    from unbraid.cli.stored import open_store, replacing
 
     async def make() -> "Backup":
         async with open_store(Settings.load()) as store:
@@ -31,7 +30,11 @@ def backup(file: Annotated[Path, typer.Argument(help="The file to write.")]) -> 
     made = asyncio.run(make())
     if not made.spaces:
         raise UnbraidError("Redis holds nothing of Unbraid's, so no file was written")
-    _write_whole(file, pack_fields(made))
+    try:
+        with replacing(file) as output:
+            output.write(pack_fields(made))
+    except OSError as error:
+        raise UnbraidError(f"cannot write {file} ({error.strerror}): name another file") from None
     typer.echo(f"Saved {_contents(made)} to {file}.")
 
 
@@ -59,23 +62,6 @@ def restore(file: Annotated[Path, typer.Argument(help="What `unbraid backup` wro
         "Those that this Redis has still hold. If it lost any that were made since, ask members "
         "to repeat them."
     )
-
-
-def _write_whole(file: Path, content: bytes) -> None:
-    """An earlier backup stays until the new one is on disk. Only its owner can read it."""
-    import tempfile
-
-    try:
-        with tempfile.TemporaryDirectory(dir=file.parent) as folder:
-            draft = Path(folder, "backup")
-            draft.touch(mode=0o600)
-            with draft.open("wb") as output:
-                output.write(content)
-                output.flush()
-                os.fsync(output.fileno())
-            draft.replace(file)
-    except OSError as error:
-        raise UnbraidError(f"cannot write {file} ({error.strerror}): name another file") from None
 
 
 def _read(file: Path) -> "Backup":

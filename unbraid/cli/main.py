@@ -8,6 +8,7 @@ import typer
 
 from unbraid.cli import backup, serve, setup
 from unbraid.cli.env_file import apply_env_file
+from unbraid.cli.export import export
 from unbraid.cli.search import search
 from unbraid.cli.train import evaluate, train, train_reader
 from unbraid.cli.untangle import untangle
@@ -19,6 +20,7 @@ app.command()(search)
 app.add_typer(setup.commands)
 app.add_typer(serve.commands)
 app.add_typer(backup.commands)
+app.command()(export)
 app.command()(train)
 app.command()(train_reader)
 app.command()(evaluate)

@@ -1,7 +1,11 @@
-"""The store of a bot that may or may not be running, for the operator's commands."""
+"""For the operator's commands: the store of a bot that may be running, and files made of it."""
 
-from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, aclosing, asynccontextmanager, suppress
+import os
+import tempfile
+from collections.abc import AsyncIterator, Iterator
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager, contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
 
 from unbraid.bot.runtime.redis_server import FolderInUseError, PrivateRedis
 from unbraid.bot.runtime.settings import Settings
@@ -43,3 +47,16 @@ def _start_private(stack: AsyncExitStack, settings: Settings, *, to_write: bool)
         stack.enter_context(server.running())
         server.wait_until_ready()
     return server.url
+
+
+@contextmanager
+def replacing(file: Path) -> Iterator[BinaryIO]:
+    """An earlier file stays until the new one is whole and on disk. Only its owner can read it."""
+    with tempfile.TemporaryDirectory(dir=file.parent) as folder:
+        draft = Path(folder, "draft")
+        draft.touch(mode=0o600)
+        with draft.open("wb") as output:
+            yield output
+        with draft.open("rb") as written:
+            os.fsync(written.fileno())
+        draft.replace(file)
