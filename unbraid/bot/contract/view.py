@@ -110,6 +110,14 @@ class PersonPicker:
 
 
 @dataclass(frozen=True, slots=True)
+class ChannelPicker:
+    """Likewise, the platform's own list of channels."""
+
+    placeholder: str
+    action: str
+
+
+@dataclass(frozen=True, slots=True)
 class View:
     """One post or private answer, within the limits above.
 
@@ -120,7 +128,7 @@ class View:
     sections: tuple[Section, ...]
     menus: tuple[Menu, ...] = ()
     buttons: tuple[Button, ...] = ()
-    pickers: tuple[PersonPicker, ...] = ()
+    pickers: tuple[PersonPicker | ChannelPicker, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

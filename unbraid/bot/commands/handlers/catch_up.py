@@ -34,7 +34,7 @@ async def start_catch_up(
         await turn_to(context, channel)
     store, space = context.store, context.channel.space
     state = await catch_ups.read_state(store, space, context.person)
-    start = since or state.open_since or await _start_of_absence(context, present)
+    start = since or await start_of_catch_up(context, present)
     if since or channel:
         return await show_page(
             context, Query("channel recap" if channel else "recap", start, present)
@@ -56,8 +56,11 @@ async def mark_as_read(context: RequestContext, action: Action) -> View:
     return replace(view, buttons=(Button("Show it again", str(back)),))
 
 
-async def _start_of_absence(context: RequestContext, present: datetime) -> datetime:
+async def start_of_catch_up(context: RequestContext, present: datetime) -> datetime:
+    """That of one which the asker has not finished, or else of their last absence."""
     store, person = context.store, context.person
+    if begun := (await catch_ups.read_state(store, context.channel.space, person)).open_since:
+        return begun
     channels = await context.readable_channels()
     await context.bring_up_to_date([(channel, None) for channel in channels])
     spoke: list[datetime] = []
