@@ -95,6 +95,12 @@ class Encoder:
             return "multilingual"
         return "minilm" if self.minilm else "static"
 
+    @property
+    def meaning_start(self) -> int:
+        """Where in an encoding the bytes of `vectors_in` start."""
+        fields = self._layout.fields or {}
+        return 0 if self.multilingual else int(fields["meaning"][1])
+
     def vectors_in(self, encodings: Sequence[bytes]) -> NDArray[np.int8]:
         """What each message is about, as `[messages, dim]` rows of any length."""
         size = self._layout.itemsize
