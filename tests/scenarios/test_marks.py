@@ -89,4 +89,5 @@ async def test_any_message_can_be_made_a_question(chat, bot, team, place):
     assert ("kiln" in queue.text, "deploy" in queue.text) == (True, False)
     solved = await chat.click(queue, "lovely", menu="Mark solved")
     assert "kiln" not in solved.text
+    assert "kiln" in (await chat.click(solved, "Undo")).text
     assert "marked" not in (await chat.shortcut(team.question, team.bo)).text

@@ -36,8 +36,14 @@ _UNDOINGS = {
 }
 
 
-async def apply_mark(context: RequestContext, message_id: str, name: str) -> Done:
-    """Put a mark on the item that holds a message, or take one back."""
+async def apply_mark(
+    context: RequestContext, message_id: str, name: str, *, was_open: bool = False
+) -> Done:
+    """Put a mark on the item that holds a message, or take one back.
+
+    An item that `was_open` before its mark is open after that is taken back, although it may have
+    been open only by an earlier mark.
+    """
     listed = (await current_item(context, message_id)).listed
     if name in _VERDICTS:
         field, done = _VERDICTS[name]
@@ -45,6 +51,10 @@ async def apply_mark(context: RequestContext, message_id: str, name: str) -> Don
         return done
     if name in _UNDOINGS:
         await _take_verdict_back(context, listed)
+        listed = (await current_item(context, message_id)).listed
+        is_no_question = name == "restore" and listed.record.kind != "ask"
+        if is_no_question or (was_open and not listed.is_open):
+            await give_verdict(context, listed, {"reopened": True})
         return Done(line(_UNDOINGS[name]))
     if name == "take":
         return await _take(context, listed)

@@ -84,7 +84,7 @@ async def claim(
         notes[message_id] = Note.from_json(json.loads(note))
     conversations = dict(header["conversations"])
     fresh = frozenset(header["fresh"])
-    reviews = [unpack_review(record) for record in dict(header["model_readings"]).values()]
+    reviews = [unpack_review(record) for record in dict(header["reviews"]).values()]
     outcomes = {item.outcome for each in reviews for item in each.items or () if item.outcome}
     cited = await read_messages(store, lease.channel, outcomes)
     # One whose answer has just been erased is itself gone by now.

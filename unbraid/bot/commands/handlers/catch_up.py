@@ -32,13 +32,13 @@ async def start_catch_up(
     present = now()
     if channel:
         await turn_to(context, channel)
-    store, space = context.store, context.channel.space
-    state = await catch_ups.read_state(store, space, context.person)
     start = since or await start_of_catch_up(context, present)
     if since or channel:
         return await show_page(
             context, Query("channel recap" if channel else "recap", start, present)
         )
+    store, space = context.store, context.channel.space
+    state = await catch_ups.read_state(store, space, context.person)
     with suppress(*STORE_ERRORS):  # A read-only Redis cannot remember, and can still answer.
         await catch_ups.save_state(store, space, context.person, replace(state, open_since=start))
     return await show_page(context, Query("catchup", start, present))

@@ -65,7 +65,7 @@ async def triage(context: RequestContext, action: Action) -> View:
     page = page_for(action.origin) if action.origin else None
     if not isinstance(page, QueuePage):
         raise no_longer_works()
-    done = await apply_mark(context, action.message, action.argument)
+    done = await apply_mark(context, action.message, action.argument, was_open=True)
     undo = Button("Undo", str(replace(action, argument=done.undo))) if done.undo else None
     if page.spans_channels:
         context.channel = context.here

@@ -10,6 +10,7 @@ from unbraid.bot.contract.times import EPOCH, NEVER, now
 from unbraid.bot.contract.view import Code, Line, Section, View, When, line
 from unbraid.bot.store import ingest, items, model_queue, reading, schedules
 from unbraid.bot.store.state import ChannelState, read_state
+from unbraid.bot.views.gaps import Gaps, downtime_of, gap_lines
 from unbraid.bot.views.kept_items import keeping_lines
 from unbraid.core.words import count
 
@@ -56,7 +57,9 @@ async def _describe_messages(context: RequestContext, state: ChannelState) -> li
     kept_for = count(state.retention_days(default_days), "day")
     lines = [line(f"Holding {held} of this channel, each for {kept_for}.")]
 
-    if state.read_from and not await context.backfill.is_needed(channel):
+    if downtime := downtime_of(state):
+        lines += gap_lines([Gaps(channel.id, downtime=downtime)])
+    elif state.read_from and not await context.backfill.is_needed(channel):
         complete_from = max(state.read_from, state.oldest_kept(now(), default_days))
         lines.append(line("History is complete from ", When(complete_from), " on."))
     else:

@@ -65,14 +65,14 @@ call('SET', K.lease, token, 'PX', ARGV[2])
 if call('HLEN', K.unread_conversations) < 100 then take_in_changes() end
 local chosen, members = choose_conversations()
 local ids = with_neighbours(members)
-local notes, reactions, fresh, model_readings = {}, {}, {}, {}
+local notes, reactions, fresh, reviews = {}, {}, {}, {}
 local has_model = call('EXISTS', K.model_saw) == 1
 for _, member in ipairs(members) do
   notes[member.id] = call('HGET', K.notes, member.id) or nil
   reactions[member.id] = call('HGET', K.reactions, member.id) or nil
   if call('ZSCORE', K.fresh, member.id) then fresh[member.id] = true end
   for _, version in ipairs(has_model and lookup(K.model_saw, member.id) or {}) do
-    model_readings[version] = model_readings[version] or call('HGET', K.model_readings, version)
+    reviews[version] = reviews[version] or call('HGET', K.model_readings, version)
   end
 end
 
@@ -81,7 +81,7 @@ local header = {
   notes = notes,
   reactions = reactions,
   fresh = fresh,
-  model_readings = model_readings,
+  reviews = reviews,
   placements = values(K.placements, ids),
   attempts = call('HINCRBY', K.state, 'reading_attempts', 1),
 }

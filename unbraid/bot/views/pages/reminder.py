@@ -7,7 +7,7 @@ from datetime import timedelta
 from unbraid.bot.contract.events import Channel
 from unbraid.bot.contract.query import Action, Query
 from unbraid.bot.contract.times import EPOCH, now
-from unbraid.bot.contract.view import Button, ChannelName, Section, View, line
+from unbraid.bot.contract.view import Button, ChannelName, Line, Section, View, line
 from unbraid.bot.store import Store, posts, reminded
 from unbraid.bot.store.posts import Post, post_key
 from unbraid.bot.views.builder import Page, PageBuilder, status_label
@@ -59,9 +59,7 @@ class Reminder(ItemList):
         sections = [Section((place,), minor=True)]
         for number, quoted in enumerate(shown, 1):
             row = question_line(builder, quoted, frame.posted or now())
-            is_waiting = quoted.listed.is_open and not quoted.listed.record.taken_by
-            status = () if is_waiting else (f" · {status_label(quoted.listed)}",)
-            sections.append(Section((line(f"{number}. ", *row, *status),)))
+            sections.append(Section((line(f"{number}. ", *row, *_since_then(quoted.listed)),)))
         notes = left_out(frame)
         if frame.totals.items > len(shown):
             when = "in the next hour" if self._is_last_of_hour else "below"
@@ -91,6 +89,13 @@ class Reminder(ItemList):
     @property
     def _is_last_of_hour(self) -> bool:
         return self.query.offset + 1 >= _POSTS_AT_ONCE
+
+
+def _since_then(listed: ListedItem) -> Line:
+    """What somebody has made of a question since it was posted, if anything."""
+    if listed.is_open and not listed.record.taken_by:
+        return ()
+    return line(" · ", status_label(listed) if listed.record.kind == "ask" else "Not a question")
 
 
 def _ids_in(record: PostRecord) -> list[str]:
