@@ -227,3 +227,25 @@ async def test_the_log_holds_no_words_or_tokens_and_no_sdk_silences_it(chat, cap
     assert "still heard" in caplog.text
     tokens = [value for name, value in chat.environment.items() if name.endswith("TOKEN")]
     assert not any(secret in caplog.text for secret in ("confidential", *tokens))
+
+
+async def test_older_history_gives_whole_threads_and_far_messages_are_fetched_cheaply(chat):
+    chat.limits.lifted, chat.page_size = True, 100
+    room, ada = chat.channel("help"), chat.person("Ada")
+    said = [chat.say(room, ada, f"m{n}", at=ago(days=400 - n, hours=12)) for n in range(400)]
+    reply = chat.say(room, ada, "a late answer", thread=said[200], at=ago(days=2))
+    async with Rig(chat).connected() as rig:
+        pages = rig.platform.older_history(rig.id(room), ago(days=300), ago(days=30))
+        pages = [{each.message.id: each.message for each in page} async for page in pages]
+        assert {id_ for page in pages for id_ in page} == {s.id for s in (*said[101:371], reply)}
+        assert any({reply.id, said[200].id} <= page.keys() for page in pages)
+
+        known = await rig.history(room, ago(days=500))
+        wanted = [known[each.id] for each in (said[0], said[1], said[399], reply)]
+        chat.delete(said[1])
+        chat.calls.clear()
+        found = await rig.platform.fetch(rig.id(room), wanted)
+        assert {each.message.id for each in found} == {said[0].id, said[399].id, reply.id}
+        assert chat.calls[chat.history_call] <= 3
+        assert rig.platform.linked_message(rig.id(room), chat.link(reply)) == reply.id
+        assert rig.platform.linked_message(rig.id(room), "https://a.example/1/2") is None

@@ -21,11 +21,11 @@ class Allowance:
     async def take(self) -> None:
         """Count a call, once its task may make it. A command's own never waits here."""
         while True:
-            share, used = pace.allowed_share(), self._used()
+            share, used = pace.allowed_share(self), self._used()
             if share == 1 or used < share * self._calls:
                 break
             await asyncio.sleep(_POLL_SECONDS)
-        pace.note_call()
+        pace.note_call(self)
         self._recent.append(time.monotonic())
 
     def _used(self) -> int:

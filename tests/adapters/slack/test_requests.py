@@ -32,3 +32,29 @@ async def test_posting_rules_allow_people_groups_and_types_and_threads_have_thei
     allowed = [await rig.platform.can_post(rig.id(room), person.id) for person in people]
     assert allowed == [True, True, False]
     assert await rig.platform.can_post(rig.id(room), cy.id, in_thread=True)
+
+
+async def test_someone_who_only_looks_into_a_channel_is_answered_outside_the_thread(chat, rig):
+    room, ada = chat.channel("help"), chat.person("Ada")
+    reply = chat.say(room, ada, "more", thread=chat.say(room, ada, "a question"))
+    answer = await chat.shortcut(reply, chat.person("Visitor"))
+    assert (answer.text, answer.thread) == ("A conversation.", None)
+
+
+async def test_a_large_workspace_is_listed_once_for_all_of_a_digests_sources(chat, rig):
+    chat.page_size = 20
+    crowd = [chat.person(f"P{number}") for number in range(100)]
+    guest = chat.person("Guest", guest=True)
+    target = rig.id(chat.channel("all", [*crowd, guest]))
+    sources = [rig.id(chat.channel(f"team{n}", [guest] if n else [])) for n in range(5)]
+    for _ in range(2):
+        assert await rig.platform.sources_within(target, sources) == sources[1:]
+    assert chat.calls["users.list"] == 6
+
+
+async def test_a_small_workspace_is_asked_again_for_each_post(chat, rig):
+    crowd = [chat.person(f"P{number}") for number in range(20)]
+    target, source = chat.channel("all", crowd), chat.channel("team")
+    assert await rig.is_within(target, source)
+    crowd[0].guest = True
+    assert not await rig.is_within(target, source)

@@ -23,13 +23,12 @@ class SlackStandIn(StandIn):
 
     name = "slack"
     history_call = "conversations.history"
-    space = "T0001"
     WORKSPACE_URL = "https://example.slack.com/"
-    bot_token = "xoxb-stand-in"
-    app_token = "xapp-stand-in"
 
-    def __init__(self, manifest: dict, **options):
+    def __init__(self, manifest: dict, space: str = "T0001", **options):
         super().__init__(**options)
+        self.space = space
+        self.bot_token, self.app_token = f"xoxb-stand-in-{space}", f"xapp-stand-in-{space}"
         self.manifest = manifest
         self.scopes = set(manifest["oauth_config"]["scopes"]["bot"])
         self.subscriptions = set(manifest["settings"]["event_subscriptions"]["bot_events"])

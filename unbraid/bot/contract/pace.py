@@ -3,7 +3,8 @@
 A command's own calls may use all of it. Other work leaves part of it free for them.
 """
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -20,17 +21,17 @@ class Chore:
 
     Attributes:
         waiters: How many are waiting for it.
-        urgent_calls: How many more of its calls count as a command's own.
+        calls: Its calls under each limit since the last of them began to wait, if one has.
     """
 
     waiters: int = 0
-    urgent_calls: int = 0
+    calls: Counter[Hashable] | None = None
 
     @contextmanager
     def awaited(self) -> Iterator[None]:
         """Hurry it for the length of a block."""
         self.waiters += 1
-        self.urgent_calls = _FIRST_CALLS
+        self.calls = Counter()
         try:
             yield
         finally:
@@ -50,15 +51,18 @@ def in_background(chore: Chore | None = None) -> Iterator[None]:
         _chore.reset(token)
 
 
-def allowed_share() -> float:
+def allowed_share(limit: Hashable) -> float:
     """The part of a rate limit that may be in use when this task makes a call."""
     chore = _chore.get()
-    if chore is None or (chore.waiters and chore.urgent_calls):
+    if chore is None:
         return 1.0
-    return _AWAITED_SHARE if chore.waiters else _UNATTENDED_SHARE
+    if not chore.waiters:
+        return _UNATTENDED_SHARE
+    is_beginning = chore.calls is not None and chore.calls[limit] < _FIRST_CALLS
+    return 1.0 if is_beginning else _AWAITED_SHARE
 
 
-def note_call() -> None:
+def note_call(limit: Hashable) -> None:
     """Count a call that this task makes."""
-    if (chore := _chore.get()) and chore.urgent_calls:
-        chore.urgent_calls -= 1
+    if (chore := _chore.get()) and chore.calls is not None:
+        chore.calls[limit] += 1
