@@ -1,5 +1,6 @@
 """Reminders through refusals, floods and an upgrade."""
 
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -8,8 +9,9 @@ from tests.bot.memory import GENERAL, body_of
 from tests.bot.store.test_format import THEN, bot_after_upgrade, load_format
 from unbraid.bot.contract.events import Posted, Revision
 from unbraid.bot.contract.platform import PlatformError, RefusedError
-from unbraid.bot.contract.times import EPOCH
-from unbraid.bot.store import reminded
+from unbraid.bot.contract.schedule import REMINDER
+from unbraid.bot.contract.times import EPOCH, NEVER
+from unbraid.bot.store import reminded, schedules
 from unbraid.core.message import Message
 
 
@@ -52,12 +54,16 @@ async def test_format_2s_marks_are_dated_and_its_reminders_not_repeated(
     store, redis_url, engine, settings
 ):
     await load_format(store, 2)
+    schedule = await schedules.read_schedule(store, GENERAL, REMINDER)
+    fired = replace(schedule, since=THEN + timedelta(hours=4))  # Message 35 comes just after THEN.
+    await schedules.save_schedule(store, GENERAL, fired)
     async with bot_after_upgrade(redis_url, engine, settings) as bot:
         waiting = await bot.read("unanswered 3650d")
         assert "sandbox" not in waiting
-        assert await reminded.waiting_on_us(store, GENERAL, THEN)
-        async for unnamed in reminded.unreminded(store, GENERAL, EPOCH, THEN - timedelta(hours=1)):
-            assert unnamed == []
+        unnamed = []
+        async for found in reminded.unreminded(store, GENERAL, EPOCH, NEVER):
+            unnamed += [item.record.id for item in found]
+        assert ("31" in unnamed, "35" in unnamed) == (False, True)
 
         asker = bot.platform.messages[GENERAL]["14"].message.author
         back = Message("99", THEN + timedelta(days=1), asker, "It is broken again", reply_to="14")
