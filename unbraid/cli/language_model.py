@@ -80,7 +80,7 @@ async def _ask_all(
                         _say("UNBRAID_LLM_DAILY_TOKENS is used up.")
                         break
                     async for part, reply in ask_in_parts(model, stretch):
-                        replies.append(reply.held_against(part, records))
+                        replies.append(model.hold_against(reply, part, records))
                         spent += reply.tokens
         except EndpointError as error:
             _say(f"The language model failed. {error}.")

@@ -9,6 +9,7 @@ from contextlib import aclosing
 import pytest
 from aiohttp import web
 
+from tests.core.items.llm.test_overlay import learned
 from tests.made_up import say
 from tests.standins.language_model import KEY, completion, item, refusal, running_endpoint
 from unbraid.bot.contract.service_settings import ServiceSettings
@@ -77,6 +78,20 @@ async def test_the_answer_is_found_among_thinking_in_any_form(endpoint, wrap):
 async def test_a_query_in_the_address_is_kept(endpoint):
     url = endpoint.url.replace("/v1", "/deployments/x/chat/completions?api-version=2024-10-21")
     assert (await read(endpoint, llm_url=url)).review.items
+
+
+async def test_an_answer_that_cannot_be_checked_is_used_unless_the_latest_were_poor(endpoint):
+    stretch, sure = (
+        Stretch(CHAT, ["0", "0"], range(2)),
+        [learned(CHAT, "answered", outcome=CHAT[1])],
+    )
+    async with aclosing(LanguageModel(ServiceSettings(**endpoint.settings))) as model:
+        good = await model.review(stretch)
+        endpoint.read = lambda _: []
+        poor = await model.review(stretch)
+        turns = [(good, []), (poor, sure), (good, []), (good, sure), (good, [])]
+        held = [model.hold_against(reply, stretch, records) for reply, records in turns]
+    assert [reply.disagreed for reply in held] == [False, True, True, False, False]
 
 
 async def read_long_stretch(endpoint):

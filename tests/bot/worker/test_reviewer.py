@@ -134,7 +134,7 @@ async def test_a_stretch_that_the_context_cannot_hold_is_reviewed_in_parts_once(
     for at in range(20):
         await bot.say(f"p{at}", f"Kiln {at} stays cold. {'It hums. ' * 30}Why?", ago=400 - 15 * at)
     await bot.ask("")
-    for _ in range(5):
+    for _ in range(10):  # After an answer that is not used, it rests until its next turn.
         await bot.let_model_read()
     questions = [json.loads(each["messages"][1]["content"]) for each in endpoint.answered]
     assert sum(each["last"] - each["first"] + 1 for each in questions) == 20

@@ -1,6 +1,7 @@
 """The operator's language model: a stretch in, a review out."""
 
 import asyncio
+from collections import deque
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 
@@ -9,10 +10,12 @@ from unbraid.bot.worker.dialect import Dialect
 from unbraid.bot.worker.endpoint import Completion, Endpoint, RefusalError
 from unbraid.bot.worker.room import Room
 from unbraid.core.items import ItemRecord
-from unbraid.core.items.llm.agreement import disagrees
+from unbraid.core.items.llm.agreement import agrees
 from unbraid.core.items.llm.prompt import Prompt, parse_answer
 from unbraid.core.items.llm.reviews import Review, check_answer
 from unbraid.core.items.llm.stretches import Stretch, halves
+
+_REMEMBERED = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,14 +38,6 @@ class Reply:
     needs_parts: bool = False
     disagreed: bool = False
 
-    def held_against(self, stretch: Stretch, records: Sequence[ItemRecord]) -> "Reply":
-        """The reply, without its items if they are at odds with the learned reader's."""
-        if self.problem or not disagrees(self.review, stretch, records):
-            return self
-        problem = "Its answer is at odds with what Unbraid's own reader is sure of"
-        unused = replace(self.review, items=None)
-        return Reply(unused, self.tokens, f"{problem}. Try a larger model", disagreed=True)
-
 
 class LanguageModel:
     """It learns what its endpoint takes, and keeps its connections until `aclose`."""
@@ -53,6 +48,7 @@ class LanguageModel:
         self._settings = settings
         self._endpoint = Endpoint(settings)
         self._dialect: Dialect | None = None
+        self._lately_agreed = deque[bool](maxlen=_REMEMBERED)
 
     async def aclose(self) -> None:
         await self._endpoint.aclose()
@@ -101,6 +97,23 @@ class LanguageModel:
         if review.items is None:
             return Reply(review, tokens, "It named messages that do not exist. Try a larger model")
         return Reply(review, tokens)
+
+    def hold_against(self, reply: Reply, stretch: Stretch, records: Sequence[ItemRecord]) -> Reply:
+        """The reply, without its items if they are at odds with the learned reader's.
+
+        Where the reader is sure of too little to tell, the model's latest answers decide.
+        """
+        if reply.problem:
+            return reply
+        is_sound = agrees(reply.review, stretch, records)
+        if is_sound is None:
+            is_sound = 2 * sum(self._lately_agreed) >= len(self._lately_agreed)
+        else:
+            self._lately_agreed.append(is_sound)
+        if is_sound:
+            return reply
+        problem = "It is at odds with what Unbraid's own reader is sure of. Try a larger model"
+        return Reply(replace(reply.review, items=None), reply.tokens, problem, disagreed=True)
 
     async def _complete(self, prompt: Prompt) -> Completion | None:
         """Ask until no refusal teaches anything more. None means that the prompt does not fit."""

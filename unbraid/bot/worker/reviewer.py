@@ -100,7 +100,7 @@ class Reviewer:
             return _next_midnight()
         if reply.needs_parts:
             return now()
-        reply = reply.held_against(stretch, records)
+        reply = self._model.hold_against(reply, stretch, records)
         if reply.disagreed:
             await model_queue.note_disagreement(self._store, channel)
         await self._note(reply.problem)

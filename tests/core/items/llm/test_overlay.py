@@ -7,7 +7,7 @@ import pytest
 from tests.made_up import say
 from tests.standins.language_model import item
 from unbraid.core.items import ItemRecord, as_range
-from unbraid.core.items.llm.agreement import disagrees
+from unbraid.core.items.llm.agreement import agrees
 from unbraid.core.items.llm.overlay import overlay
 from unbraid.core.items.llm.prompt import Answer
 from unbraid.core.items.llm.reviews import check_answer
@@ -115,4 +115,23 @@ def test_an_answer_disagrees_if_it_goes_against_most_sure_items_or_lists_everyth
     chat = [say(at, at, f"p{at}", "Why?") for at in range(1, 21)]
     records = [learned([each]) for each in chat[:3]]
     records += [learned([each], confidence=0.5) for each in chat[3:7]]
-    assert disagrees(*reviewed(chat, items), records) == expected
+    assert agrees(*reviewed(chat, items), records) is not expected
+
+
+@pytest.mark.parametrize(
+    ("items", "expected"),
+    [
+        ([item([2])], True),
+        ([item([2], "answered", 3)], None),
+        ([item([2], "answered", 3), item([3])], False),
+        ([item([2], kind="news")], False),
+        ([item([1, 2, 3])], False),
+    ],
+)
+def test_the_only_sure_question_can_get_another_status_and_nothing_else(items, expected):
+    chat = [say(0, 0, "dan", "morning all"), QUESTION, ADVICE]
+    assert agrees(*reviewed(chat, items), [learned([QUESTION])]) is expected
+
+
+def test_a_greeting_opens_no_item():
+    assert outcome_of([], [say(1, 0, "dan", "morning all")], [item([1])]) == []

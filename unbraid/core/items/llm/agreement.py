@@ -31,24 +31,28 @@ def counterpart(
     return None
 
 
-def disagrees(review: Review, stretch: Stretch, records: Sequence[ItemRecord]) -> bool:
-    """Whether it goes against most of what the reader is sure of, or lists far too much.
+def agrees(review: Review, stretch: Stretch, records: Sequence[ItemRecord]) -> bool | None:
+    """Whether it lists no flood, and bears out half of what the reader is sure of.
 
-    A single item that is given another status is a second opinion, and no sign of a poor model.
+    None means that there is too little to tell: no sure item, or one ask with another status.
     """
     messages = {message.id: message for message in stretch.messages}
     own = {message_id for message_id in review.own if not messages[message_id].bot}
     records = [record for record in records if record.opening.message in own]
-    if len(review.items or ()) > _MOST_TIMES * len(records) + _MOST_MORE:
-        return True
+    listed = len(review.items or ())
+    if listed > _MOST_TIMES * len(records) + _MOST_MORE:
+        return False
     sure = [record for record in records if record.confidence >= SURE_FROM]
     items = [counterpart(record, review, messages) for record in sure]
-    if len(sure) == 1:
-        return items[0] is None
-    return 2 * sum(map(_agree, sure, items)) < len(sure)
+    if not sure:
+        return None
+    if 2 * sum(map(_is_borne_out, sure, items)) >= len(sure):
+        return True
+    is_ask_to_both = items[0] is not None and items[0].kind == sure[0].kind == "ask"
+    return None if len(sure) == 1 and is_ask_to_both and listed <= len(records) else False
 
 
-def _agree(record: ItemRecord, item: ReviewedItem | None) -> bool:
+def _is_borne_out(record: ItemRecord, item: ReviewedItem | None) -> bool:
     if item is None:
         return False
     if record.status not in _SETTLED:

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from unbraid.core.items.excerpts import clip
 from unbraid.core.items.item import ItemKind
@@ -68,13 +68,14 @@ class AnsweredItem(BaseModel):
 
     model_config = ConfigDict(json_schema_extra={"additionalProperties": False})
 
-    opening: list[int]
+    # The bounds are for servers that obey the schema: a small model would else count on for ever.
+    opening: list[int] = Field(json_schema_extra={"minItems": 1, "maxItems": 3})
     kind: ItemKind
     status: Literal["open", "asker", "answered", "solved"] | None
     outcome: int | None
     importance: Literal[1, 2, 3]
-    title: str
-    gist: str
+    title: str = Field(json_schema_extra={"maxLength": 150})
+    gist: str = Field(json_schema_extra={"maxLength": 400})
 
 
 class Answer(BaseModel):

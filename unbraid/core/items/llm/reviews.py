@@ -8,6 +8,7 @@ from unbraid.core.items.item import ItemKind, WaitingOn
 from unbraid.core.items.llm.grounding import unsupported
 from unbraid.core.items.llm.prompt import Answer, AnsweredItem
 from unbraid.core.items.llm.stretches import Stretch
+from unbraid.core.items.parsing import parse
 from unbraid.core.items.values import Status
 from unbraid.core.masking import mask_secrets
 from unbraid.core.message import Message
@@ -77,14 +78,23 @@ def _has_real_numbers(item: AnsweredItem, stretch: Stretch) -> bool:
 
 def _items(stretch: Stretch, answered: Sequence[AnsweredItem]) -> tuple[ReviewedItem, ...]:
     """An item that opens outside the stretch's own messages is another stretch's."""
-    free, items = set(stretch.own), []
+    messages, free, items = stretch.messages, set(stretch.own), []
     for each in answered:
         positions = [number - 1 for number in dict.fromkeys(each.opening)]
         if positions[0] in free:
-            openings = [at for at in positions if at in free]
+            author = messages[positions[0]].author
+            openings = [at for at in positions if at in free and messages[at].author == author]
             free.difference_update(openings)
-            items.append(_item(stretch, each, openings))
+            if any(_says_something(messages[at]) for at in openings):
+                items.append(_item(stretch, each, openings))
     return tuple(items)
+
+
+def _says_something(message: Message) -> bool:
+    """A greeting does not, and opens no item."""
+    parsed = parse(message, {})
+    has_matter = parsed.terms or parsed.has_link or parsed.has_code or message.title
+    return bool(has_matter) or parsed.asks or "problem" in parsed.cues
 
 
 def _item(stretch: Stretch, answered: AnsweredItem, openings: Sequence[int]) -> ReviewedItem:
