@@ -22,6 +22,8 @@ from tests.bot.memory import (
     SPACE,
     MemoryPlatform,
     controls,
+    eventually,
+    everything_in,
     running_bot,
     text_of,
     values_in,
@@ -38,10 +40,12 @@ from unbraid.bot.contract.events import (
 from unbraid.bot.contract.query import Action, Query
 from unbraid.bot.contract.service_settings import ServiceSettings
 from unbraid.bot.contract.times import now
-from unbraid.bot.store import model_queue, posts, reading
+from unbraid.bot.store import keeping, kept, model_queue, posts, reading
+from unbraid.bot.store.backup import make_backup
 from unbraid.bot.store.keys import FORMAT_KEY, Erased, declared_for, key
 from unbraid.bot.store.posts import Post, post_key
 from unbraid.bot.store.records import pack_terms, unpack_message
+from unbraid.bot.store.restoring import restore
 from unbraid.bot.worker.reviewer import Reviewer
 from unbraid.bot.worker.worker import Worker
 from unbraid.core.message import Message, Reaction
@@ -79,15 +83,18 @@ class Story:
 
     `unheld` markers must be out of Redis and of answers. `withdrawn` ones must be out of public
     posts too, which stay when their messages only expire or their channel is turned off.
+    `expired` ones may be only in kept answers, and in the batch of history that is read for them.
     """
 
     def __init__(self, seed, start_bot, model):
         self.chance, self._start_bot, self._model = random.Random(seed), start_bot, model
-        self.model_wrote = False
+        self.model_wrote, self.backup = False, None
         self.running, self.platform = AsyncExitStack(), MemoryPlatform()
         self.said, self.titles, self.markers = [], {}, 0
         self.unheld, self.withdrawn, self.unheld_ids = set(), set(), set()
         self.opted_out, self.off = set(), set()
+        self.expired, self.expired_ids = set(), set()
+        self.chose_to_keep, self.outlived = set(), set()
 
     async def start(self):
         self.bot = await self.running.enter_async_context(self._start_bot(self.platform))
@@ -104,9 +111,14 @@ class Story:
             if from_posts:
                 self.withdrawn.add(said.marker)
 
-    async def pick_held(self):
+    def age(self, saids):
+        self.expired.update(said.marker for said in saids)
+        self.expired_ids.update(said.message.id for said in saids)
+
+    async def pick_held(self, *, or_kept=False):
         for said in self.chance.sample(self.said, len(self.said)):
-            if await reading.read_messages(self.bot.store, said.channel, [said.message.id]):
+            ids = [said.message.id]
+            if await reading.read_messages(self.bot.store, said.channel, ids, or_kept=or_kept):
                 return said
         return None
 
@@ -120,6 +132,64 @@ class Story:
         self.said.append(said)
         if author in self.opted_out or channel in self.off:
             self.erase([said])
+
+    async def solve(self, channel, days, *, live=True):
+        """A question, and an answer that its asker ticks."""
+        asker, helper = self.chance.sample(PEOPLE, 2)
+        markers, ago = (self.new_marker(), self.new_marker()), days * 24 * 60
+        place = {"channel": channel, "live": live}
+        text = f"How do I configure {markers[0]} on the staging server?"
+        question = await self.bot.say(asker, text, ago=ago, **place)
+        tick, text = Reaction("✅", asker), f"Set {markers[1]} to true in the staging settings."
+        answer = await self.bot.say(
+            helper, text, ago=ago - 1, to=question, reactions=(tick,), **place
+        )
+        if live:
+            await self.bot.gateway.receive(Reacted(channel, answer.id, tick, now()))
+        both = [Said(channel, *pair) for pair in zip((question, answer), markers, strict=True)]
+        self.said += both
+        self.erase(
+            [said for said in both if said.message.author in self.opted_out or channel in self.off]
+        )
+        return both
+
+    @step(2)
+    async def keep(self):
+        channel = self.chance.choice(CHANNELS)
+        question, _ = await self.solve(channel, self.chance.uniform(3, 6))
+        self.chose_to_keep.add(channel)
+        await self.bot.click(str(Action("keep", channel.id, question.message.id)), channel=channel)
+
+    @step(1)
+    async def keep_all_or_older(self, choice=None):
+        channel = GENERAL if choice else self.chance.choice(CHANNELS)
+        verb, argument = choice or self.chance.choice([("keep solved", "on"), ("keep older", "92")])
+        self.chose_to_keep.add(channel)
+        await self.bot.click(str(Action(verb, channel.id, argument=argument)), channel=channel)
+
+    @step(1)
+    async def replace_or_drop(self):
+        if said := await self.pick_held():
+            for answer in await kept.read_ranked(self.bot.store, said.channel, 0, 1):
+                verb = self.chance.choice(["kept answer", "kept drop"])
+                choice = Action(verb, said.channel.id, answer.record.id, said.message.id)
+                await self.bot.click(str(choice), channel=said.channel)
+
+    @step(2)
+    async def change_kept(self):
+        """Half of the time, while the bot is down."""
+        held = await everything_in(self.bot.store)
+        saids = [each for each in self.said if each.marker in self.expired and each.marker in held]
+        if saids and self.chance.random() < 0.5:
+            await self.edit_or_delete(self.chance.choice(saids), live=True)
+        elif saids:
+            await self.restart(self.chance.choice(saids))
+
+    @step(1)
+    async def restore_an_earlier_backup(self):
+        if self.backup:
+            await restore(self.bot.store, self.backup, 30)
+        self.backup = await make_backup(self.bot.store)
 
     @step(4)
     async def post_in_public(self):
@@ -201,6 +271,8 @@ class Story:
         old, said.marker = said.marker, self.new_marker()
         if old in self.unheld:
             self.unheld.add(said.marker)
+        if old in self.expired:
+            self.expired.add(said.marker)
         self.unheld.add(old)
         self.withdrawn.add(old)
         text = f"Why does {said.marker} fail on the staging server?"
@@ -226,7 +298,7 @@ class Story:
         await self.bot.ask(f"retention {days}", channel=channel)
         await self.bot.ask("retention 30", channel=channel)
         old = [said for said in self.said if said.channel == channel and said.message.time < cutoff]
-        self.erase(old, from_posts=False)
+        self.age(old)
 
     @step(1)
     async def turn_off_or_on(self):
@@ -235,13 +307,20 @@ class Story:
         self.erase([said for said in self.said if said.channel == OTHER], from_posts=False)
 
     @step(1)
-    async def restart(self):
-        said = await self.pick_held()
+    async def restart(self, said=None):
+        said = said or await self.pick_held()
         await self.running.aclose()
         if said:
             await self.edit_or_delete(said, live=False)
+        down = now()
         await self.start()
         await self.read_answers()
+
+        async def is_checked():
+            left = [await keeping.least_checked(self.bot.store, each, down, 1) for each in CHANNELS]
+            return not any(left)
+
+        await eventually(is_checked)
 
     @step(1)
     async def remove_and_add_again(self):
@@ -260,11 +339,29 @@ class Story:
         await self.read_answers()
 
     async def read_answers(self):
+        gone = self.unheld | self.expired
         for channel in CHANNELS:
             answer = text_of(await self.bot.ask("30d", channel=channel))
-            assert not self.unheld.intersection(MARKER.findall(answer))
-        for command in ("queue", f"search staging {' '.join(self.unheld)}"):
-            assert not self.unheld.intersection(MARKER.findall(await self.bot.read(command)))
+            assert not gone.intersection(MARKER.findall(answer))
+            listed = text_of(await self.bot.click(str(Action("kept", channel.id)), channel=channel))
+            assert not self.unheld.intersection(MARKER.findall(listed))
+        assert not gone.intersection(MARKER.findall(await self.bot.read("queue")))
+        found = await self.bot.read(f"search staging {' '.join(self.unheld)}")
+        assert not self.unheld.intersection(MARKER.findall(found))
+
+    async def check_kept(self, channel):
+        """Its keys hold just the messages of the answers that somebody chose to keep."""
+        while True:
+            answers = await self.bot.store.call("HGETALL", key(channel, "kept"))
+            values = await values_in(self.bot.store)
+            if await self.bot.store.call("HGETALL", key(channel, "kept")) == answers:
+                break
+        ids = {each for record in answers.values() for each in json.loads(record)["messages"]}
+        assert channel in self.chose_to_keep or not ids
+        assert not ids & self.unheld_ids
+        for name in ("messages", "order", "links", "checked", "terms", "encodings", "unencoded"):
+            assert entries_of(values.get(key(channel, f"kept_{name}"), "")) <= ids, name
+        self.outlived |= ids & self.expired_ids
 
     async def check_index(self, channel):
         """It holds just what the stored messages give, so no trace of any other."""
@@ -286,13 +383,15 @@ class Story:
                 continue
             declared, markers = declaration_of(name), set(MARKER.findall(value))
             assert not markers & self.unheld, name
+            assert declared.name in ("kept_messages", "older") or not markers & self.expired, name
             assert declared.words or not markers, f"{name} holds words, and does not declare it"
             if declared.erased is Erased.WITH_MESSAGE:
-                assert not self.unheld_ids & entries_of(value), name
+                assert not (self.unheld_ids | self.expired_ids) & entries_of(value), name
             if declared.erased is Erased.WITH_MESSAGE or declared.words:
                 assert not any(f"{{{channel}}}" in name for channel in self.off), name
         for channel in CHANNELS:
             await self.check_index(channel)
+            await self.check_kept(channel)
         for channel in (*CHANNELS, GENERAL, SPACE.outbox):  # A copy makes its owner's post due.
             await self.bot.flushed(channel)
         assert not self.withdrawn.intersection(MARKER.findall(self.bot.public_text()))
@@ -313,6 +412,11 @@ async def test_no_erased_word_is_left_anywhere(store, engine, settings, endpoint
     async with story.running:
         for _ in range(10):
             await story.say()
+        for days in (40, 50, 60):
+            story.age(await story.solve(GENERAL, days, live=False))
+        await story.keep_all_or_older(("keep older", "92"))
+        await eventually(lambda: kept.count(store, GENERAL))
+        await story.check()
         for take_step in story.chance.sample(STEPS * 2, 2 * len(STEPS)):
             await take_step(story)
             await story.check()
@@ -321,4 +425,5 @@ async def test_no_erased_word_is_left_anywhere(store, engine, settings, endpoint
         assert story.platform.made
         assert "still stored" in await story.bot.read("")
         assert story.withdrawn
+        assert story.outlived
         assert story.model_wrote
