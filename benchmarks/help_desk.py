@@ -43,7 +43,7 @@ COMMANDS = {
     ],
 }
 QUEUE_KEYS = ("waiting_on_first_reply", "waiting_on_helpers", "waiting_on_asker")
-ADDED_KEYS = {"queue": QUEUE_KEYS, "search": ("postings", "terms")}
+ADDED_KEYS = {"queue": QUEUE_KEYS, "search": ("index", "terms", "sketches")}
 
 
 def work(url: str) -> None:

@@ -111,8 +111,8 @@ class Search(MemorySearch):
         chats = {}
         for name, given in channels.items():
             conversations = list(given)
-            messages, _ = in_channel_order(conversations)
-            chats[name] = (messages, find_items(conversations, model=model))
+            messages, placements = in_channel_order(conversations)
+            chats[name] = (messages, placements, find_items(conversations, model=model))
         super().__init__(chats, _engine("fused", encoder, device, fspath(model or "")))
 
 

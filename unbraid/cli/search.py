@@ -1,6 +1,6 @@
 """`unbraid search`: a chat file and some words in, the best hits out."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -20,6 +20,9 @@ def search(
         ),
     ],
     limit: Annotated[int, typer.Option(min=1, help="The most hits to show.")] = 10,
+    form: Annotated[
+        Literal["text", "jsonl"], typer.Option("--format", help="jsonl is a line for each hit.")
+    ] = "text",
     channel: Annotated[str | None, typer.Option(help="Search only this channel.")] = None,
     since: options.SinceOption = None,
     until: options.UntilOption = None,
@@ -35,7 +38,7 @@ def search(
     from unbraid.bot.runtime.settings import Settings
     from unbraid.core.search import SearchQuery
     from unbraid.core.search.memory import MemorySearch
-    from unbraid.report.hits import render_hits
+    from unbraid.report.hits import render_hits, render_json_lines
 
     settings, query = Settings.load(), SearchQuery.parse(" ".join(words))
     chats = read_channels(
@@ -54,10 +57,12 @@ def search(
         if chat.messages or len(chats) == 1:
             steps.remark_on(chat, has_period=bool(since or until))
         placements = steps.place(chat, engine)
-        channels[name] = (chat.messages, steps.find_items(chat, placements, settings))
-    groups = MemorySearch(channels, engine).groups(query)[:limit]
-    if not groups:
+        channels[name] = (chat.messages, placements, steps.find_items(chat, placements, settings))
+    found = MemorySearch(channels, engine)
+    hits = [(group, found.follow_up(group)) for group in found.groups(query, limit)]
+    if not hits:
         typer.echo("unbraid: Nothing was found.", err=True)
         raise typer.Exit(1)
     zones = {name: zone_named(timezone) if chat.dated else None for name, chat in chats.items()}
-    steps.print_all(render_hits(groups, query, zones), is_document=False)
+    render = render_json_lines if form == "jsonl" else render_hits
+    steps.print_all(render(hits, query, zones), is_document=form == "jsonl")

@@ -5,10 +5,8 @@ uses it, and add any new place where words are kept to `Story.check`. New keys a
 as they are in the table of keys.
 """
 
-import json
 import random
 import re
-from collections import defaultdict
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from datetime import timedelta
@@ -28,6 +26,7 @@ from tests.bot.memory import (
     text_of,
     values_in,
 )
+from tests.bot.store.indexes import check_index
 from unbraid.bot.contract.events import (
     Channel,
     ChannelRemoved,
@@ -44,7 +43,6 @@ from unbraid.bot.store import keeping, kept, model_queue, posts, reading
 from unbraid.bot.store.backup import make_backup
 from unbraid.bot.store.keys import FORMAT_KEY, Erased, declared_for, key
 from unbraid.bot.store.posts import Post, post_key
-from unbraid.bot.store.records import pack_terms, unpack_message
 from unbraid.bot.store.restoring import restore
 from unbraid.bot.worker.reviewer import Reviewer
 from unbraid.bot.worker.worker import Worker
@@ -365,17 +363,7 @@ class Story:
 
     async def check_index(self, channel):
         """It holds just what the stored messages give, so no trace of any other."""
-        expected = defaultdict(list)
-        for record in await self.bot.store.call("HVALS", key(channel, "messages")):
-            terms = pack_terms(unpack_message(json.loads(record)))
-            for at in range(8, len(terms), 4):
-                expected[terms[at : at + 4]].append(terms[:8])
-        stored = await self.bot.store.call("HGETALL", key(channel, "postings"))
-        assert stored.keys() == expected.keys()
-        for term, run in stored.items():
-            assert sorted(run[at : at + 8] for at in range(0, len(run), 8)) == sorted(
-                expected[term]
-            )
+        await check_index(self.bot.store, channel)
 
     async def check(self):
         for name, value in (await values_in(self.bot.store)).items():

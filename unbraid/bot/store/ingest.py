@@ -15,9 +15,10 @@ from unbraid.bot.contract.times import EPOCH, moment, now, stamp
 from unbraid.bot.store import scripts
 from unbraid.bot.store.connection import STORE_ERRORS, Argument, Store
 from unbraid.bot.store.durability import on_disk
+from unbraid.bot.store.index_terms import pack_terms
 from unbraid.bot.store.keys import Erased, key, names_erased
 from unbraid.bot.store.queue import Backlog, announce
-from unbraid.bot.store.records import pack_revision, pack_terms, unpack_message
+from unbraid.bot.store.records import pack_revision, unpack_message
 from unbraid.bot.store.state import read_state
 from unbraid.bot.store.timetables import UPKEEP
 

@@ -8,11 +8,12 @@ from unbraid.bot.contract.events import Channel
 from unbraid.bot.contract.times import stamp
 from unbraid.bot.store import items, kept, scripts
 from unbraid.bot.store.connection import Argument, Store
+from unbraid.bot.store.index_terms import pack_terms
 from unbraid.bot.store.ingest import chunks
 from unbraid.bot.store.item_records import StoredItem
 from unbraid.bot.store.kept import KeptRecord
 from unbraid.bot.store.keys import key
-from unbraid.bot.store.records import pack_fields, pack_terms, unpack_message
+from unbraid.bot.store.records import pack_fields, unpack_message
 from unbraid.bot.store.state import read_state
 from unbraid.core.message import Message
 

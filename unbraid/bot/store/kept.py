@@ -14,11 +14,12 @@ from unbraid.bot.contract.times import EPOCH, now, stamp
 from unbraid.bot.store import scripts
 from unbraid.bot.store.connection import Argument, Store
 from unbraid.bot.store.durability import on_disk
+from unbraid.bot.store.index_terms import pack_terms
 from unbraid.bot.store.ingest import chunks
 from unbraid.bot.store.item_records import StoredItem, checksum
 from unbraid.bot.store.keys import declared_for, key
 from unbraid.bot.store.queue import Backlog, announce, announce_backlog
-from unbraid.bot.store.records import pack_fields, pack_terms, unpack_fields, unpack_message
+from unbraid.bot.store.records import pack_fields, unpack_fields, unpack_message
 from unbraid.bot.store.state import read_state
 from unbraid.bot.store.timetables import Timetable
 from unbraid.core.items import MINOR_BELOW, ItemKind, ItemRecord, TextRange, as_range

@@ -87,7 +87,8 @@ KEYS = (
     Key("channel", "cutoffs", Erased.ON_REMOVAL, "a copy of the space's opt-outs"),
     Key("channel", "erasing", Erased.ON_REMOVAL, "the opt-outs that are not yet carried out"),
     # The search index
-    Key("channel", "postings", Erased.WITH_MESSAGE, "the messages under each term", words=True),
+    Key("channel", "index", Erased.WITH_MESSAGE, "the messages under each term", words=True),
+    Key("channel", "sketches", Erased.WITH_MESSAGE, "what items are about, roughly", words=True),
     Key("channel", "terms", Erased.WITH_MESSAGE, "each message's terms, hashed", words=True,
         text="unindex_terms"),
     # What the worker makes of them
@@ -149,7 +150,8 @@ KEYS = (
     Key("channel", "kept_order", Erased.WHEN_OFF, "each of those messages' time"),
     Key("channel", "kept_links", Erased.WHEN_OFF, "answers by message; those by author and thread"),
     Key("channel", "kept_checked", Erased.WHEN_OFF, "when the platform last had each as it is"),
-    Key("channel", "kept_postings", Erased.WHEN_OFF, "their own search index", words=True),
+    Key("channel", "kept_index", Erased.WHEN_OFF, "their own search index", words=True),
+    Key("channel", "kept_sketches", Erased.WHEN_OFF, "what each is about, roughly", words=True),
     Key("channel", "kept_terms", Erased.WHEN_OFF, "each one's terms, hashed", words=True),
     Key("channel", "kept_encodings", Erased.WHEN_OFF, "each one's vectors", words=True),
     Key("channel", "kept_unencoded", Erased.WHEN_OFF, "those that have none yet"),
@@ -188,8 +190,8 @@ KEYS = (
     Key("space", "suggested", Erased.BY_ITSELF, "the pause between a person's", per="person"),
     # The service
     Key("searches", "waiting", Erased.BY_ITSELF, "the searches that wait for a worker"),
-    Key("searches", "asked", Erased.BY_ITSELF, "a query and its hits", words=True, per="search"),
-    Key("searches", "answered", Erased.BY_ITSELF, "each hit's nearness in meaning", per="search"),
+    Key("searches", "asked", Erased.BY_ITSELF, "a query's words", words=True, per="search"),
+    Key("searches", "answered", Erased.BY_ITSELF, "its meaning", words=True, per="search"),
     Key("searches", "served", Erased.BY_ITSELF, "that a worker is there to take them"),
     Key("queue", "urgent", Erased.BY_ITSELF, "a stream of the channels that somebody waits for"),
     Key("queue", "routine", Erased.BY_ITSELF, "a stream of the other channels with work"),

@@ -1,22 +1,25 @@
-"""A gateway asks a worker how near some messages are to a query in meaning.
+"""A gateway asks a worker what a query means, and compares that with the stored encodings.
 
-Nobody waits long for that, and a request that is lost costs only the order of one answer. So these
-are short-lived keys beside the workers' queue, and a search does not wait behind a backfill.
+Nobody waits long for it, and with a request that is lost the words alone answer. So these are
+short-lived keys beside the workers' queue, and a search does not wait behind a backfill.
 """
 
 import asyncio
-import json
 import secrets
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import get_args
 
+import numpy as np
 from redis.exceptions import ResponseError
 
 from unbraid.bot.contract.events import Channel
 from unbraid.bot.store.connection import Store
 from unbraid.bot.store.keys import key
 from unbraid.bot.store.records import pack_fields, unpack_fields
+from unbraid.bot.store.search_index import Index, Shelf
+from unbraid.core.search.meaning import Vector
 
 PATIENCE_SECONDS = 4
 _OWNER = "searches"
@@ -25,32 +28,39 @@ _POLL_SECONDS = 0.02
 
 
 @dataclass(frozen=True, slots=True)
-class MeaningRequest:
-    """A query's words, and for each hit its channel and the ids of its messages."""
+class Meaning:
+    """A query's vector.
 
-    id: str
-    text: str
-    groups: Sequence[tuple[str, Sequence[str]]]
+    Attributes:
+        encoder: The name of the encoder that made it.
+        fingerprint: Its engine's. Only encodings that the same one made compare with it.
+        start: Where in such an encoding a message's vector starts, at a signed byte a value.
+    """
+
+    values: tuple[float, ...]
+    encoder: str
+    fingerprint: str
+    start: int
+
+    @property
+    def vector(self) -> Vector:
+        return np.array(self.values, np.float32)
 
 
-async def ask(
-    store: Store, text: str, groups: Sequence[tuple[Channel, Sequence[str]]]
-) -> list[float] | None:
-    """Each group's cosine with the text, or None if no worker answers in time."""
+async def ask(store: Store, text: str) -> Meaning | None:
+    """None if no worker answers in time."""
     if not await store.call("EXISTS", key(_OWNER, "served")):
         return None
-    named = [(str(channel), ids) for channel, ids in groups]
-    request = MeaningRequest(secrets.token_hex(8), text, named)
-    asked, answered = key(_OWNER, "asked", request.id), key(_OWNER, "answered", request.id)
+    request = secrets.token_hex(8)
+    asked, answered = key(_OWNER, "asked", request), key(_OWNER, "answered", request)
     with suppress(TimeoutError, ResponseError):  # A full or read-only Redis can still answer.
-        await store.call("SET", asked, pack_fields(request), "EX", _KEPT_SECONDS)
-        await store.call("RPUSH", key(_OWNER, "waiting"), request.id)
+        await store.call("SET", asked, text.encode(errors="replace"), "EX", _KEPT_SECONDS)
+        await store.call("RPUSH", key(_OWNER, "waiting"), request)
         await store.call("EXPIRE", key(_OWNER, "waiting"), _KEPT_SECONDS)
         async with asyncio.timeout(PATIENCE_SECONDS):
-            while not (answer := await store.call("GETDEL", answered)):  # noqa: ASYNC110
+            while not (record := await store.call("GETDEL", answered)):  # noqa: ASYNC110
                 await asyncio.sleep(_POLL_SECONDS)
-        cosines: list[float] = json.loads(answer)
-        return cosines
+        return unpack_fields(Meaning, record)
     return None
 
 
@@ -59,31 +69,41 @@ async def offer(store: Store, seconds: int) -> None:
     await store.call("SET", key(_OWNER, "served"), 1, "EX", seconds)
 
 
-async def take(store: Store) -> MeaningRequest | None:
-    """The oldest request that anybody still waits for."""
-    while request_id := await store.call("LPOP", key(_OWNER, "waiting")):
-        if record := await store.call("GETDEL", key(_OWNER, "asked", request_id.decode())):
-            return unpack_fields(MeaningRequest, record)
+async def take(store: Store) -> tuple[str, str] | None:
+    """The id and the text of the oldest request that anybody still waits for."""
+    while request := await store.call("LPOP", key(_OWNER, "waiting")):
+        if text := await store.call("GETDEL", key(_OWNER, "asked", request.decode())):
+            return request.decode(), text.decode()
     return None
 
 
-async def read_encodings(
-    store: Store, request: MeaningRequest, fingerprint: str
-) -> list[list[bytes]]:
-    """Each group's encodings, less those that are missing or that another engine made."""
-    ids: dict[str, list[str]] = {}
-    for name, own in request.groups:
-        ids.setdefault(name, []).extend(own)
-    found = {}
-    for name, wanted in ids.items():
-        channel = Channel.parse(name)
-        if await store.call("HGET", key(channel, "state"), "engine") == fingerprint.encode():
-            encodings = await store.call("HMGET", key(channel, "encodings"), *wanted)
-            found[name] = dict(zip(wanted, encodings, strict=True))
-    return [list(filter(None, map(found.get(name, {}).get, own))) for name, own in request.groups]
+async def answer(store: Store, request: str, meaning: Meaning) -> None:
+    """Give a request its answer."""
+    name = key(_OWNER, "answered", request)
+    await store.call("SET", name, pack_fields(meaning), "EX", _KEPT_SECONDS)
 
 
-async def answer(store: Store, request: MeaningRequest, cosines: Sequence[float]) -> None:
-    """Give each group's cosine."""
-    name = key(_OWNER, "answered", request.id)
-    await store.call("SET", name, json.dumps(cosines), "EX", _KEPT_SECONDS)
+async def comparable(store: Store, channel: Channel, meaning: Meaning) -> list[Index]:
+    """Those of a channel's indexes whose encodings come from the engine that made the meaning."""
+    shelves = get_args(Shelf)
+    makers = await store.call(
+        "HMGET", key(channel, "state"), *(f"{each}engine" for each in shelves)
+    )
+    pairs = zip(shelves, makers, strict=True)
+    return [
+        Index(channel, shelf) for shelf, maker in pairs if maker == meaning.fingerprint.encode()
+    ]
+
+
+async def read_vectors(
+    store: Store, index: Index, ids: Sequence[str], meaning: Meaning
+) -> dict[str, Vector]:
+    """Those of the messages' vectors that are stored."""
+    encodings = await store.call("HMGET", key(index.channel, f"{index.shelf}encodings"), *ids)
+    stop = meaning.start + len(meaning.values)
+    vectors = {}
+    for message_id, encoding in zip(ids, encodings, strict=True):
+        if encoding and len(encoding) >= stop:
+            values = np.frombuffer(encoding[meaning.start : stop], np.int8)
+            vectors[message_id] = values.astype(np.float32)
+    return vectors

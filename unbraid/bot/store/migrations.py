@@ -54,8 +54,9 @@ async def list_every_speaker(store: Store, channel: Channel) -> None:
 
 # By the format that they start from. A step's number is its place, so add new ones at the end.
 STEPS: dict[int, tuple[Step, ...]] = {
-    1: (index_posts_by_author, move_notes_to_messages, search_index.index_all),
+    1: (index_posts_by_author, move_notes_to_messages),
     2: (
+        search_index.index_again,  # First, as later steps may erase from the index.
         list_every_speaker,
         reactions.bound_reactions,
         secrets.take_back_secrets,

@@ -1,7 +1,6 @@
 """How messages, placements and other records are written in Redis."""
 
 import json
-import zlib
 from functools import cache
 from typing import Any, TypeVar
 
@@ -10,7 +9,6 @@ from pydantic import TypeAdapter
 from unbraid.bot.contract.events import Revision
 from unbraid.bot.contract.times import moment, stamp
 from unbraid.core.message import Message, Placement
-from unbraid.core.search import index_terms, posting
 
 _Value = TypeVar("_Value")
 
@@ -67,18 +65,6 @@ def unpack_revision(record: list[Any]) -> Revision:
     """The inverse of `pack_revision`, on a parsed record."""
     edited = record[2]
     return Revision(unpack_message(record), moment(edited) if edited else None)
-
-
-def hash_term(term: str) -> bytes:
-    """A term as the index has it. Of so few terms, hardly two share a hash."""
-    return zlib.crc32(term.encode(errors="replace")).to_bytes(4)
-
-
-def pack_terms(message: Message) -> bytes:
-    """The message's posting, which names it by its time, and then the hash of each of its terms."""
-    terms, word_count = index_terms(message)
-    hashes = dict.fromkeys(map(hash_term, terms))
-    return b"".join([posting(max(0, stamp(message.time)), word_count), *hashes])
 
 
 def pack_placement(placement: Placement) -> str:

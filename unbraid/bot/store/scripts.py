@@ -23,6 +23,7 @@ _PRELUDE = (
     "people",
     "work",
     "messages",
+    "blocks",
     "search_index",
     "reactions",
     "model_readings",

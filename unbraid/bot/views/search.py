@@ -1,4 +1,4 @@
-"""Searching the store: by words here, and by meaning in a worker."""
+"""Searching the store: channels' messages and items, and the answers that they keep."""
 
 import asyncio
 from collections import defaultdict
@@ -6,16 +6,21 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-import numpy as np
-
 from unbraid.bot.contract.events import Channel
-from unbraid.bot.contract.times import EPOCH, NEVER, moment, now, stamp
-from unbraid.bot.store import Store, corrections, meanings, reading, search_index
+from unbraid.bot.contract.times import EPOCH, NEVER, now, stamp
+from unbraid.bot.store import Store, kept, meanings, reading, search_index
 from unbraid.bot.store.ingest import chunks
+from unbraid.bot.store.meanings import Meaning
+from unbraid.bot.store.search_index import Index
 from unbraid.bot.store.state import read_state
-from unbraid.bot.views.items import ListedItem
-from unbraid.core.search import Candidate, Group, Match, SearchQuery, gather, rank, retrieve
-from unbraid.core.search.ranking import LOOKED_THROUGH, RANKED
+from unbraid.bot.views.items import ListedItem, with_notes
+from unbraid.bot.views.kept_items import KeptItem
+from unbraid.core.message import Message
+from unbraid.core.search import Candidate, Group, Lookup, Match, SearchQuery, gather, rank, retrieve
+from unbraid.core.search.follow_ups import FollowUp, follow_up
+from unbraid.core.search.meaning import SKETCHED_ENCODER, Comparison
+from unbraid.core.search.ranking import messages_by_channel
+from unbraid.core.search.retrieval import LOOKED_THROUGH, NEAREST, RANKED
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +48,22 @@ class Results:
         return self.items[group.channel, group.best.item.id] if group.best.item else None
 
 
+@dataclass(frozen=True, slots=True)
+class _Source:
+    """A channel, as one search reads it.
+
+    Attributes:
+        since: Its messages count after this time, which is never before the retention period.
+        keeps: Whether it has kept answers.
+        compared: Those of its indexes whose vectors compare with the query's.
+    """
+
+    channel: Channel
+    since: datetime
+    keeps: bool
+    compared: Sequence[Index]
+
+
 class Searcher:
     """A channel is named by `str` in all that goes to and comes from the core."""
 
@@ -51,69 +72,115 @@ class Searcher:
         self._retention_days = retention_days
 
     async def find(self, query: SearchQuery, scope: Scope) -> Results:
-        """With no worker to ask, the words' order stands."""
+        """With no worker to ask what the query means, its words alone answer."""
+        meaning = await meanings.ask(self._store, query.text) if query.words else None
+        sources, lookups = {}, {}
+        for channel in scope.channels:
+            source = sources[str(channel)] = await self._source(channel, scope, meaning)
+            lookups[str(channel)] = await self._look_up(source, query, scope, meaning)
+        limit = LOOKED_THROUGH if query.phrases else RANKED
+        candidates = await asyncio.to_thread(retrieve, query, lookups, limit)
+
         matches: list[Match] = []
         items: dict[tuple[str, str], ListedItem] = {}
-        for candidates in chunks(await self._candidates(query, scope), RANKED):
+        for some in chunks(candidates, RANKED + NEAREST):
             if len(matches) < RANKED:
-                loaded = await self._load(candidates, items)
+                loaded = await self._load(some, sources, items)
                 matches += [each for each in loaded if each.passes(query) and _is_in(each, scope)]
-        groups = await asyncio.to_thread(gather, query, matches[:RANKED])
-        if groups and query.text:
-            asked = [(Channel.parse(group.channel), group.messages) for group in groups]
-            if cosines := await meanings.ask(self._store, query.text, asked):
-                groups = rank(groups, cosines)
-        return Results(groups, items)
+        groups = await asyncio.to_thread(gather, query, matches)
+        comparison = await self._compare(groups, sources, meaning) if meaning else None
+        return Results(await asyncio.to_thread(rank, query, groups, comparison), items)
 
-    async def _candidates(self, query: SearchQuery, scope: Scope) -> list[Candidate]:
-        numbers, postings, total = {}, {}, 0
-        for channel in scope.channels:
-            state = await read_state(self._store, channel)
-            since = max(scope.since, state.oldest_kept(now(), self._retention_days))
-            numbers[str(channel)] = range(stamp(since) + 1, stamp(scope.until) + 1)
-            if query.terms:
-                runs = await search_index.read_postings(self._store, channel, query.terms)
-                postings[str(channel)] = runs
-                total += await reading.count_since(self._store, channel, EPOCH)
-        if query.phrases and not query.terms:
-            return await self._latest(numbers)
-        limit = LOOKED_THROUGH if query.phrases or query.statuses else RANKED
-        return await asyncio.to_thread(retrieve, query, postings, numbers, total, limit)
+    async def follow_up(self, group: Group) -> FollowUp | None:
+        """The later question of its item that a hit is about, if it is about one."""
+        channel, match = Channel.parse(group.channel), group.best
+        if match.item is None or match.is_opening:
+            return None
+        named = match.item.conversation
+        conversation = await reading.read_conversation(self._store, channel, named, EPOCH, NEVER)
+        messages = [each for each in conversation.messages if each.id in match.item.messages]
+        parents = {placement.id: placement.parent for placement in conversation.placements}
+        return follow_up(match.message, match.item, messages, parents)
 
-    async def _latest(self, numbers: Mapping[str, range]) -> list[Candidate]:
-        """For a phrase of the commonest words, which the index leaves out."""
-        found = []
-        for name, period in numbers.items():
-            times = (moment(period.start - 1), moment(period.stop - 1))
-            channel = Channel.parse(name)
-            latest = await search_index.latest_numbers(self._store, channel, *times, LOOKED_THROUGH)
-            found += [(number, name) for number in latest]
-        found = sorted(set(found), reverse=True)[:LOOKED_THROUGH]
-        return [Candidate(name, number, 0, np.zeros(0)) for number, name in found]
+    async def _source(self, channel: Channel, scope: Scope, meaning: Meaning | None) -> _Source:
+        state = await read_state(self._store, channel)
+        since = max(scope.since, state.oldest_kept(now(), self._retention_days))
+        keeps = await kept.count(self._store, channel) > 0
+        compared = await meanings.comparable(self._store, channel, meaning) if meaning else []
+        return _Source(channel, since, keeps, compared)
+
+    async def _look_up(
+        self, source: _Source, query: SearchQuery, scope: Scope, meaning: Meaning | None
+    ) -> Lookup:
+        starts = {Index(source.channel): source.since}
+        if source.keeps:
+            starts[Index(source.channel, "kept_")] = scope.since
+        sketched = meaning.vector if meaning and meaning.encoder == SKETCHED_ENCODER else None
+        lookup = Lookup(0, {})
+        for index, since in starts.items():
+            near = sketched if index in source.compared else None
+            period = (since, scope.until)
+            lookup += await search_index.look_up(self._store, index, query, period, near)
+        return lookup
 
     async def _load(
-        self, candidates: Sequence[Candidate], items: dict[tuple[str, str], ListedItem]
+        self,
+        candidates: Sequence[Candidate],
+        sources: Mapping[str, _Source],
+        items: dict[tuple[str, str], ListedItem],
     ) -> list[Match]:
         """The candidates' matches, in order. Their items are added to `items`."""
-        by_channel: defaultdict[str, dict[int, Candidate]] = defaultdict(dict)
+        numbers: defaultdict[str, list[int]] = defaultdict(list)
         for candidate in candidates:
-            by_channel[candidate.channel].setdefault(candidate.number, candidate)
+            numbers[candidate.channel].append(candidate.number)
+        found = defaultdict(list)
+        for name, own in numbers.items():
+            messages, holder_of = await self._read(sources[name], own)
+            items.update({(name, listed.id): listed for listed in holder_of.values()})
+            for message in messages:
+                listed = holder_of.get(message.id)
+                found[name, stamp(message.time)].append((message, listed and listed.record))
         matches = []
-        for name, own in by_channel.items():
-            channel = Channel.parse(name)
-            found = await search_index.read_found(self._store, channel, list(own))
-            notes = await corrections.read_notes(self._store, channel)
-            record_of = {}
-            for stored in found.items:
-                listed = items[name, stored.record.id] = ListedItem.of(channel, stored, notes)
-                record_of.update(dict.fromkeys(listed.record.messages, listed.record))
-            for message in found.messages:
-                matches.append(Match(own[stamp(message.time)], message, record_of.get(message.id)))
-        places = {id(candidate): place for place, candidate in enumerate(candidates)}
-        return sorted(matches, key=lambda match: places[id(match.candidate)])
+        for candidate in candidates:
+            matches += [
+                Match(candidate, *each) for each in found[candidate.channel, candidate.number]
+            ]
+        return matches
+
+    async def _read(
+        self, source: _Source, numbers: Sequence[int]
+    ) -> tuple[Collection[Message], dict[str, ListedItem]]:
+        """The messages of some times, and the items that hold them, by message."""
+        channel = source.channel
+        found = await search_index.read_found(self._store, channel, numbers)
+        messages = {each.id: each for each in found.messages if each.time > source.since}
+        listed = await with_notes(self._store, channel, found.items)
+        holder_of = {each.record.outcome.message: each for each in listed if each.record.outcome}
+        for item in listed:
+            holder_of.update(dict.fromkeys(item.record.messages, item))
+        if not source.keeps:
+            return messages.values(), holder_of
+
+        stored = {item.record.opening.message: item.record.messages for item in listed}
+        answers = await kept.read_at(self._store, channel, numbers)
+        for answer in [*answers, *await kept.read(self._store, channel, list(stored))]:
+            messages |= answer.messages
+            held = (*stored.get(answer.record.id, ()), *answer.messages)
+            holder_of.update(dict.fromkeys(held, KeptItem(channel, answer.item)))
+        return messages.values(), holder_of
+
+    async def _compare(
+        self, groups: Sequence[Group], sources: Mapping[str, _Source], meaning: Meaning
+    ) -> Comparison:
+        vectors = {}
+        for name, ids in messages_by_channel(groups).items():
+            for index in sources[name].compared:
+                found = await meanings.read_vectors(self._store, index, ids, meaning)
+                vectors |= {(name, message_id): vector for message_id, vector in found.items()}
+        return Comparison(meaning.vector, vectors)
 
 
 def _is_in(match: Match, scope: Scope) -> bool:
-    held = match.item.messages if match.item else (match.message.id,)
+    held = (match.message.id, *(match.item.messages if match.item else ()))
     name = match.candidate.channel
     return not any(str(channel) == name and message in held for channel, message in scope.excluded)

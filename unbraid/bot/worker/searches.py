@@ -1,21 +1,33 @@
-"""The worker's part in a search: how near each hit is to the query in meaning."""
+"""The worker's part in a search: what the query means."""
 
 import asyncio
 import time
 from contextlib import suppress
 from functools import partial
+from typing import Protocol
 
 from unbraid.bot.store import Store, meanings
 from unbraid.bot.store.connection import STORE_ERRORS
+from unbraid.bot.store.meanings import Meaning
 from unbraid.bot.telemetry import metrics
-from unbraid.bot.worker.model_thread import ModelThread
-from unbraid.bot.worker.ranking import Ranker
+from unbraid.bot.worker.engine_thread import EngineThread
+from unbraid.core.search.meaning import MeaningEncoder
 
 _POLL_SECONDS = 0.1
 _OFFER_SECONDS = 15
 
 
-async def serve_searches(store: Store, engine: Ranker, thread: ModelThread) -> None:
+class SearchEngine(Protocol):
+    """What a search needs of the engine."""
+
+    @property
+    def fingerprint(self) -> str: ...
+
+    @property
+    def encoder(self) -> MeaningEncoder: ...
+
+
+async def serve_searches(store: Store, engine: SearchEngine, thread: EngineThread) -> None:
     """Answer requests until cancelled. The worker's own loop reports the troubles of Redis."""
     offered_until = 0.0
     while True:
@@ -24,10 +36,16 @@ async def serve_searches(store: Store, engine: Ranker, thread: ModelThread) -> N
                 if offered_until - time.monotonic() < _OFFER_SECONDS / 2:
                     await meanings.offer(store, _OFFER_SECONDS)
                     offered_until = time.monotonic() + _OFFER_SECONDS
-                while request := await meanings.take(store):
-                    groups = await meanings.read_encodings(store, request, engine.fingerprint)
-                    cosines = await thread.run(partial(engine.similarities, request.text, groups))
-                    await meanings.answer(store, request, cosines)
+                while taken := await meanings.take(store):
+                    request, text = taken
+                    meaning = await thread.run(partial(_meaning_of, text, engine))
+                    await meanings.answer(store, request, meaning)
         except Exception as error:
-            metrics.report("worker", error, "a search is ranked by its words alone")
+            metrics.report("worker", error, "a search goes by its words alone")
         await asyncio.sleep(_POLL_SECONDS)
+
+
+def _meaning_of(text: str, engine: SearchEngine) -> Meaning:
+    encoder = engine.encoder
+    [values] = encoder.vectors_of([text]).tolist()
+    return Meaning(tuple(values), encoder.name, engine.fingerprint, encoder.meaning_start)

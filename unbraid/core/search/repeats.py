@@ -7,8 +7,10 @@ from unbraid.core.message import Message
 from unbraid.core.search.query import SearchQuery
 from unbraid.core.search.ranking import Group
 
-# Fewer terms than this, as in "same here, any fix?", say too little to be matched.
-_FEWEST_TERMS = 3
+# Fewer words than this, as in "same here, any fix?", say too little to be matched.
+_FEWEST_WORDS = 3
+# An earlier question has this share of a question's rare words, or this cosine with it.
+_LEAST_COVERAGE, _NEAR_IN_MEANING = 0.3, 0.55
 # `benchmarks.search` measures these two. Words found only in later talk are not what was answered.
 _LEAST_IN_QUESTION = 0.1
 SURE_FROM = 4.95
@@ -19,13 +21,19 @@ def question_query(question: Message) -> SearchQuery:
     return SearchQuery.of_words(f"{question.title or ''} {excerpt(question).text}".strip())
 
 
+def may_answer(group: Group) -> bool:
+    """Whether an earlier question is close enough to be shown to someone who asks for the like."""
+    is_near = (group.similarity or 0) >= _NEAR_IN_MEANING
+    return group.is_answered and (group.coverage >= _LEAST_COVERAGE or is_near)
+
+
 def sure_repeat(query: SearchQuery, groups: Sequence[Group]) -> Group | None:
     """The answered question that is all but the same, or is close and much closer than the rest.
 
     Words alone are not enough, so there is none unless the groups were ranked by meaning too.
     """
     answered = [group for group in groups if group.is_answered and group.similarity is not None]
-    if not answered or len(query.terms) < _FEWEST_TERMS:
+    if not answered or len(query.words) < _FEWEST_WORDS:
         return None
     best = max(answered, key=_closeness)
     if best.opening_coverage < _LEAST_IN_QUESTION:

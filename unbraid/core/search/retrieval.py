@@ -1,110 +1,204 @@
-"""The messages that share most words with a query, by BM25 over an index.
+"""The messages that pass a query's filters, and share most words with it or are nearest in meaning.
 
-An index has a run of postings for each term. A posting is eight bytes: a number that stands for a
-message and grows with its time, and in the last byte, how many words the message has.
+An index has a run of postings for each term. A posting names a message by a number that grows with
+its time.
 """
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+import struct
+import zlib
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 
+from unbraid.core.message import Message
 from unbraid.core.search.query import SearchQuery
 
-_POSTING = np.dtype(">u8")
+# The name's last byte tells apart the messages of one number. `author` is a byte of a hash too.
+POSTING = np.dtype([("name", ">u8"), ("words", "u1"), ("author", "u1")])
+# How many messages are ranked for their words, and how many more for their meaning.
+RANKED, NEAREST = 200, 60
+# How many are looked through for those that have a phrase.
+LOOKED_THROUGH = 2000
+
 _MOST_WORDS = 255
-_USUAL_WORDS = 10
+_USUAL_WORDS = 12
 # BM25's k1 and b.
 _SATURATION, _LENGTH_MATTERS = 1.2, 0.5
 # Having all the words counts for this much beside BM25, or a long log that holds an error's exact
 # text would lose to short messages with a word of it.
 _COVERAGE = 0.5
+# Of one author's messages that are as long and match as well, so many go before all other messages.
+_ALIKE = 5
+
+Numbers = NDArray[np.int64]
+Floats = NDArray[np.float64]
+
+
+@dataclass(frozen=True, slots=True)
+class Lookup:
+    """What a channel's index holds for a query, in the period that is searched.
+
+    Attributes:
+        size: How many messages the period has.
+        postings: The run of each of the query's terms that has one.
+        latest: The numbers of the newest messages, for a query that has no terms.
+        described: The numbers of the messages that open or settle an item.
+        nearness: For each of those, how near it is in meaning. Higher is nearer.
+    """
+
+    size: int
+    postings: Mapping[str, bytes]
+    latest: Sequence[int] = ()
+    described: Numbers = field(default_factory=lambda: np.zeros(0, np.int64))
+    nearness: Floats = field(default_factory=lambda: np.zeros(0))
+
+    def __add__(self, other: "Lookup") -> "Lookup":
+        """What two indexes of one channel hold together. A message may be in both."""
+        postings = dict(self.postings)
+        for term, run in other.postings.items():
+            postings[term] = postings.get(term, b"") + run
+        return Lookup(
+            size=self.size + other.size,
+            postings=postings,
+            latest=[*self.latest, *other.latest],
+            described=np.concatenate([self.described, other.described]),
+            nearness=np.concatenate([self.nearness, other.nearness]),
+        )
 
 
 @dataclass(frozen=True, slots=True)
 class Candidate:
-    """A message that has some of a query's terms.
+    """A message that may be a hit.
 
     Attributes:
         channel: Its channel's name or id.
         number: What its postings call it.
-        bm25: Around 1 for a message of usual length with every term.
-        shares: For each term, its share of the query's rarity if the message has it, else 0.
+        bm25: Around 1 for a message of usual length with every word.
+        shares: For each word, its share of the query's rarity, as far as the message has it.
     """
 
     channel: str
     number: int
     bm25: float
-    shares: NDArray[np.float64]
+    shares: Floats
 
 
-def posting(number: int, word_count: int) -> bytes:
+@dataclass(frozen=True, slots=True)
+class _Table:
+    """A row for each message of one index that has a word of the query, is near, or is listed."""
+
+    numbers: Numbers  # [messages], in order
+    words: NDArray[np.uint8]  # [messages]
+    authors: NDArray[np.uint8]  # [messages]
+    strengths: Floats  # [messages, the query's words]
+    nearness: Floats  # [messages], minus infinity if it is not among the nearest
+    passes: NDArray[np.bool_]  # [messages]
+
+
+def posting(number: int, message: Message, word_count: int) -> bytes:
     """What an index holds for a message under each of its terms."""
-    return (number << 8 | min(word_count, _MOST_WORDS)).to_bytes(_POSTING.itemsize)
+    name = number << 8 | _byte(message.id)
+    return struct.pack(">QBB", name, min(word_count, _MOST_WORDS), _byte(message.author))
 
 
-def retrieve(
-    query: SearchQuery,
-    postings: Mapping[str, Sequence[bytes]],
-    numbers: Mapping[str, range],
-    messages: int,
-    limit: int,
-) -> list[Candidate]:
-    """The best candidates in order, and of equals the newest.
+def numbers_in(postings: NDArray[np.void]) -> Numbers:
+    """The number of each posting's message."""
+    numbers: Numbers = postings["name"].astype(np.int64) >> 8
+    return numbers
 
-    Args:
-        query: What is looked for.
-        postings: For each channel, the postings of each of the query's terms.
-        numbers: For each channel, the numbers of the messages that may be found.
-        messages: How many the channels have in all.
-        limit: The most to give.
-    """
-    if not query.terms or not postings:
+
+def retrieve(query: SearchQuery, lookups: Mapping[str, Lookup], limit: int) -> list[Candidate]:
+    """The nearest in meaning, then up to `limit` by their words; of equals, the newest first."""
+    if not lookups:
         return []
-    weights = _weights(query, postings, messages)
-    required = [term in query.required for term in query.terms]
-    tables = {channel: _tabulate(runs) for channel, runs in postings.items()}
-    channels = list(tables)
-    owners = np.repeat(np.arange(len(tables)), [len(entries) for entries, _ in tables.values()])
-    entries = np.concatenate([entries for entries, _ in tables.values()])  # [messages]
-    holds = np.concatenate([holds for _, holds in tables.values()])  # [messages, terms]
+    tables = {channel: _tabulate(query, lookup) for channel, lookup in lookups.items()}
+    uses = sum(np.count_nonzero(table.strengths, axis=0) for table in tables.values())
+    size = sum(lookup.size for lookup in lookups.values())
+    rarity = np.log1p(max(size, 1) / (np.maximum(uses, 0.5) + 0.5))
+    weights = rarity / (rarity.sum() or 1)
 
-    found = (entries >> 8).astype(np.int64)
-    bounds = np.array([(numbers[channel].start, numbers[channel].stop) for channel in channels])
-    is_wanted = (found >= bounds[owners, 0]) & (found < bounds[owners, 1])
-    rows = np.flatnonzero(is_wanted & holds[:, required].all(axis=1))
+    by_words, by_meaning = [], []
+    for channel, table in tables.items():
+        coverage = table.strengths @ weights
+        length = 1 - _LENGTH_MATTERS + _LENGTH_MATTERS * table.words / _USUAL_WORDS
+        bm25 = coverage * (_SATURATION + 1) / (1 + _SATURATION * length)
+        score = bm25 + _COVERAGE * coverage
+        rows = np.flatnonzero(table.passes & ((coverage > 0) | (not query.words)))
+        for row, is_surplus in _best(table, score, rows, limit):
+            by_words.append((is_surplus, -score[row], -table.numbers[row], channel, row, bm25[row]))
+        for row in np.flatnonzero(table.passes & np.isfinite(table.nearness)):
+            by_meaning.append((-table.nearness[row], channel, row, bm25[row]))
 
-    coverage = holds @ weights
-    length = 1 - _LENGTH_MATTERS + _LENGTH_MATTERS * (entries & _MOST_WORDS) / _USUAL_WORDS
-    bm25 = coverage * (_SATURATION + 1) / (1 + _SATURATION * length)
-    score = bm25 + _COVERAGE * coverage
-    if len(rows) > limit:
-        rows = rows[score[rows] >= np.partition(score[rows], -limit)[-limit]]
-    best = rows[np.lexsort((-found[rows], -score[rows]))][:limit]
-    return [
-        Candidate(channels[owners[row]], int(found[row]), float(bm25[row]), holds[row] * weights)
-        for row in best.tolist()
-    ]
-
-
-def _weights(
-    query: SearchQuery, postings: Mapping[str, Sequence[bytes]], messages: int
-) -> NDArray[np.float64]:
-    """Each term's share of the query's rarity. An author's is a filter, and has none."""
-    sizes = np.array([[len(run) for run in runs] for runs in postings.values()])
-    uses = sizes.sum(axis=0) / _POSTING.itemsize
-    rarity = np.log1p(max(messages, 1) / (np.maximum(uses, 0.5) + 0.5))
-    rarity[[term.startswith("@") for term in query.terms]] = 0
-    weights: NDArray[np.float64] = rarity / (rarity.sum() or 1)
-    return weights
+    candidates = {}
+    for *_, channel, row, value in [*sorted(by_meaning)[:NEAREST], *sorted(by_words)[:limit]]:
+        number, shares = int(tables[channel].numbers[row]), tables[channel].strengths[row] * weights
+        candidates[channel, number] = Candidate(channel, number, float(value), shares)
+    return list(candidates.values())
 
 
-def _tabulate(runs: Sequence[bytes]) -> tuple[NDArray[np.uint64], NDArray[np.bool_]]:
-    """The distinct postings in order, and which terms each has."""
-    joined = np.frombuffer(b"".join(runs), _POSTING).astype(np.uint64)
-    terms = np.repeat(np.arange(len(runs)), [len(run) // _POSTING.itemsize for run in runs])
-    entries, rows = np.unique(joined, return_inverse=True)
-    holds = np.zeros((len(entries), len(runs)), bool)
-    holds[rows, terms] = True
-    return entries, holds
+def _best(table: _Table, score: Floats, rows: Numbers, limit: int) -> Iterable[tuple[int, bool]]:
+    """The best rows, and whether each is one too many of its kind, as a repeated alert is."""
+    kinds = np.stack([table.authors[rows], table.words[rows], score[rows]])  # [3, rows]
+    order = np.lexsort(kinds)[::-1]  # Those of a kind together, the newest first.
+    rows, kinds = rows[order], kinds[:, order]
+    is_surplus = np.zeros(len(rows), bool)
+    is_surplus[_ALIKE:] = (kinds[:, _ALIKE:] == kinds[:, :-_ALIKE]).all(axis=0)
+    best = np.lexsort((-rows, -score[rows], is_surplus))[:limit]
+    return zip(rows[best].tolist(), is_surplus[best].tolist(), strict=True)
+
+
+def _tabulate(query: SearchQuery, lookup: Lookup) -> _Table:
+    allowed = _allowed(query, lookup)
+    near, nearness = _nearest(lookup, allowed)
+    others = near if query.words else np.array(lookup.latest, np.int64)
+    runs = {term: np.frombuffer(run, POSTING) for term, run in lookup.postings.items()}
+    rows_under = set(chain(*(query.words.values() or query.conditions))).intersection(runs)
+    numbers = np.unique(np.concatenate([others, *(numbers_in(runs[term]) for term in rows_under)]))
+    table = _Table(
+        numbers=numbers,
+        words=np.zeros(len(numbers), np.uint8),
+        authors=np.zeros(len(numbers), np.uint8),
+        strengths=np.zeros((len(numbers), len(query.words))),
+        nearness=np.full(len(numbers), -np.inf),
+        passes=np.ones(len(numbers), bool) if allowed is None else np.isin(numbers, allowed),
+    )
+    rows_of = {}
+    for term in sorted(rows_under):
+        rows = rows_of[term] = np.searchsorted(numbers, numbers_in(runs[term]))
+        table.words[rows], table.authors[rows] = runs[term]["words"], runs[term]["author"]
+    for column, (word, lookups) in enumerate(query.words.items()):
+        for term in sorted(lookups.keys() & rows_of, key=lookups.__getitem__):
+            table.strengths[rows_of[term], column] = lookups[term]
+        if word in query.required:
+            table.passes[table.strengths[:, column] == 0] = False
+    if query.words:
+        table.nearness[np.searchsorted(numbers, near)] = nearness
+    return table
+
+
+def _allowed(query: SearchQuery, lookup: Lookup) -> Numbers | None:
+    """The messages that meet the query's conditions, or None if it has none."""
+    allowed = None
+    for terms in query.conditions:
+        runs = b"".join([lookup.postings.get(term, b"") for term in terms])
+        numbers = numbers_in(np.frombuffer(runs, POSTING))
+        allowed = numbers if allowed is None else np.intersect1d(allowed, numbers)
+    return allowed
+
+
+def _nearest(lookup: Lookup, allowed: Numbers | None) -> tuple[Numbers, Floats]:
+    numbers, nearness = lookup.described, lookup.nearness
+    if allowed is not None:
+        is_allowed = np.isin(numbers, allowed)
+        numbers, nearness = numbers[is_allowed], nearness[is_allowed]
+    if len(numbers) <= NEAREST:
+        return numbers, nearness
+    nearest = np.argpartition(nearness, -NEAREST)[-NEAREST:]
+    return numbers[nearest], nearness[nearest]
+
+
+def _byte(text: str) -> int:
+    return zlib.crc32(text.encode(errors="replace")) & 0xFF

@@ -1,6 +1,5 @@
 """Looking things up: by one's own words, or by a message."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
@@ -18,26 +17,27 @@ from unbraid.bot.commands.declarations import (
 )
 from unbraid.bot.commands.errors import BadArgumentError, DeclinedError
 from unbraid.bot.commands.handlers.opening import current_item
+from unbraid.bot.commands.parsing import CHANNEL
 from unbraid.bot.contract.events import Channel
 from unbraid.bot.contract.times import EPOCH, NEVER
 from unbraid.bot.contract.view import Code, Line, View, When, line
+from unbraid.bot.store import kept
 from unbraid.bot.store.state import read_state
 from unbraid.bot.views.builder import Page, PageBuilder
+from unbraid.bot.views.gaps import fewest_caveats
 from unbraid.bot.views.hits import ShownHit, hits_page
-from unbraid.bot.views.lists import fewest_caveats
 from unbraid.bot.views.search import Results, Scope
 from unbraid.core.errors import UnbraidError
 from unbraid.core.search import MAX_QUERY, Group, SearchQuery, question_query
+from unbraid.core.search.repeats import may_answer
+from unbraid.core.words import count
 
 _HITS_SHOWN = 7
 _EARLIER_SHOWN = 3
 # A hit is left out if it scores less than this share of the best one.
 _WEAKEST = 0.5
-# An earlier question must have this share of a question's rare words.
-_LEAST_COVERAGE = 0.3
 # The index is written with each message, so a search has little to gain by waiting for the worker.
 _PATIENCE_SECONDS = 8
-_CHANNEL = re.compile(r"<#([A-Za-z0-9]{1,32})(?:\|[^<>]{0,100})?>")
 
 _Search = tuple[SearchQuery, list[str], Scope]
 
@@ -48,11 +48,11 @@ def _parse_search(text: str, context: ParsingContext) -> _Search:
         query = SearchQuery.parse(text)
     except UnbraidError as error:
         raise BadArgumentError(str(error)) from None
-    named = [_CHANNEL.fullmatch(value) for value in query.filters.get("in", ())]
+    named = [CHANNEL.fullmatch(value) for value in query.filters.get("in", ())]
     if not all(named):
         raise BadArgumentError("After in: pick a channel from the list that opens as you type #.")
-    if not query.terms and not query.phrases:
-        raise BadArgumentError("Add a word that is less common, or put the words in quotes.")
+    if query.is_empty:
+        raise BadArgumentError("Add some words, or a filter such as is:open.")
     since, until = EPOCH, NEVER
     for value in query.filters.get("since", ()):
         since = periods.parse_start(value, context)
@@ -112,9 +112,7 @@ async def find_earlier(context: RequestContext, message_id: str) -> View:
     await context.bring_up_to_date([(channel, None) for channel in channels], _PATIENCE_SECONDS)
     scope = Scope(channels, excluded=[(context.channel, question.id)])
     results = await context.presenter.searcher.find(query, scope)
-    close = [
-        each for each in results.groups if each.is_answered and each.coverage >= _LEAST_COVERAGE
-    ]
+    close = [group for group in results.groups if may_answer(group)]
     notes = [] if close else [line("No answer to it was found."), *await _reach(context, channels)]
     return await _show(context, "Earlier answers", query, results, close[:_EARLIER_SHOWN], notes)
 
@@ -122,10 +120,13 @@ async def find_earlier(context: RequestContext, message_id: str) -> View:
 async def _reach(context: RequestContext, channels: Sequence[Channel]) -> list[Line]:
     """How far back was searched."""
     starts: list[datetime] = []
+    answers = 0
     for channel in channels:
         state = await read_state(context.store, channel)
         starts += [state.read_from] if state.read_from else []
-    return [line("Unbraid has the messages since ", When(min(starts)), ".")] if starts else []
+        answers += await kept.count(context.store, channel)
+    end = f", and {count(answers, 'kept answer')}." if answers else "."
+    return [line("Unbraid has the messages since ", When(min(starts)), end)] if starts else []
 
 
 async def _show(
@@ -144,9 +145,11 @@ async def _show(
     hits = []
     for group in groups:
         channel, match = Channel.parse(group.channel), group.best
-        if await context.backfill.confirm(channel, [match.message]):
+        later = await context.presenter.searcher.follow_up(group)
+        shown = [match.message, *((later.question, later.answer) if later else ())]
+        if await context.backfill.confirm(channel, list(dict.fromkeys(filter(None, shown)))):
             item = quoted.get((channel, match.item.id)) if match.item else None
-            hits.append(ShownHit(channel, match.message, item))
+            hits.append(ShownHit(channel, match.message, item, later, group.is_repeated))
     all_notes = [
         *(notes if hits or notes else [line("Nothing was found.")]),
         *fewest_caveats(context.caveats),

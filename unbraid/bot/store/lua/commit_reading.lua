@@ -14,6 +14,7 @@ local function put_item(item, record)
     call('ZADD', K['waiting_on_' .. item.queued], item.waiting_since, item.id)
   end
   for _, person in ipairs(item.owed_by) do call('ZADD', K.owed, 0, person .. ' ' .. item.id) end
+  index_item(item, '')
 end
 
 -- A post needs its switch to be on. A reply link also needs the last one's pause to be over.

@@ -28,6 +28,7 @@ local function shelve(record, terms, checked)
   for _, link in ipairs(links_of(message)) do call('ZADD', K.kept_links, 0, link) end
   if terms ~= '' then
     index_terms(message.id, terms, 'kept_')
+    index_status(message.id, 'solved', 'kept_')
     call('ZADD', K.kept_unencoded, message.time, message.id)
   end
 end
