@@ -5,6 +5,7 @@ uses it, and add any new place where words are kept to `Story.check`. New keys a
 as they are in the table of keys.
 """
 
+import json
 import random
 import re
 from contextlib import AsyncExitStack
