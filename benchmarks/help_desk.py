@@ -1,9 +1,9 @@
-"""What `queue` and `search` cost in a small community and in one ten times its size.
+"""What `queue` costs in a small community and in one ten times its size.
 
     python -m benchmarks.help_desk FOLDER      # of chats, whose messages are used over and over
 
-A gateway and a real worker fill a private Redis, which takes about ten minutes. The event loop's
-longest stall is measured with the worker in another process.
+A gateway and a real worker, in another process, fill a private Redis. The cost is counted in CPU
+time and in Redis commands, which other work on the machine does not distort.
 """
 
 import argparse
@@ -27,23 +27,11 @@ from unbraid.bot.runtime.gateway import Gateway
 from unbraid.bot.runtime.redis_server import private_redis
 from unbraid.bot.runtime.settings import Settings
 from unbraid.bot.store import Store, connect, ingest, queue
-from unbraid.bot.store.keys import key
 from unbraid.bot.store.state import set_state
 
-CHANNELS = [Channel(SPACE, f"C{number}") for number in range(30)]
+CHANNELS = [Channel(SPACE, f"C{number}") for number in range(3)]
 SETTINGS = Settings.model_construct(commands_per_minute=10_000)
-COMMANDS = {
-    "queue": ["queue"],
-    "search": [
-        "search peer cannot join channel",
-        "search docker container exits after start",
-        "search how to upgrade the chaincode version",
-        'search "docker compose" error',
-        "search network certificate is:answered",
-    ],
-}
-QUEUE_KEYS = ("waiting_on_first_reply", "waiting_on_helpers", "waiting_on_asker")
-ADDED_KEYS = {"queue": QUEUE_KEYS, "search": ("index", "terms", "sketches")}
+REPEATS = 9
 
 
 def work(url: str) -> None:
@@ -70,16 +58,9 @@ async def fill(store: Store, messages: list[unbraid.Message], size: int) -> None
         await queue.settle(store, channel)
 
 
-async def timed(bot: Bot, command: str) -> tuple[float, float]:
-    """The command's time, and the event loop's longest stall during it, in milliseconds."""
-    began, longest = time.perf_counter(), 0.0
-    asking = asyncio.create_task(bot.ask(command, channel=CHANNELS[0]))
-    while not asking.done():
-        before = time.perf_counter()
-        await asyncio.sleep(0.001)
-        longest = max(longest, time.perf_counter() - before)
-    assert "\n5. " in text_of(asking.result()), f"{command} shows too few results to compare"
-    return 1000 * (time.perf_counter() - began), 1000 * longest
+async def redis_commands(store: Store) -> int:
+    """How many Redis has run, those of scripts included."""
+    return int((await store.client.info("stats"))["total_commands_processed"])
 
 
 async def measure(url: str, messages: list[unbraid.Message], size: int) -> None:
@@ -90,22 +71,23 @@ async def measure(url: str, messages: list[unbraid.Message], size: int) -> None:
         for channel in CHANNELS:
             await set_state(store, channel, read_from=now() - timedelta(days=30), read_until=now())
         gc.freeze()  # as the service does once it has started
-        for name, commands in COMMANDS.items():
-            times, stalls = zip(*[await timed(bot, each) for each in commands * 7], strict=True)
-            keys = [key(channel, added) for channel in CHANNELS for added in ADDED_KEYS[name]]
-            used = [await store.call("MEMORY", "USAGE", each, "SAMPLES", 0) or 0 for each in keys]
-            total = size * len(CHANNELS)
-            print(
-                f"{total:,} messages, {name}: median {median(times):.0f} ms, longest stall "
-                f"{max(stalls):.0f} ms, {sum(used) / total:.0f} bytes a message",
-                flush=True,
-            )
+        times, commands = [], []
+        for _ in range(REPEATS):
+            before, began = await redis_commands(store), time.process_time()
+            answer = await bot.ask("queue", channel=CHANNELS[0])
+            times.append(1000 * (time.process_time() - began))
+            commands.append(await redis_commands(store) - before)
+        print(
+            f"{size * len(CHANNELS):,} messages: {median(times):.0f} ms of the gateway's CPU, "
+            f"{median(commands)} Redis commands. {text_of(answer).splitlines()[1]}",
+            flush=True,
+        )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--sizes", type=int, nargs="+", default=[1000, 10_000], help="a channel's")
+    parser.add_argument("--sizes", type=int, nargs="+", default=[500, 5000], help="a channel's")
     options = parser.parse_args()
     messages = []
     for file in sorted(options.folder.glob("*.jsonl")):

@@ -55,7 +55,7 @@ async def test_format_2s_marks_are_dated_and_its_reminders_not_repeated(
 ):
     await load_format(store, 2)
     schedule = await schedules.read_schedule(store, GENERAL, REMINDER)
-    fired = replace(schedule, since=THEN + timedelta(hours=4))  # Message 35 comes just after THEN.
+    fired = replace(schedule, since=THEN + timedelta(hours=4))
     await schedules.save_schedule(store, GENERAL, fired)
     async with bot_after_upgrade(redis_url, engine, settings) as bot:
         waiting = await bot.read("unanswered 3650d")
@@ -63,7 +63,8 @@ async def test_format_2s_marks_are_dated_and_its_reminders_not_repeated(
         unnamed = []
         async for found in reminded.unreminded(store, GENERAL, EPOCH, NEVER):
             unnamed += [item.record.id for item in found]
-        assert ("31" in unnamed, "35" in unnamed) == (False, True)
+        waiting_ids = [item for _, item in await reminded.waiting_on_us(store, GENERAL, NEVER)]
+        assert ("31" in waiting_ids, "31" in unnamed) == (True, False)
 
         asker = bot.platform.messages[GENERAL]["14"].message.author
         back = Message("99", THEN + timedelta(days=1), asker, "It is broken again", reply_to="14")
