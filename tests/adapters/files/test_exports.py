@@ -85,6 +85,27 @@ def test_a_servers_export_links_into_threads_and_leaves_out_what_is_private(tmp_
     assert len(read_export(tmp_path, ["help"]).chats["help"].messages) == 3
 
 
+@pytest.mark.parametrize("place", ["forum", "text channel", "alone"])
+@pytest.mark.parametrize(
+    ("name", "is_solved"),
+    [
+        ("[SOLVED] Why does my mug crack?", True),
+        ("✅ - upload limit", True),
+        ("fixed width", False),
+    ],
+)
+def test_a_threads_name_can_say_that_it_is_solved(tmp_path, place, name, is_solved):
+    own = ["12"] if place == "text channel" else ["11", "12"]
+    files = {"a.json": exported("11", "GuildPublicThread", name, *own, parent="1")}
+    if place == "forum":
+        files["b.json"] = exported("21", "GuildPublicThread", "Glaze?", "21", parent="1")
+    if place == "text channel":
+        files["b.json"] = exported("1", "GuildTextChat", "help", "11")
+    messages = read_chat(save(tmp_path, files)).messages
+    ticked = [each.id for each in messages for reaction in each.reactions if reaction.is_tick]
+    assert ticked == (["11"] if is_solved else [])
+
+
 @pytest.mark.parametrize("zipped", [False, True])
 def test_the_parts_of_a_channels_csv_are_one_channel(tmp_path, zipped):
     def part(minute, text):

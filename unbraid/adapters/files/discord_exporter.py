@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from unbraid.adapters.content.discord import as_forum_post
 from unbraid.adapters.content.fields import Record, record, records, string
+from unbraid.adapters.content.threads import thread_marks, with_marks
 from unbraid.adapters.files import discord, jsontext, limits
 from unbraid.adapters.files.archive import InputFile, checked_size
 from unbraid.adapters.files.chat import ReadContext
@@ -73,6 +74,8 @@ def read_records(found: Sequence[JsonRecord], context: ReadContext) -> list[Mess
     kept = []
     for message, row in messages:
         place = row["channel_id"]
+        if thread := places.get(message.id):  # It starts that thread, whose name may say "solved".
+            message = with_marks(message, thread_marks(string(thread.get("name"))))
         if place not in threads:
             kept.append(message)
         elif message.id != place:
