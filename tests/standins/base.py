@@ -237,10 +237,11 @@ class StandIn(ABC):
             answer = self._send_form(answer, typed)
         return await self.answered(answer)
 
-    async def pick(self, on: Answer, label: str, person: Person) -> Answer:
-        """Choose somebody in a picker, and await the answer."""
-        [picker] = [c for c in on.screen.controls if c.is_picker and label in c.label]
-        return await self.answered(self.send_click(on, replace(picker, value=person.id), on.person))
+    async def pick(self, on: Answer, label: str, chosen: Person | Channel | str) -> Answer:
+        """Choose in a picker, or type in a text box, and await the answer."""
+        [picker] = [c for c in on.screen.controls if c.takes and label in c.label]
+        filled = replace(picker, value=chosen if isinstance(chosen, str) else chosen.id)
+        return await self.answered(self.send_click(on, filled, on.person))
 
     async def answered(self, answer: Answer) -> Answer:
         try:

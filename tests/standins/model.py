@@ -39,7 +39,7 @@ class Control:
     action: str
     value: str | None = None
     menu: str | None = None  # The menu's placeholder.
-    is_picker: bool = False  # A list of people, whose placeholder is its label.
+    takes: str = ""  # The platform's type for a picker or a text box, which its user fills.
 
 
 @dataclass
@@ -99,7 +99,7 @@ class Said:
 class Answer:
     """One use of a command, a menu or a button, and all that only its user was shown for it."""
 
-    channel: Channel
+    channel: Channel | None  # None in a Home tab.
     person: Person
     source: "Answer | Said | None" = None  # What held the button.
     screens: list[Screen] = field(default_factory=list)

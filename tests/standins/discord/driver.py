@@ -209,7 +209,7 @@ class DiscordStandIn(StandIn):
             if control.menu is None
             else {"component_type": 3, "values": [control.value]}
         )
-        if control.is_picker:
+        if control.takes:
             kind = {"component_type": 5, "values": [control.value]}
         thread = _thread_around(on) if isinstance(on, Said) else on.thread
         data = {"custom_id": control.action, **kind}

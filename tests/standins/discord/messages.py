@@ -136,7 +136,7 @@ def _components(rows: list[dict], screen: Screen) -> None:
                 continue
             if item["type"] == 5:
                 placeholder = _sized(item.get("placeholder", ""), 0, 150, "placeholder")
-                screen.controls.append(Control(placeholder, item["custom_id"], is_picker=True))
+                screen.controls.append(Control(placeholder, item["custom_id"], takes="5"))
                 continue
             values = [_sized(option["value"], 1, 100, "value") for option in item["options"]]
             need(1 <= len(set(values)) == len(values) <= 25, "1 to 25 distinct options")

@@ -34,6 +34,7 @@ CALLS_A_MINUTE = {
     "users.info": 100,
     "users.list": 20,
     "views.open": 100,
+    "views.publish": 100,
 }
 
 
@@ -355,6 +356,14 @@ class Api:
     def chat_delete(self, arguments: dict) -> dict:
         self.slack.delete(said := self._own_post(arguments, "delete"))
         return {"channel": said.channel.id, "ts": said.id}
+
+    def views_publish(self, arguments: dict) -> dict:
+        if not self.slack.manifest["features"].get("app_home", {}).get("home_tab_enabled"):
+            raise RefusedError("not_enabled")
+        person = self.slack.people[arguments["user_id"]]
+        answer = self.slack.homes.setdefault(person, Answer(None, person))
+        answer.screens.append(self.slack.show(arguments["view"]))
+        return {"view": {"id": "V0", **arguments["view"]}}
 
     def views_open(self, arguments: dict) -> dict:
         answer = self.slack.answers.get(arguments.get("trigger_id"))

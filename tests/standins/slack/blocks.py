@@ -39,6 +39,26 @@ def show(message: dict) -> Screen:
     return screen
 
 
+def show_home(view: dict) -> Screen:
+    """Likewise for a Home tab."""
+    screen, blocks = Screen(payload=view), view["blocks"]
+    _need(view.get("type") == "home", "not a Home tab")
+    _need(len(blocks) <= 100, "more than 100 blocks")
+    if len(json.dumps(view, ensure_ascii=False).encode()) > 250_000:
+        raise RefusedError("view_too_large")
+    inputs = [block for block in blocks if block["type"] == "input"]
+    for block in inputs:
+        _need(block.get("dispatch_action") is True, "an input that nothing submits")
+        _plain(block["element"].get("placeholder"), 150)
+        label = _plain(block.get("label"), 2000)
+        screen.controls.append(
+            Control(label, block["element"]["action_id"], takes="plain_text_input")
+        )
+    shown = [_block(block, screen) for block in blocks if block not in inputs]
+    screen.text = "\n".join(filter(None, shown))
+    return screen
+
+
 def check_form(view: dict) -> None:
     _need(view.get("type") == "modal", "not a modal")
     for key in ("title", "submit"):
@@ -85,9 +105,9 @@ def _element(element: dict, screen: Screen) -> None:
             Control(_plain(element.get("text"), 75), action, element.get("value"))
         )
         return
-    if element["type"] == "users_select":
+    if element["type"] in ("users_select", "conversations_select"):
         placeholder = _plain(element.get("placeholder"), 150)
-        screen.controls.append(Control(placeholder, action, is_picker=True))
+        screen.controls.append(Control(placeholder, action, takes=element["type"]))
         return
     _need(element["type"] == "static_select", f"unknown element {element['type']}")
     _need(1 <= len(element["options"]) <= 100, "1 to 100 options")

@@ -16,6 +16,11 @@ from tests.standins.slack.sockets import Sockets
 
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _EMOJI_NAMES = {"✅": "white_check_mark", "👀": "eyes", "👍": "+1::skin-tone-3"}
+_FILLED = {
+    "users_select": "selected_user",
+    "conversations_select": "selected_conversation",
+    "plain_text_input": "value",
+}
 
 
 class SlackStandIn(StandIn):
@@ -38,6 +43,8 @@ class SlackStandIn(StandIn):
         self.groups: dict[str, list[Person]] = {}
         self.page_size = 200
         self.answers: dict[str, Answer] = {}
+        # Each person's last use of their Home tab. Its last screen is what the tab shows.
+        self.homes: dict[Person, Answer] = {}
         self.sockets = Sockets(lambda: self.acknowledge_within)
         self._api = Api(self)
         self._numbers = itertools.count(1)
@@ -57,7 +64,10 @@ class SlackStandIn(StandIn):
         return f"{self.WORKSPACE_URL}archives/{said.channel.id}/p{said.id.replace('.', '')}{query}"
 
     def show(self, message: dict) -> Screen:
-        self.shown.append(screen := blocks.show(message))
+        screen = (
+            blocks.show_home(message) if message.get("type") == "home" else blocks.show(message)
+        )
+        self.shown.append(screen)
         screen.text = re.sub(
             r"#(C\d+)",
             lambda m: f"#{self.channels[m[1]].name}" if m[1] in self.channels else m[0],
@@ -138,8 +148,8 @@ class SlackStandIn(StandIn):
 
     def send_click(self, on: Answer | Said, control: Control, person: Person) -> Answer:
         action = {"action_id": control.action, "block_id": "b", "action_ts": _ts(datetime.now(UTC))}
-        if control.is_picker:
-            action |= {"type": "users_select", "selected_user": control.value}
+        if control.takes:
+            action |= {"type": control.takes, _FILLED[control.takes]: control.value}
         elif control.menu is None:
             action |= {
                 "type": "button",
@@ -149,6 +159,8 @@ class SlackStandIn(StandIn):
         else:
             option = {"text": {"type": "plain_text", "text": control.label}, "value": control.value}
             action |= {"type": "static_select", "selected_option": option}
+        if on.channel is None:
+            return self._click_at_home(action, person)
         public = isinstance(on, Said)
         container = {"type": "message", "channel_id": on.channel.id, "is_ephemeral": not public}
         container["message_ts"] = on.id if public else _ts(datetime.now(UTC))
@@ -160,6 +172,25 @@ class SlackStandIn(StandIn):
             payload["message"] = self._payload(on)
         answer = Answer(on.channel, person, on, thread=thread)
         return self._interact("interactive", answer, payload | self._who(person, on.channel))
+
+    async def open_home(self, person: Person) -> Answer:
+        """Open the app's Home tab, and wait for what is published."""
+        self.homes[person] = answer = Answer(None, person)
+        self.event("app_home_opened", user=person.id, channel="D1", tab="home")
+        return await self.answered(answer)
+
+    def _click_at_home(self, action: dict, person: Person) -> Answer:
+        """It has no channel and no response URL."""
+        view = {"id": "V0", **self.homes[person].screen.payload}
+        container = {"type": "view", "view_id": view["id"]}
+        payload = {
+            "type": "block_actions",
+            "container": container,
+            "view": view,
+            "actions": [action],
+        }
+        self.homes[person] = answer = Answer(None, person)
+        return self._interact("interactive", answer, payload | self._who(person))
 
     def _send_shortcut(self, said: Said, person: Person, name: str) -> Answer:
         [shortcut] = [
@@ -201,11 +232,9 @@ class SlackStandIn(StandIn):
 
     def _interact(self, kind: str, answer: Answer, payload: dict) -> Answer:
         self.answers[key := self._new_id("R")] = answer
-        payload |= {
-            "api_app_id": "A1",
-            "trigger_id": key,
-            "response_url": f"{self.url}/respond/{key}",
-        }
+        payload |= {"api_app_id": "A1", "trigger_id": key}
+        if answer.channel:
+            payload["response_url"] = f"{self.url}/respond/{key}"
         self._expect_acknowledgement(answer)
         self.sockets.send(kind, payload, partial(self._acknowledged, answer))
         return answer

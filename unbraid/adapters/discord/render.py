@@ -14,6 +14,7 @@ from unbraid.bot.contract.view import (
     Code,
     Inline,
     Link,
+    PersonPicker,
     Prompt,
     Quote,
     Section,
@@ -74,9 +75,10 @@ def message(view: View, mark: str | None = None) -> tuple[list[discord.Embed], d
         )
     for row, picker in enumerate(view.pickers, len(menus)):
         placeholder = fitting.label(picker.placeholder, 150)
-        components.add_item(
-            discord.ui.UserSelect(custom_id=picker.action, placeholder=placeholder, row=row)
+        kind = (
+            discord.ui.UserSelect if isinstance(picker, PersonPicker) else discord.ui.ChannelSelect
         )
+        components.add_item(kind(custom_id=picker.action, placeholder=placeholder, row=row))
     last_row = len(menus) + len(view.pickers)
     for button in view.buttons:
         label = fitting.label(button.label, 80)

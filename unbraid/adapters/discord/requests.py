@@ -16,6 +16,7 @@ from unbraid.bot.contract.view import RUN_MENTION, View, notice
 log = logging.getLogger(__name__)
 
 _ALREADY_ACKNOWLEDGED = 40060
+_PICKERS = (discord.ComponentType.user_select.value, discord.ComponentType.channel_select.value)
 
 
 class DiscordResponder:
@@ -131,11 +132,11 @@ def _action(interaction: discord.Interaction) -> str:
 
 
 def _is_picker(data: Mapping[str, Any]) -> bool:
-    return bool(data.get("component_type") == discord.ComponentType.user_select.value)
+    return data.get("component_type") in _PICKERS
 
 
 def _typed_text(data: Mapping[str, Any]) -> str:
-    """The id of a picked person, or a dialog's text, whose one field is in a row or a label."""
+    """The id of what was picked, or a dialog's text, whose one field is in a row or a label."""
     if _is_picker(data):
         return "".join(data["values"])
     for holder in data.get("components", ()):

@@ -19,14 +19,16 @@ from unbraid.adapters.content.live import LiveBridges
 from unbraid.adapters.slack import render, translate
 from unbraid.adapters.slack.api import SILENT, Api
 from unbraid.adapters.slack.directory import Directory
+from unbraid.adapters.slack.home import HomeTabs, with_channel_ids
 from unbraid.adapters.slack.people import Person
 from unbraid.adapters.slack.responder import Origin, SlackResponder
 from unbraid.adapters.slack.watch import EventWatch
 from unbraid.adapters.slack_markup import Record, typed_text
 from unbraid.adapters.tasks import Background, report
 from unbraid.bot.contract.events import Channel, Posted, SpaceConnected, SpaceRemoved
+from unbraid.bot.contract.home import OVERVIEW
 from unbraid.bot.contract.pace import Chore, in_background
-from unbraid.bot.contract.platform import PlatformError, Request, Service
+from unbraid.bot.contract.platform import PlatformError, Request, Responder, Service
 from unbraid.bot.contract.view import notice
 
 log = logging.getLogger(__name__)
@@ -54,6 +56,7 @@ class Listeners:
         self._service = service
         self._background = background
         self._bridges = bridges
+        self._homes = HomeTabs(api)
         self.installed = True
         self.watch = EventWatch(api, identity, directory, service)
 
@@ -126,6 +129,11 @@ class Listeners:
         if event["type"] == "message" and translate.is_chat(record, self._identity):
             await self._on_message(event, record)
             return
+        if event["type"] == "app_home_opened":
+            if event.get("tab") == "home":
+                overview = partial(self._service.act, action=OVERVIEW)
+                self._answer_later(self._home_of(event["user"]), event["user"], overview)
+            return
         if event["type"] == "app_rate_limited":
             self._background.start(self._backfill_dropped_minute())
         for meaning in translate.other_events(event, self._identity):
@@ -178,23 +186,24 @@ class Listeners:
 
     async def _on_click(self, ack: AsyncAck, body: Record, action: Record) -> None:
         await ack()
-        container = body.get("container", {})
-        thread = container.get("thread_ts")
-        if "message" in body:
-            thread = _thread_holding({"thread_ts": thread, **body["message"]})
-        is_private = bool(container.get("is_ephemeral"))
-        origin = Origin(body["channel"]["id"], body["response_url"], thread, is_private)
+        user = body["user"]["id"]
+        origin = self._home_of(user) if "view" in body else _origin_of_click(body)
+        if action["action_id"] == render.SEARCH:
+            self._answer_later(origin, user, partial(self._search, action.get("value") or ""))
+            return
         chosen = (action.get("selected_option") or action).get("value") or action["action_id"]
-        if picked := action.get("selected_user"):
-            answer = partial(self._service.act, action=chosen, text=picked)
-            self._answer_later(origin, body["user"]["id"], answer)
-        elif prompt := self._service.prompt_for(chosen):
+        if prompt := self._service.prompt_for(chosen):
             # A submitted dialog has no channel and no response URL, so it carries the click's.
             form = render.form(prompt, json.dumps({"action": chosen, "origin": asdict(origin)}))
             self._background.start(self._open_form(form, body, origin))
         else:
-            answer = partial(self._service.act, action=chosen)
-            self._answer_later(origin, body["user"]["id"], answer)
+            picked = action.get("selected_user") or action.get("selected_conversation") or ""
+            self._answer_later(origin, user, partial(self._service.act, action=chosen, text=picked))
+
+    async def _search(self, query: str, request: Request) -> None:
+        if "in:" in query:
+            query = with_channel_ids(query, await self._directory.joined_channels())
+        await self._service.command(request, f"search {query}")
 
     async def _open_form(self, form: Record, click: Record, origin: Origin) -> None:
         try:
@@ -203,7 +212,7 @@ class Listeners:
             )
         except PlatformError:
             beside = replace(origin, is_private=False)
-            responder = SlackResponder(self._api, beside, click["user"]["id"], self._background)
+            responder = self._responder(beside, click["user"]["id"])
             await responder.show(notice("Slack did not open the dialog. Please try again."))
 
     async def _on_form(self, ack: AsyncAck, body: Record, view: Record) -> None:
@@ -217,6 +226,8 @@ class Listeners:
         self, origin: Origin, user: str, answer: Callable[[Request], Awaitable[None]]
     ) -> None:
         """Bolt sends the acknowledgement only once the listener has returned."""
+        channel = Channel(self._identity.space, origin.channel)
+        responder = self._responder(origin, user)
 
         async def prepare_and_answer() -> None:
             self._directory.forget_access()
@@ -224,15 +235,31 @@ class Listeners:
             with suppress(PlatformError):
                 person = await self._directory.people.current(user)
             asked_at = self._api.now()
-            await self.watch.before_request(origin.channel)
-            channel = Channel(self._identity.space, origin.channel)
-            responder = SlackResponder(self._api, origin, user, self._background)
+            if not channel.recipient:
+                await self.watch.before_request(channel.id)
             await answer(Request(channel, user, responder, person.timezone, asked_at, person.name))
 
         self._background.start(prepare_and_answer())
 
+    def _home_of(self, user: str) -> Origin:
+        return Origin(self._identity.space.inbox_of(user).id)
+
+    def _responder(self, origin: Origin, user: str) -> Responder:
+        if origin == self._home_of(user):
+            return self._homes.responder(user)
+        return SlackResponder(self._api, origin, user, self._background)
+
     async def _on_error(self, error: Exception) -> None:
         report(translate.PLATFORM, error, "a request was not answered")
+
+
+def _origin_of_click(click: Record) -> Origin:
+    container = click.get("container", {})
+    thread = container.get("thread_ts")
+    if "message" in click:
+        thread = _thread_holding({"thread_ts": thread, **click["message"]})
+    is_private = bool(container.get("is_ephemeral"))
+    return Origin(click["channel"]["id"], click["response_url"], thread, is_private)
 
 
 def _thread_holding(message: Record) -> str | None:

@@ -26,6 +26,7 @@ FEATURE_SCOPES: dict[Feature, tuple[str, ...]] = {
 }
 
 EVENTS = (
+    "app_home_opened",
     "app_uninstalled",
     "channel_archive",
     "channel_deleted",
@@ -49,7 +50,11 @@ MANIFEST: dict[str, Any] = {
         "description": "Untangles a busy channel into its conversations.",
     },
     "features": {
-        "app_home": {"messages_tab_enabled": True, "messages_tab_read_only_enabled": True},
+        "app_home": {
+            "home_tab_enabled": True,
+            "messages_tab_enabled": True,
+            "messages_tab_read_only_enabled": True,
+        },
         "bot_user": {"display_name": "Unbraid", "always_online": False},
         "slash_commands": [
             {

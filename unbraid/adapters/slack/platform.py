@@ -7,7 +7,7 @@ from contextlib import aclosing, asynccontextmanager, suppress
 from datetime import UTC, datetime
 
 from unbraid.adapters.content.live import LiveBridges
-from unbraid.adapters.slack import history, manifest, render, translate
+from unbraid.adapters.slack import history, home, manifest, render, translate
 from unbraid.adapters.slack.access import Access
 from unbraid.adapters.slack.api import Api, RevokedError
 from unbraid.adapters.slack.checks import check_scopes
@@ -239,6 +239,9 @@ class SlackPlatform:
     async def whisper(
         self, channel: Channel, person: str, view: View, *, thread: str | None = None
     ) -> None:
+        if channel.recipient:
+            await home.publish(self._api, person, view)
+            return
         place = {"channel": channel.id, "user": person, "thread_ts": thread}
         await self._api.call(self._api.web.chat_postEphemeral, **place, **render.message(view))
 

@@ -7,10 +7,12 @@ from typing import Any, assert_never
 
 from unbraid.adapters import fitting
 from unbraid.adapters.slack_markup import escape
+from unbraid.bot.contract.home import TABS
 from unbraid.bot.contract.view import (
     MAX_LABEL,
     Button,
     ChannelName,
+    ChannelPicker,
     Code,
     Inline,
     Link,
@@ -27,31 +29,55 @@ from unbraid.bot.contract.view import (
 Json = dict[str, Any]
 
 FORM = "prompt"
+SEARCH = "search box"
 MARK = "unbraid_post"
 
 _MAX_BLOCKS = 50
 _MAX_SECTION = 3000
 # Slack refuses a message's blocks from about 13,000 characters, and does not say how it counts.
 _MAX_TOTAL = 12_000
+_MAX_HOME_BLOCKS = 100
+# Slack's limit is 250 kB.
+_MAX_HOME_TOTAL = 60_000
 
 # mrkdwn has no escape for its marks. An underscore within a word is none.
 _RISKY = re.compile(r"[*~]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])|://")
 
 
 def fits(view: View) -> bool:
-    """Whether Slack would take the view as it is."""
-    blocks = _blocks(view)
-    texts = [block["text"] if "text" in block else block["elements"][0] for block in blocks]
-    return (
-        len(blocks) <= _MAX_BLOCKS
-        and all(
-            fitting.length(text["text"]) <= _MAX_SECTION
-            for text in texts
-            if text["type"] == "mrkdwn"
-        )
-        and fitting.length(json.dumps(blocks, ensure_ascii=False, separators=(",", ":")))
-        <= _MAX_TOTAL
-    )
+    """Whether Slack would take the view as a message."""
+    return _are_within(_blocks(view), _MAX_BLOCKS, _MAX_TOTAL)
+
+
+def _fits_home(view: View) -> bool:
+    return _are_within(_home_blocks(view), _MAX_HOME_BLOCKS, _MAX_HOME_TOTAL)
+
+
+def _are_within(blocks: list[Json], most_blocks: int, most_characters: int) -> bool:
+    for block in blocks:
+        for text in (block.get("text", {}), *block.get("elements", ())):
+            if text.get("type") == "mrkdwn" and fitting.length(text["text"]) > _MAX_SECTION:
+                return False
+    size = fitting.length(json.dumps(blocks, ensure_ascii=False, separators=(",", ":")))
+    return len(blocks) <= most_blocks and size <= most_characters
+
+
+def home(view: View) -> Json:
+    """A Home tab that shows the view."""
+    return {"type": "home", "blocks": _home_blocks(fitting.shrink(view, _fits_home))}
+
+
+def _home_blocks(view: View) -> list[Json]:
+    tabs = {"type": "actions", "elements": [_button(tab) for tab in TABS]}
+    field = {
+        "type": "plain_text_input",
+        "action_id": SEARCH,
+        "placeholder": _plain("Words, and any of in:#channel from:@name is:solved since:3d", 150),
+        "dispatch_action_config": {"trigger_actions_on": ["on_enter_pressed"]},
+    }
+    label = _plain("Search", 2000)
+    search = {"type": "input", "dispatch_action": True, "label": label, "element": field}
+    return [tabs, search, {"type": "divider"}, *_blocks(view)]
 
 
 def message(view: View, key: str | None = None) -> Json:
@@ -160,9 +186,11 @@ def _menu(menu: Menu, number: int) -> Json:
     }
 
 
-def _picker(picker: PersonPicker) -> Json:
-    placeholder = _plain(picker.placeholder, 150)
-    return {"type": "users_select", "action_id": picker.action, "placeholder": placeholder}
+def _picker(picker: PersonPicker | ChannelPicker) -> Json:
+    element = {"action_id": picker.action, "placeholder": _plain(picker.placeholder, 150)}
+    if isinstance(picker, PersonPicker):
+        return {"type": "users_select", **element}
+    return {"type": "conversations_select", "filter": {"include": ["public", "private"]}, **element}
 
 
 def _button(button: Button) -> Json:

@@ -19,7 +19,7 @@ class Origin:
     """Where a request came from.
 
     Attributes:
-        channel: The channel's id.
+        channel: The channel's id. In a Home tab, that of its person's inbox.
         response_url: Where its answers go. An event has none.
         thread: The thread that the person had open, if any.
         is_private: Whether it is a click in a private answer, the only message to be replaced.

@@ -64,7 +64,7 @@ class Request:
     """Who asks, and where.
 
     Attributes:
-        channel: In a thread, the one that holds it.
+        channel: In a thread, the one that holds it. In their Home, their inbox.
         user: The asker's id.
         responder: Where the answer goes.
         timezone: The asker's, if known.
@@ -180,7 +180,7 @@ class Service(Protocol):
         """The dialog to open at once on this click, if any. Call `act` once it is submitted."""
 
     async def act(self, request: Request, action: str, text: str = "") -> None:
-        """Answer a button, a menu's option, a submitted dialog, or a picker with a person's id."""
+        """Answer a button, a menu's option, a submitted dialog, or a picker with the chosen id."""
 
 
 class Platform(Protocol):
@@ -311,7 +311,7 @@ class Platform(Protocol):
     async def whisper(
         self, channel: Channel, person: str, view: View, *, thread: str | None = None
     ) -> None:
-        """Show one person a view, which can be neither found again nor changed."""
+        """Show one person a view, which cannot be found again. In their inbox, it is their Home."""
 
     async def find_post(
         self, channel: Channel, *, key: str, after: datetime, thread: str | None = None

@@ -183,6 +183,7 @@ KEYS = (
         saved=True, person="drop_field"),
     Key("space", "catch_ups", Erased.ON_REMOVAL, "each person's catch-ups and their channels",
         saved=True, person="drop_catch_up_periods"),
+    Key("space", "homes", Erased.ON_REMOVAL, "whose Home tabs are to be cleared, and when"),
     Key("space", "welcomed", Erased.ON_REMOVAL, "the people who have had the welcome", saved=True),
     Key("space", "notices", Erased.ON_REMOVAL, "what to tell each person at their next command"),
     Key("space", "mentioned", Erased.BY_ITSELF, "a mention that was answered", per="message"),
