@@ -1,8 +1,10 @@
 """The language model at the terminal: reviewing a saved chat."""
 
 import asyncio
+from collections import Counter
 from collections.abc import AsyncIterator, Sequence
 from contextlib import aclosing
+from dataclasses import dataclass
 
 import typer
 from rich.console import Console
@@ -12,22 +14,50 @@ from unbraid.bot.runtime.settings import Settings
 from unbraid.bot.worker.endpoint import EndpointError
 from unbraid.bot.worker.language_model import LanguageModel, Reply
 from unbraid.core.errors import UnbraidError
-from unbraid.core.items import ItemRecord
+from unbraid.core.items import Item, ItemRecord, quote_item, with_model_words
 from unbraid.core.items.llm.prompt import Prompt
 from unbraid.core.items.llm.reviews import Review
 from unbraid.core.items.llm.stretches import Stretch, cut_stretches
+from unbraid.core.items.status import decide_items
 from unbraid.core.message import Message, Placement
 from unbraid.core.words import count
 
 
-def review_chat(
-    messages: Sequence[Message],
-    placements: Sequence[Placement],
-    records: Sequence[ItemRecord],
-    settings: Settings,
-) -> list[Review]:
-    """Say what it will cost, and give the reviews that hold up beside the reader's `records`."""
-    stretches = cut_stretches(messages, placements)
+@dataclass(frozen=True, slots=True)
+class ReadChat:
+    """A channel's messages and their placements, with the learned reader's records."""
+
+    messages: Sequence[Message]
+    placements: Sequence[Placement]
+    records: Sequence[ItemRecord]
+
+
+def review_chats(chats: Sequence[ReadChat], settings: Settings) -> list[list[Item]]:
+    """Say what they will cost together, and give each one's items as the model reviews them."""
+    stretches = []
+    for number, chat in enumerate(chats):
+        stretches += [(number, each) for each in cut_stretches(chat.messages, chat.placements)]
+    _announce([stretch for _, stretch in stretches], settings)
+    replies = asyncio.run(_ask_all(stretches, chats, settings))
+
+    reviews: list[list[Review]] = [[] for _ in chats]
+    total = left = sum(len(stretch.own) for _, stretch in stretches)
+    problems = []
+    for number, reply in replies:
+        if not reply.problem:
+            reviews[number].append(reply.review)
+            left -= len(reply.review.own)
+        elif not reply.needs_parts:
+            problems.append(reply.problem)
+    for problem, times in Counter(problems).items():
+        _say(f"{count(times, 'answer')} of the language model went unused. {problem}.")
+    _say(f"The language model took {sum(reply.tokens for _, reply in replies):,} tokens.")
+    if left:
+        _say(f"Unbraid's own reader did {left:,} of the {count(total, 'message')}.")
+    return list(map(_items, chats, reviews))
+
+
+def _announce(stretches: Sequence[Stretch], settings: Settings) -> None:
     tokens = sum(Prompt.of(stretch).total_tokens for stretch in stretches)
     if tokens > settings.llm_daily_tokens:
         raise UnbraidError(
@@ -38,16 +68,16 @@ def review_chat(
         f"Sending {count(len(stretches), 'request')} to {settings.llm_model}: "
         f"about {tokens:,} tokens, and more if it thinks."
     )
-    total = sum(len(stretch.own) for stretch in stretches)
-    replies = asyncio.run(_ask_all(stretches, records, settings))
-    answers = [reply for reply in replies if not reply.needs_parts]
-    for problem in dict.fromkeys(reply.problem for reply in answers if reply.problem):
-        _say(f"An answer of the language model was not used. {problem}.")
-    reviews = [reply.review for reply in answers if not reply.problem]
-    _say(f"The language model took {sum(reply.tokens for reply in replies):,} tokens.")
-    if left := total - sum(len(review.own) for review in reviews):
-        _say(f"Unbraid's own reader did {left:,} of the {count(total, 'message')}.")
-    return reviews
+
+
+def _items(chat: ReadChat, reviews: Sequence[Review]) -> list[Item]:
+    by_id = {message.id: message for message in chat.messages}
+    by_version = {review.version: review for review in reviews}
+    items = []
+    for record in decide_items(chat.records, by_id, chat.placements, reviews):
+        review = by_version.get(record.review or "")
+        items.append(with_model_words(quote_item(record, by_id), review))
+    return items
 
 
 async def ask_in_parts(
@@ -65,8 +95,9 @@ async def ask_in_parts(
 
 
 async def _ask_all(
-    stretches: Sequence[Stretch], records: Sequence[ItemRecord], settings: Settings
-) -> list[Reply]:
+    stretches: Sequence[tuple[int, Stretch]], chats: Sequence[ReadChat], settings: Settings
+) -> list[tuple[int, Reply]]:
+    """Each stretch and each reply comes with the number of its chat."""
     console = Console(stderr=True)
     bar = Progress(
         console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal
@@ -75,12 +106,13 @@ async def _ask_all(
     async with aclosing(LanguageModel(settings)) as model:
         try:
             with bar:
-                for stretch in bar.track(stretches, description="Asking the language model"):
+                for number, stretch in bar.track(stretches, description="Asking the model"):
                     if spent >= settings.llm_daily_tokens:
                         _say("UNBRAID_LLM_DAILY_TOKENS is used up.")
                         break
                     async for part, reply in ask_in_parts(model, stretch):
-                        replies.append(model.hold_against(reply, part, records))
+                        held = model.hold_against(reply, part, chats[number].records)
+                        replies.append((number, held))
                         spent += reply.tokens
         except EndpointError as error:
             _say(f"The language model failed. {error}.")

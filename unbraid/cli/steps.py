@@ -53,23 +53,18 @@ def find_items(
     """Read it. Only with `llm` does any of it leave the machine."""
     from rich.console import Console
 
-    from unbraid.core.items import Reader, quote_item, with_model_words
+    from unbraid.core.items import Reader, quote_item
     from unbraid.core.items.status import decide_items
 
     console = Console(stderr=True, quiet=_is_progress_hidden(chat))
     with console.status("Looking for news and questions"):
         records = Reader.load(settings.model).read(chat.messages, placements)
-    reviews = []
     if llm:
-        from unbraid.cli.language_model import review_chat
+        from unbraid.cli.language_model import ReadChat, review_chats
 
-        reviews = review_chat(chat.messages, placements, records, settings)
+        return review_chats([ReadChat(chat.messages, placements, records)], settings)[0]
     by_id = {message.id: message for message in chat.messages}
-    by_version = {review.version: review for review in reviews}
-    return [
-        with_model_words(quote_item(record, by_id), by_version.get(record.review or ""))
-        for record in decide_items(records, by_id, placements, reviews)
-    ]
+    return [quote_item(record, by_id) for record in decide_items(records, by_id, placements)]
 
 
 def _is_progress_hidden(chat: Chat) -> bool:
