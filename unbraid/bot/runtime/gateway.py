@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
 
+from unbraid.bot.commands.homes import Homes
 from unbraid.bot.commands.router import CommandRouter
 from unbraid.bot.contract.events import (
     Channel,
@@ -19,7 +20,7 @@ from unbraid.bot.contract.events import (
     SpaceRemoved,
 )
 from unbraid.bot.contract.pace import Chore, in_background
-from unbraid.bot.contract.platform import Platform, StoreUnavailableError
+from unbraid.bot.contract.platform import Platform, Request, StoreUnavailableError
 from unbraid.bot.contract.tasks import Tasks, run_until_first_ends
 from unbraid.bot.contract.times import now
 from unbraid.bot.ingest.backfill import Backfill
@@ -31,7 +32,7 @@ from unbraid.bot.runtime.settings import Settings
 from unbraid.bot.store import Store, ingest, removal
 from unbraid.bot.store.connection import STORE_ERRORS
 from unbraid.bot.telemetry.metrics import log, report
-from unbraid.bot.views.presenter import Presenter
+from unbraid.bot.views.witness import WitnessedPresenter
 
 _WATCH_SECONDS = 1.0
 
@@ -42,11 +43,12 @@ class Gateway(CommandRouter):
     def __init__(self, store: Store, platform: Platform, settings: Settings) -> None:
         self._store, self._platform = store, platform
         self._backfill = Backfill(store, platform, settings)
-        presenter = Presenter(store, platform, self._backfill, settings)
+        presenter = WitnessedPresenter(store, platform, self._backfill, settings)
         self._intake = Intake(store, settings.retention_days, self._backfill.missed)
         self._ticks = LiveTicks(store, platform, self._intake.write)
         self._outbox = Outbox(store, platform, presenter, self._backfill, settings)
         self._kept_chores = KeptChores(presenter, self._backfill)
+        self._homes = Homes(store, platform, self.act)
         self._credentials: dict[Space, str] = {}
         super().__init__(store, platform, presenter, self._backfill, settings)
 
@@ -77,6 +79,14 @@ class Gateway(CommandRouter):
             case _:
                 await self._intake.write(event)
 
+    async def command(self, request: Request, text: str) -> None:
+        with self._homes.watching(request) as watched:
+            await super().command(watched, text)
+
+    async def act(self, request: Request, action: str, text: str = "") -> None:
+        with self._homes.watching(request) as watched:
+            await super().act(watched, action, text)
+
     async def catch_up(self, channel: Channel, revisions: Sequence[Revision]) -> int:
         try:
             return await self._backfill.take_found(channel, revisions)
@@ -93,6 +103,7 @@ class Gateway(CommandRouter):
                 self._send_posts(),
                 self._backfill.run(),
                 self._kept_chores.run(),
+                self._homes.run(),
                 self._intake.retry_removals(),
                 self._watch_redis(),
                 self._watch_clock(),
