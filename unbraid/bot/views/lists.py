@@ -17,7 +17,7 @@ from unbraid.bot.contract.view import (
     line,
 )
 from unbraid.bot.views.builder import UNANSWERED, PageBuilder
-from unbraid.bot.views.gaps import fewest_caveats as fewest_caveats
+from unbraid.bot.views.gaps import fewest_caveats
 from unbraid.bot.views.items import QuotedItem
 from unbraid.bot.views.listings import PAGE_ITEMS, Totals
 from unbraid.bot.views.parts import footnotes, menu
