@@ -44,3 +44,13 @@ def test_nothing_found_and_a_bad_filter_are_told_apart(run):
     status, _, error = run("deploy", "in:random")
     assert status == 2
     assert "help, ops" in error
+
+
+def test_json_lines_have_one_hit_each(run):
+    status, out, _ = run("deploy", "keys", "--format", "jsonl")
+    first, second = map(json.loads, out.splitlines())
+    assert status == 0
+    assert (first["channel"], first["time"]) == ("help", "2024-03-25T09:00:00+00:00")
+    assert first["answer"]["text"].startswith("run `keys rotate`")
+    assert (second["channel"], second["answer"]) == ("ops", None)
+    assert "\x1b" not in out

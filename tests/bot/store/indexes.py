@@ -20,9 +20,9 @@ async def check_index(store, channel):
         expected, postings = set(), set()
         for record in await store.call("HVALS", key(channel, f"{shelf}messages")):
             terms = pack_terms(unpack_message(json.loads(record)))
-            postings.add(terms[:10])
-            expected.update(terms[at : at + 4] + terms[:10] for at in range(10, len(terms), 4))
-        entries = await entries_of(store, key(channel, f"{shelf}index"), 14)
+            postings.add(terms[:12])
+            expected.update(terms[at : at + 4] + terms[:12] for at in range(12, len(terms), 4))
+        entries = await entries_of(store, key(channel, f"{shelf}index"), 16)
         assert [each for each in entries if each[:4] not in STATUS_TERMS] == sorted(expected)
-        sketches = await entries_of(store, key(channel, f"{shelf}sketches"), 38)
-        assert {entry[4:14] for entry in [*entries, *sketches]} <= postings
+        sketches = await entries_of(store, key(channel, f"{shelf}sketches"), 40)
+        assert {entry[4:16] for entry in [*entries, *sketches]} <= postings

@@ -87,7 +87,7 @@ async def look_up(
 
 
 def _least_posting(number: int) -> bytes:
-    return (number << 8).to_bytes(8).ljust(POSTING.itemsize, b"\0")
+    return number.to_bytes(8).ljust(POSTING.itemsize, b"\0")
 
 
 def _runs(joined: bytes) -> list[tuple[bytes, bytes]]:

@@ -29,9 +29,7 @@ _PHRASE_OR_FILTER = re.compile(
     re.IGNORECASE,
 )
 _IDENTIFIER = re.compile(r"[a-z][A-Z]|\w(?:[_./]|::)\w|[A-Za-z]\d|^--?[a-z]")
-_SPACED_LETTER = re.compile(rf"[^\W_{UNSPACED_LETTERS}]")
-_NO_LETTER_BEFORE = rf"(?<!{_SPACED_LETTER.pattern})"
-_NO_LETTER_AFTER = rf"(?!{_SPACED_LETTER.pattern})"
+_ONE_WORD = re.compile(rf"[^\W\d_{UNSPACED_LETTERS}]{{2}}|\d\d")
 STATUSES: dict[str, tuple[Status, ...]] = {
     "solved": ("solved",),
     "answered": ("answered", "solved"),
@@ -131,9 +129,16 @@ class SearchQuery:
 
 def holds(text: str, part: str) -> bool:
     """Whether a text has the part, and not in the middle of a word or a number."""
-    before = _NO_LETTER_BEFORE if _SPACED_LETTER.match(part[:1]) else ""
-    after = _NO_LETTER_AFTER if _SPACED_LETTER.match(part[-1:]) else ""
-    return part in text and re.search(before + re.escape(part) + after, text) is not None
+    start = text.find(part)
+    while start >= 0:
+        if not _is_inside_a_word(text, start) and not _is_inside_a_word(text, start + len(part)):
+            return True
+        start = text.find(part, start + 1)
+    return False
+
+
+def _is_inside_a_word(text: str, at: int) -> bool:
+    return at > 0 and _ONE_WORD.match(text, at - 1) is not None
 
 
 def _comparable(text: str) -> str:

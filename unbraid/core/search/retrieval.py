@@ -16,8 +16,8 @@ from numpy.typing import NDArray
 from unbraid.core.message import Message
 from unbraid.core.search.query import SearchQuery
 
-# The name's last byte tells apart the messages of one number. `author` is a byte of a hash too.
-POSTING = np.dtype([("name", ">u8"), ("words", "u1"), ("author", "u1")])
+# `id` and `author` are the ends of hashes. The first tells apart the messages of one instant.
+POSTING = np.dtype([("number", ">u8"), ("id", ">u2"), ("words", "u1"), ("author", "u1")])
 # How many messages are ranked for their words, and how many more for their meaning.
 RANKED, NEAREST = 200, 60
 # How many are looked through for those that have a phrase.
@@ -100,14 +100,13 @@ class _Table:
 
 def posting(number: int, message: Message, word_count: int) -> bytes:
     """What an index holds for a message under each of its terms."""
-    name = number << 8 | _byte(message.id)
-    return struct.pack(">QBB", name, min(word_count, _MOST_WORDS), _byte(message.author))
+    id_hash, author_hash = _hash(message.id) & 0xFFFF, _hash(message.author) & 0xFF
+    return struct.pack(">QHBB", number, id_hash, min(word_count, _MOST_WORDS), author_hash)
 
 
 def numbers_in(postings: NDArray[np.void]) -> Numbers:
     """The number of each posting's message."""
-    numbers: Numbers = postings["name"].astype(np.int64) >> 8
-    return numbers
+    return postings["number"].astype(np.int64)
 
 
 def retrieve(query: SearchQuery, lookups: Mapping[str, Lookup], limit: int) -> list[Candidate]:
@@ -200,5 +199,5 @@ def _nearest(lookup: Lookup, allowed: Numbers | None) -> tuple[Numbers, Floats]:
     return numbers[nearest], nearness[nearest]
 
 
-def _byte(text: str) -> int:
-    return zlib.crc32(text.encode(errors="replace")) & 0xFF
+def _hash(text: str) -> int:
+    return zlib.crc32(text.encode(errors="replace"))

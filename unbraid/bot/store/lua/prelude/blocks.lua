@@ -3,7 +3,7 @@
 -- It is a sorted set whose members are blocks: runs of neighbouring entries, joined. Redis orders
 -- the blocks by their bytes, so an entry's block is the last one that does not start after it.
 -- An entry is known by its first NAME bytes, and the rest is its value.
-local NAME, BLOCK_BYTES = 14, 448
+local NAME, BLOCK_BYTES = 16, 448
 
 -- The bound that lies just after all that starts with `name`.
 local function past(name)
@@ -15,8 +15,8 @@ end
 
 -- Lua compares strings by the server's locale, so names are compared as numbers.
 local function is_before(block, offset, name)
-  local own_high, own_middle, own_low = struct.unpack('>I5I5I4', block, offset + 1)
-  local high, middle, low = struct.unpack('>I5I5I4', name)
+  local own_high, own_middle, own_low = struct.unpack('>I6I6I4', block, offset + 1)
+  local high, middle, low = struct.unpack('>I6I6I4', name)
   if own_high ~= high then return own_high < high end
   if own_middle ~= middle then return own_middle < middle end
   return own_low < low
@@ -69,7 +69,8 @@ local function entries_between(set, width, first, stop, limit)
   local parts = {last:sub(1, offset_of(last, width, stop))}
   local bytes, earliest = #parts[1], last
   while bytes < limit * width and offset_of(earliest, width, first) == 0 do
-    local inside = call('ZREVRANGEBYLEX', set, '(' .. earliest, '[' .. first, 'LIMIT', 0, 100)
+    local wanted = math.ceil((limit * width - bytes) / BLOCK_BYTES)
+    local inside = call('ZREVRANGEBYLEX', set, '(' .. earliest, '[' .. first, 'LIMIT', 0, wanted)
     local blocks = #inside > 0 and inside or call('ZREVRANGEBYLEX', set, '(' .. earliest, '-', 'LIMIT', 0, 1)
     if #blocks == 0 then break end
     for _, block in ipairs(blocks) do

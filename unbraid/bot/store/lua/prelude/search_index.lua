@@ -2,7 +2,7 @@
 --
 -- An entry of `index` is a term's hash and a posting. One of `sketches` is the term SKETCH, a
 -- posting, and the signs of its message's meaning. search_index.py reads both.
-local TERM, POSTING = 4, 10
+local TERM, POSTING = 4, 12
 local SKETCH, MEANING = 'near', 192
 local INDEX_WIDTH, SKETCH_WIDTH = TERM + POSTING, TERM + POSTING + MEANING / 8
 -- A status's term is not hashed.
