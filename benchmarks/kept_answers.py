@@ -19,12 +19,12 @@ from pathlib import Path
 from statistics import median
 
 import unbraid
-from benchmarks.help_desk import SETTINGS, work
 from tests.bot.memory import GENERAL, Bot, MemoryPlatform, eventually
 from unbraid.bot.contract.events import Revision
 from unbraid.bot.contract.times import NEVER, now
 from unbraid.bot.runtime.gateway import Gateway
 from unbraid.bot.runtime.redis_server import private_redis
+from unbraid.bot.runtime.settings import Settings
 from unbraid.bot.store import Store, connect, ingest, kept, older
 from unbraid.bot.store.item_records import checksum
 from unbraid.bot.store.kept import KeptRecord
@@ -35,6 +35,17 @@ from unbraid.core.message import Message
 
 _BATCH = 200
 _QUERIES = 40
+_SETTINGS = Settings.model_construct(commands_per_minute=10_000)
+
+
+def work(url: str) -> None:
+    from unbraid.bot.worker.worker import Worker
+    from unbraid.core.engine.engine import Engine
+
+    async def run() -> None:
+        await Worker(await connect(url), Engine.load(device="cpu"), _SETTINGS).run()
+
+    asyncio.run(run())
 
 
 async def fill(store: Store, texts: Sequence[str], numbers: range) -> None:
@@ -63,7 +74,7 @@ async def measure(url: str, texts: Sequence[str], sizes: Sequence[int]) -> None:
     queries = [text.replace('"', "") for text in random.Random(0).sample(asked, _QUERIES)]
     async with aclosing(await connect(url)) as store:
         platform = MemoryPlatform()
-        bot = Bot(store, platform, Gateway(store, platform, SETTINGS))
+        bot = Bot(store, platform, Gateway(store, platform, _SETTINGS))
         await ingest.register(store, GENERAL)
         await older.begin(store, GENERAL, now() - timedelta(days=3650), now())
         for size in sizes:

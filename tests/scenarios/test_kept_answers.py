@@ -1,5 +1,7 @@
 """Answers that outlive the retention period."""
 
+from contextlib import nullcontext
+
 import pytest
 
 from tests.scenarios.stage import addresses
@@ -22,7 +24,7 @@ class Desk:
         self.admin = chat.person("Admin", admin=True)
         self.room = chat.channel("help", [*people, self.admin], **traits)
 
-    def solve(self, texts, days=0.1):
+    def solve(self, texts, days):
         chat, time = self.chat, ago(days=days)
         question = chat.say(self.room, self.ada, texts[0], at=time)
         answer = chat.say(self.room, self.bo, texts[1], thread=question, at=ago(days=days - 0.001))
@@ -117,13 +119,14 @@ async def test_staff_replace_and_drop_answers_and_the_reader_never_overrules_the
     desk = Desk(chat, bot)
     await bot.caught_up()
     await chat.click(await desk.shelf(), "Keep all solved")
-    question, _ = desk.solve(ROTATING)
-    printing, _ = desk.solve(PRINTING, days=0.05)
-    chat.say(desk.room, desk.cy, EXPORTING[0])
+    question, _ = desk.solve(ROTATING, 6)
+    printing, _ = desk.solve(PRINTING, 5)
+    chat.say(desk.room, desk.cy, EXPORTING[0], at=ago(days=4))
     await bot.at_rest(desk.room)
     await until(lambda: desk.has_kept(2))
 
-    newer = chat.say(desk.room, desk.bo, "Keys now rotate from the Vault console, under Staging")
+    news = "Keys now rotate from the Vault console, under Staging"
+    newer = chat.say(desk.room, desk.bo, news, at=ago(days=3))
     await bot.caught_up()
     opened = await chat.click(await desk.shelf(), "deploy key")
     refused = await chat.click(opened, "Replace the answer", typed="https://example.com/1")
@@ -134,9 +137,9 @@ async def test_staff_replace_and_drop_answers_and_the_reader_never_overrules_the
     await chat.click(await chat.click(await desk.shelf(), "label printer"), "Drop")
 
     for said in (question, printing):
-        chat.say(desk.room, desk.cy, "good to know", thread=said)
+        chat.say(desk.room, desk.cy, "good to know", thread=said, at=ago(days=2))
     await bot.at_rest(desk.room)
-    bot.move_clock(days=60)
+    await desk.expire()
     for words in ("deployctl", "zebra-cups", "invoice"):
         await bot.erases(words)
     assert "Vault console" in (await desk.search("rotate deploy key")).text
@@ -155,11 +158,10 @@ async def test_edits_and_deletions_reach_an_answer_however_old(chat, bot, is_dow
     await desk.expire()
     if is_down:
         await bot.stop()
-    chat.edit(edited, "Use the Vault console")
-    chat.delete(deleted)
+    with chat.held() if is_down else nullcontext():
+        chat.edit(edited, "Use the Vault console")
+        chat.delete(deleted)
     if is_down:
-        if chat.name == "slack":
-            chat.sockets.retry_delays = ()
         await bot.start()
     for words in ("deployctl", "Skip footer", "invoice export"):
         await bot.erases(words)
