@@ -48,10 +48,11 @@ async def measure(url: str, engine: Engine, own: Path, busy: list[Path]) -> tupl
     async with stand_in("slack", rate_limits=False) as chat, Bot(chat, url, engine, Path()) as bot:
         reader = chat.person("Reader")
         room = chat.channel("team", [reader])
-        chat.say(room, reader, "See you all next week.", at=ago(days=6, hours=12))
-        said = replay(chat, room, own)
-        for file in busy:
-            replay(chat, chat.channel(file.stem, [reader]), file)
+        with chat.held():  # It is all read from history.
+            chat.say(room, reader, "See you all next week.", at=ago(days=6, hours=12))
+            said = replay(chat, room, own)
+            for file in busy:
+                replay(chat, chat.channel(file.stem, [reader]), file)
         await bot.start()
         for channel in list(chat.channels.values()):
             await bot.at_rest(channel)
