@@ -14,6 +14,7 @@ from unbraid import read_chat
 from unbraid.core.engine.engine import Engine
 from unbraid.report.contents import build_report
 from unbraid.report.html import render_html
+from unbraid.report.workspace import Workspace
 
 
 def raw_ids(folder):
@@ -40,9 +41,10 @@ def main():
     engine, wrong = Engine.load(), 0
     for (export, channel), ids in raw_ids(Path(sys.argv[1])).items():
         chat = read_chat(export, channel=channel)
-        page = render_html(build_report(chat.name, chat.messages, engine.untangle(chat.messages)))
+        report = build_report(chat.name, chat.messages, engine.untangle(chat.messages), [])
+        page = render_html(Workspace(chat.name, [report]))
         data = json.loads(re.search(r'type="application/json">(.*?)</script>', page)[1])
-        shown = sorted(each["id"] for each in data["messages"])
+        shown = sorted(data["channels"][0]["messages"]["id"])
         wrong += shown != sorted(set(ids))
         print(
             f"{export.name:20} {chat.name:20} {len(ids):5} records "

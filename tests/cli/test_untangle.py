@@ -3,6 +3,7 @@ import os
 import re
 import subprocess
 import sys
+import zipfile
 
 import pytest
 
@@ -24,13 +25,78 @@ def run(tmp_path, monkeypatch, capsys):
         monkeypatch.delenv(name, raising=False)
     (tmp_path / "2024-03-25.log").write_text(LOG, encoding="utf-8")
 
-    def untangle(*arguments, file="2024-03-25.log"):
-        monkeypatch.setattr(sys, "argv", ["unbraid", "untangle", file, *arguments])
+    monkeypatch.setenv("UNBRAID_ENCODER", "static")
+
+    def untangle(*arguments, file="2024-03-25.log", command="untangle"):
+        monkeypatch.setattr(sys, "argv", ["unbraid", command, file, *arguments])
         with pytest.raises(SystemExit) as stopped:
             main()
         return stopped.value.code, *capsys.readouterr()
 
     return untangle
+
+
+@pytest.fixture
+def export(tmp_path):
+    """A Slack export in which each channel's one message has the channel's word in it."""
+    lists = {"channels": ["help", "ops", "quiet"], "groups": ["payroll"], "mpims": ["mpdm-a--b-1"]}
+    with zipfile.ZipFile(tmp_path / "acme.zip", "w") as archive:
+        archive.writestr("users.json", json.dumps([{"id": "U1", "name": "ana"}]))
+        for kind, names in lists.items():
+            listed = [{"id": f"C{name[:3].upper()}", "name": name} for name in names]
+            archive.writestr(f"{kind}.json", json.dumps(listed))
+            for name in set(names) - {"quiet"}:
+                text = f"Why does the {name[:3]}word job fail every night?"
+                said = {"type": "message", "user": "U1", "ts": "1711357200.000100", "text": text}
+                archive.writestr(f"{name}/2024-03-25.json", json.dumps([said]))
+    return "acme.zip"
+
+
+def test_a_page_holds_every_public_channel_and_nothing_of_the_others(run, export):
+    status, out, err = run("--format", "html", "--slack-url", "acme.slack.com/home", file=export)
+    assert status == 0
+    assert set(re.findall(r"(\w{3})word job", out)) == {"hel", "ops"}
+    assert not re.search("payroll|payword|mpdm", out)
+    assert "https://acme.slack.com/archives/CHEL/p1711357200000100" in out
+    assert err.startswith("unbraid: Left out, as they are private: ")
+    assert "payroll" in err
+
+
+@pytest.mark.parametrize("form", ["text", "markdown", "html"])
+def test_every_channel_that_is_named_is_read_even_a_private_one(run, export, form):
+    _, out, err = run("--channel", "payroll", "--channel", "#Ops", "--format", form, file=export)
+    assert (set(re.findall(r"(\w{3})word job", out)), err) == ({"pay", "ops"}, "")
+
+
+@pytest.mark.parametrize("form", ["jsonl", "items"])
+def test_the_lines_of_several_channels_say_whose_they_are(run, export, form):
+    channels = ["--channel", "ops", "--channel", "help", "--channel", "ops"]
+    out = run(*channels, "--format", form, file=export)[1]
+    assert [json.loads(line)["channel"] for line in out.splitlines()] == ["ops", "help"]
+
+
+@pytest.mark.parametrize(
+    ("command", "arguments", "complaint"),
+    [
+        ("untangle", (), "give --channel with one of: help"),
+        ("untangle", ("--channel", "nope", "--channel", "ops"), "no channel 'nope'"),
+        ("untangle", ("--slack-url", "javascript:alert(1)"), "--slack-url takes"),
+        ("demo", ("--channel", "help", "--channel", "ops"), "--channel once"),
+    ],
+)
+def test_no_channel_is_dropped_without_a_word(run, export, command, arguments, complaint):
+    status, out, err = run(*arguments, file=export, command=command)
+    assert (status, out) == (2, "")
+    assert complaint in err
+
+
+def test_a_terminal_is_shown_each_steps_progress(run, export, monkeypatch):
+    monkeypatch.setattr("unbraid.cli.progress._LONG_CHAT", 2)
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    monkeypatch.setenv("TERM", "xterm")
+    err = run("-o", "acme.html", file=export)[2]
+    for step in ("Untangling", "questions in", "Indexing"):
+        assert re.search(rf"{step} 2 messages[^\r\n]*100%", err)
 
 
 @pytest.mark.parametrize("method", ["fused", "bicl", "lds"])

@@ -24,6 +24,7 @@ FLAGS = (
     "--host-resolver-rules=MAP * ~NOTFOUND",
 )
 TWO_FRAMES = "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
+KEY_CODES = {"Tab": 9, "ArrowDown": 40}  # The browser's own controls go by these.
 PATIENCE = 60  # seconds
 
 
@@ -141,7 +142,7 @@ class Browser:
         for key in keys:
             text = "\r" if key == "Enter" else key
             typed = {"text": text} if len(text) == 1 else {}
-            code = {"windowsVirtualKeyCode": 9} if key == "Tab" else {}
+            code = {"windowsVirtualKeyCode": KEY_CODES[key]} if key in KEY_CODES else {}
             self.call("Input.dispatchKeyEvent", type="keyDown", key=key, **typed, **code)
             self.call("Input.dispatchKeyEvent", type="keyUp", key=key, **code)
         self.value(TWO_FRAMES)

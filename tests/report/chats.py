@@ -8,6 +8,8 @@ from tests.made_up import place_all
 from unbraid.core.items import Excerpt, Item
 from unbraid.core.message import Message
 from unbraid.report.contents import build_report
+from unbraid.report.html import render_html
+from unbraid.report.workspace import Workspace
 
 START = datetime(2024, 3, 25, 9, tzinfo=UTC)
 KEY = "How do I rotate the deploy key on staging?"
@@ -64,11 +66,16 @@ def item_for_each_conversation(messages, placements):
     return [item_of(group, *group[1:2]) for group in members.values()]
 
 
-def report_of(lines, name="help", gap=timedelta(minutes=1)):
+def report_of(lines, name="help", gap=timedelta(minutes=1), **options):
     messages = messages_of(lines, gap)
     placements = place_all(messages, {})
     items = item_for_each_conversation(messages, placements)
-    return build_report(name, messages, placements, items)
+    return build_report(name, messages, placements, items, **options)
+
+
+def page_of(*reports, left_out=0):
+    name = reports[0].name if len(reports) == 1 else "acme"
+    return render_html(Workspace(name, reports, left_out))
 
 
 def small_report(**options):
@@ -92,6 +99,14 @@ def small_report(**options):
         item_of([release], kind="news", status="discussion", waiting_on=None, importance=1.0),
     ]
     return build_report("help", messages, place_all(messages, {}), items, **options)
+
+
+def unquoted_report():
+    """An answered question whose answer is in doubt."""
+    lines = [("ana", KEY, None), ("ana", "It is urgent", 0), ("bo", ANSWER, 0), ("cy", "No", 0)]
+    messages = messages_of(lines)
+    items = [item_of(messages, status="answered", waiting_on=None)]
+    return build_report("help", messages, place_all(messages, {}), items)
 
 
 def long_report(size):

@@ -1,8 +1,7 @@
 import pytest
 
 from tests.report.browser import find_chromium, launch
-from tests.report.chats import long_report
-from unbraid.report.html import render_html
+from tests.report.chats import long_report, page_of
 
 
 @pytest.fixture(scope="session")
@@ -12,7 +11,7 @@ def chromium():
     return found
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def browser(chromium, tmp_path_factory):
     with launch(chromium, tmp_path_factory.mktemp("profile")) as tab:
         yield tab
@@ -20,7 +19,7 @@ def browser(chromium, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def long_page():
-    return render_html(long_report(3_000))
+    return page_of(long_report(3_000))
 
 
 @pytest.fixture
@@ -29,7 +28,7 @@ def show(browser, tmp_path):
     file = tmp_path / "report.html"
 
     def open_report(report, fragment="", **screen):
-        page = report if isinstance(report, str) else render_html(report)
+        page = report if isinstance(report, str) else page_of(report)
         file.write_text(page, encoding="utf-8")
         browser.open(file.as_uri() + fragment, **screen)
         return browser

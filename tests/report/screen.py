@@ -1,5 +1,7 @@
 """What a reader can see of the page, measured from its layout and never from its script's state."""
 
+import pytest
+
 PORTRAIT = {"width": 340, "height": 640}
 LANDSCAPE = {"width": 740, "height": 340}
 TABS = ("people", "timeline", "channel", "untangled", "digest")
@@ -34,6 +36,21 @@ def rows_in_view(page, name):
         if row["bottom"] > viewport["top"] + 2 and row["top"] < viewport["bottom"] - 2:
             rows[word] = row["top"] - viewport["top"]
     return rows
+
+
+def same_place(rows):
+    return pytest.approx(rows, abs=1.5)
+
+
+def assert_fits(page, screen):
+    """One panel has most of a small screen, nothing runs off it, and a finger can hit a button."""
+    assert all(page.of_each("html, .list, #stats", "element.scrollWidth <= element.clientWidth"))
+    [panel] = page.boxes(".panel")
+    assert panel["height"] > 0.65 * screen["height"]
+    for box in page.boxes("button, input, select"):
+        assert min(box["width"], box["height"]) >= 44
+        assert box["right"] <= screen["width"]
+        assert box["bottom"] <= screen["height"]
 
 
 def click_row(page, name, word):

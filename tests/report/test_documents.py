@@ -20,6 +20,7 @@ from tests.report.chats import (
     messages_of,
     report_of,
     small_report,
+    unquoted_report,
 )
 from unbraid.report.digest import outcome_label, status_label
 from unbraid.report.jsonl import render_items
@@ -45,7 +46,7 @@ def test_text_gathers_each_conversation_and_ends_with_the_digest():
         f"The rest\n▌ 1. Solved · ana: {KEY}\n▌       Answer from bo: {ANSWER}\n\n"
         f"Open questions\n▌ 2. Open question · cy: {INVOICE}\n▌ 1. Maybe open · ana: {LOGS}\n\n"
         f"News\n▌ 3. News · eli: {RELEASE}\n\n"
-        "help · 7 messages · 3 conversations · 1 open question · 1 maybe open"
+        "help · 7 messages · 3 conversations · 2 open questions"
         " · 25 Mar 2024 (Europe/Berlin)\n"
     )
 
@@ -81,8 +82,7 @@ def test_only_a_sure_item_is_stated_as_fact(fields, labels):
 
 
 def test_an_items_line_gives_message_ids_for_its_opening_and_outcome():
-    messages = messages_of([("ana", KEY, None), ("bo", ANSWER, 0)])
-    [line] = render_items([item_of(messages, messages[1])])
+    [line] = render_items([report_of([("ana", KEY, None), ("bo", ANSWER, 0)])])
     assert json.loads(line) == {
         "id": "0",
         "conversation": "0",
@@ -93,9 +93,24 @@ def test_an_items_line_gives_message_ids_for_its_opening_and_outcome():
         "title": KEY,
         "opening": "0",
         "outcome": "1",
+        "replies": 1,
         "importance": 2.0,
         "confidence": 0.95,
     }
+
+
+def test_an_answer_that_is_in_doubt_gives_way_to_the_number_of_replies():
+    report = unquoted_report()
+    assert f"Answered · ana: {KEY}\n▌       2 replies\n\n" in "".join(render_text(report))
+    assert "(conversation 1)\\\n  2 replies\n\n" in "".join(render_markdown(report))
+    [line] = map(json.loads, render_items([report]))
+    assert (line["outcome"], line["replies"]) == (None, 2)
+
+
+def test_markdown_links_an_item_back():
+    report = small_report(link=lambda message: f"https://acme.slack.com/p{message.id}")
+    markdown = "".join(render_markdown(report))
+    assert f"{RELEASE} (conversation 3, [original](https://acme.slack.com/p6))" in markdown
 
 
 def test_a_log_without_dates_is_shown_without_any():

@@ -17,8 +17,9 @@ from tests.report.chats import (
     long_report,
     report_of,
     small_report,
+    unquoted_report,
 )
-from tests.report.screen import LANDSCAPE, PORTRAIT, TABS, worst_contrast
+from tests.report.screen import LANDSCAPE, PORTRAIT, TABS, assert_fits, worst_contrast
 from unbraid.report.wording import harmless
 
 BRIGHTNESS = "Number(getComputedStyle(document.body).backgroundColor.match(/\\d+/)[0])"
@@ -31,12 +32,18 @@ def test_the_page_leads_with_news_then_open_questions_then_the_rest(show):
     assert page.texts("#digest .title") == [RELEASE, INVOICE, LOGS, KEY]
     assert page.texts("#digest .status") == ["News", "Open question", "Maybe open", "Solved"]
     assert page.texts("#digest .quote") == [f"Answer frombo{ANSWER}"]
-    assert page.texts(".totals li")[-1] == "1 open question"
+    assert page.texts(".totals li")[-1] == "2 open questions"
 
     assert page.texts("#channel .text") == [KEY, INVOICE, ANSWER, THANKS, "hi all", LOGS, RELEASE]
     assert page.texts("#untangled .text") == [KEY, ANSWER, THANKS, LOGS, INVOICE, RELEASE, "hi all"]
     assert page.texts("#timeline .label") == [KEY, INVOICE, RELEASE]
     assert len(page.texts(".arcs path")) == 3
+
+
+def test_an_answer_that_is_in_doubt_is_not_quoted_and_the_replies_are_counted(show):
+    page = show(unquoted_report())
+    assert page.texts("#digest .quote") == []
+    assert page.texts("#digest .byline") == ["Answeredana2 replies · 25 Mar 2024, 09:00"]
 
 
 def test_an_item_opens_its_conversation_where_each_message_shows_the_one_it_answers(show):
@@ -70,7 +77,7 @@ def test_chat_text_stays_text_in_every_panel_and_in_the_address(show):
     page.click("main [data-view=people]")
     page.value("dispatchEvent(new Event('beforeprint'))")
     assert page.texts("#channel .text")[1] == harmless(HOSTILE)
-    assert page.value("document.querySelectorAll('img, a, :is(main, #paper) b').length") == 0
+    assert page.value("document.querySelectorAll('img, a[href], :is(.list, #paper) b').length") == 0
     assert page.value("document.scripts.length") == 2
 
 
@@ -101,13 +108,7 @@ def test_on_a_phone_a_filter_stays_in_sight_on_every_tab_and_buttons_are_large(s
     for tab in TABS:
         page.click(f"nav [data-view={tab}]")
         assert page.texts("#filter button") == ["1 message from bo", "Clear"]
-        assert all(page.of_each("html, .list", "element.scrollWidth <= element.clientWidth"))
-        [panel] = page.boxes(".panel")
-        assert panel["height"] > 0.65 * screen["height"]
-        for box in page.boxes("button, input"):
-            assert min(box["width"], box["height"]) >= 44
-            assert box["right"] <= screen["width"]
-            assert box["bottom"] <= screen["height"]
+        assert_fits(page, screen)
     page.click("#clear")
     assert (page.texts("#filter"), len(page.texts("#digest .title"))) == ([], 2)
 

@@ -1,18 +1,15 @@
 """Moving through a long chat, and finding one's place again."""
 
+from datetime import timedelta
 from itertools import pairwise
 
 import pytest
 
 from tests.report.browser import TWO_FRAMES
-from tests.report.chats import KEY, report_of
-from tests.report.screen import LANDSCAPE, PORTRAIT, click_row, rows_in_view
+from tests.report.chats import KEY, START, report_of, small_report
+from tests.report.screen import LANDSCAPE, PORTRAIT, click_row, rows_in_view, same_place
 
 LISTS = ("digest", "untangled", "channel", "timeline")
-
-
-def same_place(rows):
-    return pytest.approx(rows, abs=1.5)
 
 
 def whole_view(page):
@@ -75,6 +72,7 @@ def test_back_forward_a_reload_and_a_link_give_the_same_view(show, long_page):
 
     page.go(-1)
     assert_view_is(page, first_view)
+    assert page.value("getComputedStyle(document.body).colorScheme") == "dark"
     page.go(1)
     assert_view_is(page, second_view)
     page.reload()
@@ -95,7 +93,7 @@ def test_a_time_on_either_axis_and_a_picked_day_go_to_that_time(show, long_page)
 
     label = page.texts("#lanes-axis span")[0]
     page.click("#lanes-axis span")
-    assert label.endswith(page.texts(day_and_time)[0])
+    assert label.endswith(page.texts(day_and_time)[0][-5:])
     assert label.startswith(page.value("document.getElementById('day').value")[-2:])
 
     page.focus("#day")
@@ -149,3 +147,57 @@ def test_a_long_chat_is_all_within_reach_and_scrolls_without_a_jump(show, long_p
     page.scroll("#channel", 10**9)
     assert list(rows_in_view(page, "channel"))[-1] == "note2999"
     assert page.value("document.querySelectorAll('*').length") < 1_500
+
+
+def test_on_a_phone_the_channel_is_at_the_last_question_opened_with_its_date(show, long_page):
+    page = show(long_page, **PORTRAIT)
+    page.scroll("#digest", 9_000)
+    first = list(rows_in_view(page, "digest"))[1]
+    click_row(page, "digest", first)
+    page.click("nav [data-view=channel]")
+    for pixels in (600, -600):
+        page.click("nav [data-view=digest]")
+        page.scroll("#digest", pixels)
+        click_row(page, "digest", list(rows_in_view(page, "digest"))[1])
+    page.click("nav [data-view=channel]")
+    assert first in rows_in_view(page, "channel")
+    asked = START + timedelta(minutes=30) * int(first.removeprefix("note"))
+    day = f"{asked.day} {asked:%b %Y}"
+    assert page.texts("#channel [aria-selected=true] time") == [f"{day}, {asked:%H:%M}"]
+    assert page.texts("#channel-day") == [day]
+
+
+@pytest.mark.parametrize(
+    ("name", "screen"), [("channel", PORTRAIT), ("untangled", PORTRAIT), ("channel", {})]
+)
+def test_back_after_following_a_quotation_leads_to_the_place_before(show, long_page, name, screen):
+    page = show(long_page, f"#view={name}", **screen)
+    before = scroll_far_down(page, name)
+    is_reply = [word for word in list(before)[1:-1] if int(word.removeprefix("note")) % 30 > 2]
+    click_row(page, name, is_reply[0])
+    for _ in range(2):
+        page.click("#untangled [aria-selected=true] .parent")
+    assert not page.texts("#untangled [aria-selected=true] .text")[0].startswith(is_reply[0])
+    page.click("#back")
+    assert rows_in_view(page, name) == same_place(before)
+    assert page.texts(f"#{name} [aria-selected=true] .text")[0].startswith(is_reply[0])
+
+
+def test_a_day_can_be_typed_where_one_panel_is_shown(show, long_page):
+    page = show(long_page, "#view=timeline", width=960)
+    page.focus("#day")
+    page.press(*"04122024")
+    assert page.value("document.activeElement.value") == "2024-04-12"
+    page.press("Enter")
+    assert next(iter(rows_in_view(page, "channel"))) == "note846"
+
+
+@pytest.mark.parametrize("screen", [{}, PORTRAIT])
+def test_enter_takes_the_focus_into_a_conversation_and_escape_returns_it(show, screen):
+    page = show(small_report(), **screen)
+    focused = "document.activeElement.getAttribute('aria-activedescendant')"
+    page.focus("#digest")
+    page.press("End", "Enter")
+    assert page.value(focused) == "untangled-1"
+    page.press("End", "Enter", "Escape")
+    assert page.value(focused) == "digest-6"

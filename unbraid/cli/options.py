@@ -23,7 +23,10 @@ FileArgument = Annotated[
     ),
 ]
 ChannelOption = Annotated[
-    str | None, typer.Option(help="Which channel, where the export has several.")
+    list[str] | None,
+    typer.Option(
+        metavar="NAME", help="Which channel, where the export has several. May be repeated."
+    ),
 ]
 SinceOption = Annotated[str | None, typer.Option(help="The first day or time, such as 2024-03-25.")]
 UntilOption = Annotated[str | None, typer.Option(help="The last day, or the time to stop before.")]

@@ -2,73 +2,118 @@
 
 import io
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING
 
 import typer
 
-from unbraid.adapters.files import Chat
+from unbraid.adapters.files import Chat, Export
+from unbraid.cli.progress import progress_bar
 from unbraid.core.message import Placement
+from unbraid.report.wording import one_line
 
 if TYPE_CHECKING:
     from unbraid.bot.runtime.settings import Settings
     from unbraid.core.engine.engine import Engine
-    from unbraid.core.items import Item
+    from unbraid.core.items import Item, ItemRecord
 
-_LONG_CHAT = 2_000
-
-
-def remark_on(chat: Chat, *, has_period: bool) -> None:
-    """Say what was left out of a chat, or was unclear in it."""
-    for remark in _remarks(chat, has_period=has_period):
-        typer.echo(f"unbraid: {remark}", err=True)
+_NAMES_SHOWN = 10
 
 
-def _remarks(chat: Chat, *, has_period: bool) -> Iterable[str]:
+def remark_on_all(export: Export, *, has_period: bool) -> None:
+    """Say what was left out of an export, or was unclear in it."""
+    remarks = []
+    for name, chat in export.chats.items():
+        place = f"#{name}: " if len(export.chats) > 1 else ""
+        remarks += [place + remark for remark in _remarks(chat)]
+    if names := list(export.left_out):
+        more = f" and {len(names) - _NAMES_SHOWN:,} more" if names[_NAMES_SHOWN:] else ""
+        private = ", ".join(names[:_NAMES_SHOWN]) + more
+        remarks.append(f"Left out, as they are private: {private}. --channel can name them.")
+    if not size_of(export.chats):
+        remarks.append(
+            "There are no messages in that period." if has_period else "The chat has no messages."
+        )
+    for remark in remarks:
+        typer.echo(f"unbraid: {one_line(remark)}", err=True)
+
+
+def _remarks(chat: Chat) -> Iterable[str]:
     yield from chat.notes
     if total := sum(chat.skipped.values()):
         reasons = ", ".join(f"{number:,} {reason}" for reason, number in chat.skipped.items())
         yield f"Skipped {total:,} {'record' if total == 1 else 'records'}: {reasons}."
-    if not chat.messages:
-        yield "There are no messages in that period." if has_period else "The chat has no messages."
+
+
+def size_of(chats: Mapping[str, Chat]) -> int:
+    """How many messages they have in all."""
+    return sum(len(chat.messages) for chat in chats.values())
+
+
+def place_all(chats: Mapping[str, Chat], engine: "Engine") -> dict[str, list[Placement]]:
+    """Untangle each."""
+    with progress_bar("Untangling", size_of(chats)) as advance:
+        return {name: _place(chat, engine, advance) for name, chat in chats.items()}
+
+
+def _place(chat: Chat, engine: "Engine", advance: Callable[[int], None]) -> list[Placement]:
+    told = 0
+
+    def tell(done: int) -> None:
+        nonlocal told
+        advance(done - told)
+        told = done
+
+    placements = engine.untangle(chat.messages, progress=tell)
+    tell(len(chat.messages))
+    return placements
+
+
+def find_all_items(
+    chats: Mapping[str, Chat],
+    placements: Mapping[str, list[Placement]],
+    settings: "Settings",
+    *,
+    llm: bool = False,
+) -> dict[str, list["Item"]]:
+    """Read each. Only with `llm` does any of them leave the machine."""
+    from unbraid.core.items import Reader, quote_item
+    from unbraid.core.items.status import decide_items
+
+    reader = Reader.load(settings.model)
+    records: dict[str, list[ItemRecord]] = {}
+    with progress_bar("Looking for news and questions in", size_of(chats)) as advance:
+        for name, chat in chats.items():
+            records[name] = reader.read(chat.messages, placements[name])
+            advance(len(chat.messages))
+    if llm:
+        from unbraid.cli.language_model import ReadChat, review_chats
+
+        read = [ReadChat(chats[name].messages, placements[name], records[name]) for name in chats]
+        return dict(zip(chats, review_chats(read, settings), strict=True))
+    items = {}
+    for name, chat in chats.items():
+        by_id = {message.id: message for message in chat.messages}
+        decided = decide_items(records[name], by_id, placements[name])
+        items[name] = [quote_item(record, by_id) for record in decided]
+    return items
+
+
+def remark_on(chat: Chat, *, has_period: bool) -> None:
+    """For one chat."""
+    remark_on_all(Export(chat.name, {chat.name: chat}, {}), has_period=has_period)
 
 
 def place(chat: Chat, engine: "Engine") -> list[Placement]:
-    """Untangle it."""
-    from rich.console import Console
-    from rich.progress import Progress
-
-    console = Console(stderr=True)
-    hidden = _is_progress_hidden(chat)
-    with Progress(console=console, transient=True, redirect_stdout=False, disable=hidden) as bar:
-        task = bar.add_task(f"Untangling {len(chat.messages):,} messages", total=len(chat.messages))
-        return engine.untangle(
-            chat.messages, progress=lambda done: bar.update(task, completed=done)
-        )
+    """For one chat."""
+    return place_all({"": chat}, engine)[""]
 
 
 def find_items(
     chat: Chat, placements: list[Placement], settings: "Settings", *, llm: bool = False
 ) -> list["Item"]:
-    """Read it. Only with `llm` does any of it leave the machine."""
-    from rich.console import Console
-
-    from unbraid.core.items import Reader, quote_item
-    from unbraid.core.items.status import decide_items
-
-    console = Console(stderr=True, quiet=_is_progress_hidden(chat))
-    with console.status("Looking for news and questions"):
-        records = Reader.load(settings.model).read(chat.messages, placements)
-    if llm:
-        from unbraid.cli.language_model import ReadChat, review_chats
-
-        return review_chats([ReadChat(chat.messages, placements, records)], settings)[0]
-    by_id = {message.id: message for message in chat.messages}
-    return [quote_item(record, by_id) for record in decide_items(records, by_id, placements)]
-
-
-def _is_progress_hidden(chat: Chat) -> bool:
-    return len(chat.messages) < _LONG_CHAT or not sys.stderr.isatty()
+    """For one chat."""
+    return find_all_items({"": chat}, {"": placements}, settings, llm=llm)[""]
 
 
 def print_all(pieces: Iterable[str], *, is_document: bool) -> None:

@@ -1,12 +1,13 @@
 """What the text, Markdown and HTML reports all say."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, tzinfo
 
 from unbraid.core.engine.grouping import conversations
 from unbraid.core.items import Item
+from unbraid.core.items.desk import replies_to
 from unbraid.core.masking import mask_secrets
 from unbraid.core.message import Conversation, Message, Placement
 from unbraid.core.words import count
@@ -35,22 +36,45 @@ class Report:
     Attributes:
         name: The channel's name.
         messages: Oldest first.
+        by_id: The same messages.
         placements: One for each message.
+        items: Oldest first.
         digest: The items under each heading, in the order to show them. No heading is empty.
         listed: The conversations that hold items, by id, oldest first.
         unlisted: The other conversations, less those that are only notices.
         zone: The zone that times are shown in.
         dated: False for a log that gives times but no days.
+        link: A message's address on its platform, where that is known.
+        is_private: Whether only some members could read it.
     """
 
     name: str
     messages: Sequence[Message]
+    by_id: Mapping[str, Message]
     placements: Sequence[Placement]
+    items: Sequence[Item]
     digest: Mapping[str, Sequence[Item]]
     listed: Mapping[str, ListedConversation]
     unlisted: Sequence[Conversation]
     zone: tzinfo
     dated: bool
+    link: Callable[[Message], str | None]
+    is_private: bool
+
+    def messages_of(self, item: Item) -> list[Message]:
+        """Oldest first."""
+        return [self.by_id[key] for key in item.messages]
+
+    def replies(self, item: Item) -> list[Message]:
+        """What was said in it, from the first word of someone else on."""
+        return replies_to(item, self.messages_of(item))
+
+    def unquoted_answer(self, item: Item) -> str | None:
+        """How many replies a question has, where it is in doubt which of them answers it."""
+        if item.outcome or item.status not in ("answered", "solved"):
+            return None
+        replies = len(self.replies(item))
+        return count(replies, "reply", "replies") if replies else None
 
     def period(self) -> str:
         """The first and last days, and the zone that times are shown in."""
@@ -65,13 +89,11 @@ class Report:
         """How much there is of each thing, and the period."""
         notices = sum(message.system for message in self.messages)
         questions = self.digest.get(OPEN_QUESTIONS, ())
-        doubted = sum(question.doubtful for question in questions)
         parts = (
             count(len(self.messages) - notices, "message"),
             count(notices, "notice") if notices else "",
             count(len(self.listed), "conversation"),
-            count(len(questions) - doubted, "open question"),
-            f"{doubted:,} maybe open" if doubted else "",
+            count(len(questions), "open question"),
             self.period(),
         )
         return " · ".join(filter(None, parts))
@@ -116,9 +138,11 @@ def build_report(
     *,
     zone: tzinfo = UTC,
     dated: bool = True,
+    link: Callable[[Message], str | None] = lambda _: None,
+    is_private: bool = False,
 ) -> Report:
     """Number the conversations that hold items, and colour them so that neighbours differ."""
-    masked = [replace(message, text=mask_secrets(message.text)) for message in messages]
+    masked = [_masked(message) for message in messages]
     positions = {message.id: position for position, message in enumerate(masked)}
     items_of = defaultdict(list)
     for item in items:
@@ -137,7 +161,25 @@ def build_report(
             )
         elif not all(message.system for message in conversation.messages):
             unlisted.append(conversation)
-    return Report(name, masked, placements, group_items(items), listed, unlisted, zone, dated)
+    return Report(
+        name=name,
+        messages=masked,
+        by_id={message.id: message for message in masked},
+        placements=placements,
+        items=items,
+        digest=group_items(items),
+        listed=listed,
+        unlisted=unlisted,
+        zone=zone,
+        dated=dated,
+        link=link,
+        is_private=is_private,
+    )
+
+
+def _masked(message: Message) -> Message:
+    title = message.title and mask_secrets(message.title)
+    return replace(message, text=mask_secrets(message.text), title=title)
 
 
 def speakers(conversation: Conversation) -> list[str]:

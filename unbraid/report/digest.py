@@ -8,6 +8,7 @@ from unbraid.report.wording import one_line
 NEWS = "News"
 OPEN_QUESTIONS = "Open questions"
 THE_REST = "The rest"
+HEADINGS = (NEWS, OPEN_QUESTIONS, THE_REST)
 GIST = f"{MODEL_MARK} Written by a language model"
 
 _SURE_LABELS = {
@@ -28,7 +29,7 @@ _DOUBTFUL_LABELS = {
 
 def group_items(items: Iterable[Item]) -> dict[str, list[Item]]:
     """News, open questions, then the rest. Each has the most important first, the doubted last."""
-    groups: dict[str, list[Item]] = {NEWS: [], OPEN_QUESTIONS: [], THE_REST: []}
+    groups: dict[str, list[Item]] = {heading: [] for heading in HEADINGS}
     for item in sorted(items, key=lambda item: (item.doubtful, -item.importance)):
         if item.kind == "news":
             groups[NEWS].append(item)

@@ -5,35 +5,33 @@ policy lets that script and its styles run, and nothing else load.
 """
 
 from base64 import b64encode
+from collections.abc import Callable
 from hashlib import sha256
 from importlib.resources import files
 
-from jinja2 import Environment, FunctionLoader, StrictUndefined
+from jinja2 import Environment, StrictUndefined
 
-from unbraid.core.words import duration
-from unbraid.report.contents import Report
-from unbraid.report.desk import build_desk
-from unbraid.report.digest import OPEN_QUESTIONS
 from unbraid.report.page_data import page_data
-from unbraid.report.wording import one_line
+from unbraid.report.workspace import Workspace
 
 _PAGE = files("unbraid.report") / "page"
 # Joined in this order. The scripts share one scope, and `main` starts the page.
-_STYLES = ("theme", "layout", "messages", "digest", "timeline", "people", "desk", "phone", "print")
+_STYLES = (
+    *("theme", "layout", "messages", "digest", "timeline", "people", "desk", "channels"),
+    *("wide", "phone", "print"),
+)
 _SCRIPTS = (
-    *("dom", "chat", "times", "search", "state", "list", "keys", "text"),
-    *("digest", "messages", "arcs", "overview", "lanes", "graph", "people", "print"),
-    *("contents", "render", "actions", "desk", "main"),
+    *("dom", "workspace", "times", "words", "query", "search", "state", "list", "keys", "text"),
+    *("digest", "messages", "arcs", "overview", "lanes", "graph", "people"),
+    *("queue", "stats", "chart", "channels", "print"),
+    *("contents", "header", "render", "actions", "main"),
 )
 
 
-def render_html(report: Report) -> str:
-    """The whole page."""
+def render_html(workspace: Workspace, advance: Callable[[int], None] = lambda _: None) -> str:
+    """The whole page. `advance` is told how many more messages are done."""
     environment = Environment(
-        loader=FunctionLoader(_read),
-        autoescape=True,
-        undefined=StrictUndefined,
-        keep_trailing_newline=True,
+        autoescape=True, undefined=StrictUndefined, keep_trailing_newline=True
     )
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     style = "\n".join(_read(f"styles/{name}.css") for name in _STYLES)
@@ -41,21 +39,8 @@ def render_html(report: Report) -> str:
     policy = (
         f"default-src 'none'; img-src data:; style-src {_hash(style)}; script-src {_hash(script)}"
     )
-    spoken = [message for message in report.messages if not message.system]
-    questions = report.digest.get(OPEN_QUESTIONS, ())
-    return environment.get_template("page.html").render(
-        name=one_line(report.name),
-        period=report.period(),
-        messages=len(spoken),
-        people=len({message.author for message in spoken if not message.bot}),
-        conversations=len(report.listed),
-        questions=sum(not question.doubtful for question in questions),
-        desk=build_desk(report),
-        duration=duration,
-        data=page_data(report),
-        style=style,
-        script=script,
-        policy=policy,
+    return environment.from_string(_read("page.html")).render(
+        data=page_data(workspace, advance), style=style, script=script, policy=policy
     )
 
 

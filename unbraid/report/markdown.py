@@ -27,7 +27,7 @@ def render_markdown(report: Report) -> Iterator[str]:
     for heading, items in report.digest.items():
         yield f"\n## {heading}\n\n"
         for item in items:
-            yield _digest_entry(item, report.listed[item.conversation].number)
+            yield _digest_entry(item, report)
     for listed in report.listed.values():
         yield from _conversation(listed, report)
     if report.unlisted:
@@ -36,13 +36,18 @@ def render_markdown(report: Report) -> Iterator[str]:
             yield from _messages(conversation, report)
 
 
-def _digest_entry(item: Item, number: int) -> str:
+def _digest_entry(item: Item, report: Report) -> str:
     author = _inline(display_name(item.opening.name))
     title = _inline(title_of(item))
-    entry = f"**{status_label(item)}** · {author}: {title} (conversation {number})"
+    place = f"conversation {report.listed[item.conversation].number}"
+    if link := report.link(report.by_id[item.opening.message]):
+        place += f", [original]({link})"
+    entry = f"**{status_label(item)}** · {author}: {title} ({place})"
     if item.outcome:
         source = f"{outcome_label(item)} from {_inline(display_name(item.outcome.name))}"
         entry += f"\\\n{source}: {_body(item.outcome.text)}"
+    if replies := report.unquoted_answer(item):
+        entry += f"\\\n{replies}"
     if item.gist:
         entry += f"\\\n{GIST}: {_body(item.gist)}"
     return _list_item(entry)

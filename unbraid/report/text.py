@@ -83,7 +83,7 @@ def render_text(
         yield writer.styled(heading, "bold") + "\n"
         for item in items:
             listed = report.listed[item.conversation]
-            yield from _digest_entry(item, listed.number, writer.for_conversation(listed))
+            yield from _digest_entry(item, report, writer.for_conversation(listed))
         yield "\n"
     yield f"{writer.styled(display_name(report.name), 'bold')} · {report.totals()}\n"
 
@@ -108,9 +108,9 @@ def _messages(conversation: Conversation, report: Report, writer: _LineWriter) -
         )
 
 
-def _digest_entry(item: Item, number: int, writer: _LineWriter) -> Iterator[str]:
+def _digest_entry(item: Item, report: Report, writer: _LineWriter) -> Iterator[str]:
     yield from writer.lines(
-        (f"{number}. ", writer.colour),
+        (f"{report.listed[item.conversation].number}. ", writer.colour),
         (f"{status_label(item)} · ", "dim"),
         (f"{display_name(item.opening.name)}: ", writer.colour),
         (title_of(item), "none"),
@@ -118,5 +118,7 @@ def _digest_entry(item: Item, number: int, writer: _LineWriter) -> Iterator[str]
     if item.outcome:
         source = f"{_INDENT}{outcome_label(item)} from {display_name(item.outcome.name)}: "
         yield from writer.lines((source, "dim"), (harmless(item.outcome.text), "none"))
+    if replies := report.unquoted_answer(item):
+        yield from writer.lines((f"{_INDENT}{replies}", "dim"))
     if item.gist:
         yield from writer.lines((f"{_INDENT}{GIST}: ", "dim"), (harmless(item.gist), "none"))

@@ -16,6 +16,7 @@ const LIST_KEYS = {
   End: moveToEnd,
   Enter: chooseActive,
   " ": chooseActive,
+  o: (list) => list.rowAt(list.active)?.querySelector("a")?.click(),
 };
 
 /** Whether a key belongs to an input method, as for Japanese. Safari only tells by the code. */

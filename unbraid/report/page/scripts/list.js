@@ -15,7 +15,7 @@ class List {
   entries = [];
   /** The entry at the top of the viewport, and how many pixels of it are scrolled away. */
   place = { index: 0, offset: 0 };
-  /** The indexes of the first and last entries in view, when the list was last shown. */
+  /** The indexes of the first and last entries in view. A hidden list has none. */
   inView = { first: 0, last: -1 };
   /** The index of the entry that the keyboard is on, or -1. */
   active = -1;
@@ -42,7 +42,6 @@ class List {
 
   /** Show these entries from a place, or the notice if there are none. */
   show(entries, { place, active, notice }) {
-    if (entries !== this.entries) this.inView = { first: 0, last: -1 };
     this.entries = entries;
     this.notice.textContent = notice;
     this.notice.hidden = entries.length > 0;
@@ -56,6 +55,7 @@ class List {
     this.place = { index: clamp(index, 0, this.entries.length - 1), offset };
     this.block.replaceChildren();
     this.scrollTop = null;
+    this.inView = { first: 0, last: -1 };
     if (!isVisible(this.element)) return;
     this.first = this.place.index;
     this.blockTop = this.first * this.estimate;
@@ -199,6 +199,7 @@ class List {
   }
 
   click(event) {
+    if (event.target.closest("a")) return;
     const row = event.target.closest("[role=option]");
     const selection = getSelection();
     const isCopying = row && !selection.isCollapsed && row.contains(selection.focusNode);

@@ -18,22 +18,29 @@ function addList(name, { onDrawn = () => {}, ...options }) {
 }
 
 function chooseInDigest(entry) {
-  if (entry.type === "item") openConversation(entry.message);
+  if (entry.type !== "group") openConversation(placeOf(entry), "digest");
+}
+
+function chooseInQueue(entry) {
+  if (entry.type === "item") openConversation(entry.message, "desk");
 }
 
 function chooseInCard(entry, event) {
-  if (entry.type === "conversation") openConversation(entry.messages[0]);
-  else openConversation(event.target.closest(".parent") ? entry.parent : entry);
+  const message = entry.type === "conversation" ? entry.messages[0] : entry;
+  if (!shown.open) openConversation(message, "untangled");
+  else moveWithin(event.target.closest(".parent") ? message.parent : message);
 }
 
 function chooseLane({ messages }, event) {
   const isOnTrack = event.target.closest(".track") !== null;
   const scale = lanesScale(lists.timeline);
-  openConversation(isOnTrack ? scale.messageUnder(event, messages) : messages[0]);
+  openConversation(isOnTrack ? scale.messageUnder(event, messages) : messages[0], "timeline");
 }
 
 function addLists() {
   addList("digest", { rowHeight: 110, buildRow: digestRow, onChoose: chooseInDigest });
+  addList("desk", { rowHeight: 62, buildRow: queueRow, onChoose: chooseInQueue });
+  addList("channels", { rowHeight: 28, buildRow: channelsRow, onChoose: showChat });
   addList("untangled", { rowHeight: 56, buildRow: untangledRow, onChoose: chooseInCard });
   addList("timeline", {
     rowHeight: 22,
@@ -44,7 +51,7 @@ function addLists() {
   addList("channel", {
     rowHeight: 64,
     buildRow: channelRow,
-    onChoose: openConversation,
+    onChoose: (message) => openConversation(message, "channel"),
     onDrawn: (list) => {
       drawArcs(list);
       markTime(messageAtTop());
@@ -59,7 +66,6 @@ function addLists() {
 
 function connectTimeline() {
   const overview = byId("overview");
-  limitToChat();
   new ResizeObserver(drawOverview).observe(overview);
   overview.addEventListener("click", (event) => {
     goToTimeOf(overviewScale().messageUnder(event, shown.byTime));
@@ -76,14 +82,38 @@ function connectTimeline() {
     if (!shown.timeline.length) return;
     goToTimeOf(lanesScale(lists.timeline).messageUnder(event, shown.byTime));
   });
-  byId("day").addEventListener("change", ({ target }) => {
-    if (!target.value || !target.validity.valid) return;
-    goToTimeOf(firstMessageFrom(shown.byTime, target.valueAsNumber / 1000));
+}
+
+/** A day that is typed is not whole until Enter, so until then the field stays in view. */
+function connectDayPicker() {
+  const field = byId("day");
+  let isTyping = false;
+  const go = (options) => {
+    if (field.value) goToTimeOf(firstMessageFrom(shown.byTime, field.valueAsNumber / 1000), options);
+  };
+  field.addEventListener("pointerdown", () => {
+    isTyping = false;
+  });
+  field.addEventListener("keydown", (event) => {
+    isTyping = true;
+    if (event.key !== "Enter") return;
+    event.preventDefault();
+    go();
+  });
+  field.addEventListener("change", () => {
+    // The field has no `min` or `max`: with them, Chromium misreads the digits that are typed.
+    const { firstTime, lastTime } = shown.chat;
+    const isInChat = field.value >= isoDay(firstTime) && field.value <= isoDay(lastTime);
+    if (isInChat || !isTyping) go({ isPreview: isTyping });
   });
 }
 
 function connectControls() {
-  byId("search").addEventListener("focus", () => prepareSearch(), { once: true });
+  byId("picker").addEventListener("change", ({ target }) => showChat(chatNamed(target.value)));
+  byId("open-home").addEventListener("click", () => showPage("digest"));
+  byId("open-desk").addEventListener("click", () => showPage("desk"));
+  byId("queue-order").addEventListener("click", switchQueueOrder);
+  byId("in-context").addEventListener("click", showInChannel);
   byId("search").addEventListener("input", ({ target }) => searchFor(target.value));
   byId("found").addEventListener("click", showHits);
   byId("clear").addEventListener("click", clearFilter);
@@ -108,7 +138,11 @@ function handlePageKey(event) {
 }
 
 function showAddress() {
+  // The theme is the reader's choice, and no step of the history.
+  const theme = state.get("theme");
   readState();
+  if (theme) changeState({ theme });
+  writeState({ newStep: false });
   render();
   // A link that was written by hand may name a message, and no view or place.
   if (!state.has("view")) revealSelection();
@@ -117,7 +151,9 @@ function showAddress() {
 addLists();
 connectControls();
 connectTimeline();
-connectDesk();
+connectDayPicker();
+fillPicker();
+new ResizeObserver(drawCharts).observe(byId("stats"));
 addEventListener("popstate", showAddress);
 addEventListener("beforeprint", fillPaper);
 addEventListener("afterprint", emptyPaper);

@@ -13,9 +13,9 @@ function lookOf(conversation) {
 
 function channelRow(message, index, entries) {
   const before = entries[index - 1];
-  const startsDay = before ? !isSameDay(before, message) : chat.dated;
+  const startsDay = before ? !isSameDay(before, message) : workspace.dated;
   const day = startsDay && !shown.isRanked && html("div", "day", dayOf(message.time));
-  const body = messageBody(message, { withDay: shown.isRanked });
+  const body = messageBody(message, { withDay: shown.isRanked || message === shown.spot });
   if (message.kind !== "notice") {
     body.title = `${Math.round(message.confidence * 100)}% sure of its conversation`;
   }
@@ -28,7 +28,9 @@ function untangledRow(entry, index, entries) {
   const before = entries[index - 1];
   const followsOn = before.type === "message" && isSameDay(before, entry);
   const datedByHead = before.type === "conversation" && hasItems(before);
-  const body = messageBody(entry, { withDay: !followsOn && !datedByHead, inCard: true });
+  const isJumpedTo = shown.open && entry === shown.spot && !datedByHead;
+  const withDay = isJumpedTo || (!followsOn && !datedByHead);
+  const body = messageBody(entry, { withDay, inCard: true });
   const isLast = entries[index + 1]?.type !== "message";
   return html("div", classes("card", entry.conversation.colour, isLast && "last"), body);
 }
@@ -37,7 +39,7 @@ function cardHead(conversation) {
   const [item] = conversation.items;
   const lines = item
     ? [statusTag(item), prose("title", item.title), conversationByline(conversation)]
-    : [html("div", "title", chat.otherMessages)];
+    : [html("div", "title", workspace.otherMessages)];
   return html("div", `card head ${conversation.colour}`, html("div", "body", lines));
 }
 
@@ -57,7 +59,7 @@ function conversationByline({ messages, items }) {
 
 function messageBody(message, { withDay, inCard = false }) {
   if (message.kind === "notice") return noticeBody(message);
-  const { author, parent, time, text } = message;
+  const { author, parent, text } = message;
   const quotesParent = inCard && shown.open && parent;
   const meta = html(
     "div",
@@ -66,7 +68,7 @@ function messageBody(message, { withDay, inCard = false }) {
     message.kind === "bot" && html("span", "tag", "bot"),
     !quotesParent && addressee(message),
     inCard && roleTags(message),
-    html("time", "", withDay ? dayAndClockOf(time) : clockOf(time)),
+    timeOf(message, withDay ? dayAndClockOf : clockOf),
   );
   const words = text ? prose("text", text) : html("div", "text notice", "No text");
   return html("div", "body", quotesParent && parentLine(parent), meta, words);

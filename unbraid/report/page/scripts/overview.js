@@ -4,7 +4,8 @@ const BAR_PITCH = 4; // pixels from one bar to the next
 const BAR_HEIGHT = 100; // of the tallest, in the drawing's own units
 
 function overviewScale() {
-  return new TimeScale(chat.messages[0].time, chat.messages.at(-1).time, byId("bars"));
+  const { messages } = shown.chat;
+  return new TimeScale(messages[0].time, messages.at(-1).time, byId("bars"));
 }
 
 /** The bars count the messages that the filter leaves. */
@@ -28,9 +29,10 @@ function drawOverview() {
   scale.label(byId("overview-axis"));
 }
 
-/** Move the marker and the day picker to a message's time. */
+/** Move the marker, the day picker and the channel's date to a message's time. */
 function markTime(message) {
   byId("marker").hidden = !message;
+  byId("channel-day").textContent = message && !shown.isRanked ? dayOf(message.time) : "";
   if (!message || !isVisible(byId("overview"))) return;
   byId("marker").style.left = `${overviewScale().xOf(message.time)}px`;
   byId("overview").setAttribute("aria-valuenow", dayNumber(message.time));
@@ -39,11 +41,11 @@ function markTime(message) {
 }
 
 function limitToChat() {
-  byId("overview").hidden = !chat.messages.length;
-  byId("day-picker").hidden = !chat.messages.length || !chat.dated;
-  if (!chat.messages.length) return;
-  const [start, end] = [chat.messages[0].time, chat.messages.at(-1).time];
-  Object.assign(byId("day"), { min: isoDay(start), max: isoDay(end) });
+  const { messages } = shown.chat;
+  byId("overview").hidden = !messages.length;
+  byId("day-picker").hidden = !messages.length || !workspace.dated;
+  if (!messages.length) return;
+  const [start, end] = [messages[0].time, messages.at(-1).time];
   byId("overview").setAttribute("aria-valuemin", dayNumber(start));
   byId("overview").setAttribute("aria-valuemax", dayNumber(end));
 }

@@ -9,85 +9,105 @@ const LIST_CONTENTS = {
   channel: "messages",
   timeline: "conversations",
   people: "people",
+  desk: "open questions",
+  channels: "channels",
 };
+const FILTERED_LISTS = ["digest", "untangled", "channel", "timeline"];
 
 function render() {
   const focused = document.activeElement;
+  const before = shown;
   shown = contentsOfState();
+  renderHeader();
   renderControls();
-  for (const name of VIEWS) {
+  if (shown.chat !== before?.chat) {
+    limitToChat();
+    renderStats();
+  }
+  for (const name of LISTS) {
     lists[name].show(shown[name], {
       place: storedPlace(placeKey(name)),
       active: selectedIndex(name),
-      notice: emptyNotice(LIST_CONTENTS[name]),
+      notice: emptyNotice(name),
     });
   }
   drawOverview();
   markTime(messageAtTop());
   drawGraph(shown.people, choosePerson);
-  if (!isVisible(focused)) focusView();
+
+  const wasInConversation = before?.open && !shown.open && focused === lists.untangled.element;
+  if (wasInConversation || !isVisible(focused)) focusList(before?.open && before.from);
 }
 
 function renderControls() {
+  const { chat, view, layout, open, query, isRanked } = shown;
   document.documentElement.dataset.theme = state.get("theme") ?? "";
-  document.body.dataset.view = shown.view;
-  document.body.classList.toggle("filtered", shown.isFiltered);
-  document.body.classList.toggle("by-match", shown.isRanked);
-  for (const button of document.querySelectorAll("nav button")) {
-    button.setAttribute("aria-pressed", button.dataset.view === shown.view);
-  }
-  // Setting it needlessly would move the caret, and end a composition.
-  const query = state.get("search") ?? "";
-  if (byId("search").value !== query) byId("search").value = query;
-
-  byId("filter").hidden = !shown.isFiltered;
-  byId("found").replaceChildren(filterSummary());
-  byId("groups").replaceChildren(...groupButtons(shown.digest, jumpInDigest));
-  byId("back").hidden = !shown.open;
-  byId("untangled-name").textContent = shown.open ? "One conversation" : "Untangled";
-  byId("channel-name").textContent = shown.isRanked ? "Best matches" : "As it happened";
-  byId("order").hidden = !shown.terms.length;
-  byId("order").textContent = shown.isRanked ? "Sort by time" : "Sort by best match";
-  byId("scope").textContent = shown.open ? "In the open conversation" : "";
-  byId("graph").setAttribute("class", shown.open?.colour ?? "");
-}
-
-function filterSummary() {
-  const { person, terms, byTime } = shown;
-  return html(
-    "span",
-    "",
-    counted(byTime.length, "message"),
-    person && [" from ", html("bdi", "", person.name)],
-    terms.length > 0 && [" with ", html("bdi", "", state.get("search").trim())],
+  Object.assign(document.body.dataset, { view, layout });
+  document.body.className = classes(
+    chat === workspace && "whole",
+    open && "open",
+    shown.isFiltered && "filtered",
+    isRanked && "by-match",
   );
+  for (const button of document.querySelectorAll("nav button")) {
+    button.setAttribute("aria-pressed", button.dataset.view === view);
+  }
+  const digestName = chat === workspace ? "What mattered" : "Digest";
+  byId("digest-name").textContent = query ? "Found" : digestName;
+  byId("groups").replaceChildren(...groupButtons(shown.digest, jumpInDigest));
+  byId("channel-name").textContent = isRanked ? "Best matches" : "As it happened";
+  byId("order").hidden = !query?.lookups.length;
+  byId("order").textContent = isRanked ? "Sort by time" : "Sort by best match";
+  byId("scope").textContent = open ? "In the open conversation" : "";
+  byId("graph").setAttribute("class", open?.colour ?? "");
+  byId("left-out").textContent = leftOutNote();
+  renderQueueControls();
+  renderConversationControls();
 }
 
-function emptyNotice(things) {
-  return shown.isFiltered ? `No ${things} match.` : `No ${things}.`;
+function renderConversationControls() {
+  const { open, spot, layout } = shown;
+  byId("untangled-name").textContent = open ? "One conversation" : "Untangled";
+  byId("back").hidden = !open;
+  byId("in-context").hidden = !open || layout === "channel";
+  const link = open && linkOf(spot);
+  byId("original").hidden = !link;
+  if (link) Object.assign(byId("original"), { href: link, textContent: platformOf(link) });
+}
+
+function emptyNotice(name) {
+  const things = LIST_CONTENTS[name];
+  if (!shown.isFiltered || !FILTERED_LISTS.includes(name)) return `No ${things}.`;
+  if (name === "digest" && shown.query) return shown.query.problem ?? "Nothing was found.";
+  return `No ${things} match.`;
 }
 
 /** The state's key for a list's place, which depends on how the list is narrowed. */
 function placeKey(name) {
-  if (shown.open && (name === "untangled" || name === "people")) return `at.${name}.open`;
-  if (shown.isFiltered && name !== "people") return `at.${name}.found`;
+  const { open } = shown;
+  const followsSpot = name === "channel" && state.has("spot");
+  if (open && (name === "untangled" || name === "people" || followsSpot)) return `at.${name}.open`;
+  if (shown.isFiltered && FILTERED_LISTS.includes(name)) return `at.${name}.found`;
   return `at.${name}`;
 }
 
 /** Where the selected message, its item, its conversation or the chosen person is in a list. */
 function selectedIndex(name) {
-  const { message, person } = shown;
+  const { message, spot, person } = shown;
   if (name === "people") return shown.people.findIndex((tally) => tally.person === person);
   if (!message) return -1;
-  if (name === "digest") return shown.digest.indexOf(message.item);
   if (name === "timeline") return shown.timeline.indexOf(message.conversation);
-  return shown[name].indexOf(message);
+  if (name === "digest" && shown.query) {
+    return shown.digest.findIndex((hit) => (hit.item ?? hit.message) === holderOf(message));
+  }
+  return shown[name].indexOf(name === "digest" || name === "desk" ? message.item : spot);
 }
 
 function messageAtTop() {
   return shown.channel[lists.channel.place.index];
 }
 
-function focusView() {
-  lists[shown.view].element.focus();
+/** Put the focus in a list if it is in sight, and else in the view's. */
+function focusList(name) {
+  [name, shown.view].map(byId).find((element) => element && isVisible(element))?.focus();
 }

@@ -17,11 +17,10 @@ function markedSlice(text, start, stop, ranges) {
   return nodes;
 }
 
-const searchRanges = (text) => (shown.terms.length ? matchedRanges(text, shown.terms) : []);
+const searchRanges = (text) => (shown.query ? matchedRanges(text, shown.query) : []);
 
 /** A block of text, with its code and mentions set apart and the search's terms marked. */
-function prose(className, text) {
-  const ranges = searchRanges(text);
+function prose(className, text, ranges = searchRanges(text)) {
   const slice = (start, stop) => markedSlice(text, start, stop, ranges);
   let stop = 0;
   const parts = text.split(CODE_OR_MENTION).flatMap((part, index) => {
@@ -42,5 +41,25 @@ function prose(className, text) {
 
 /** A name, isolated so that a right-to-left one does not reorder its neighbours. */
 function nameOf({ name }, className = "name") {
-  return html("bdi", className, markedSlice(name, 0, name.length, searchRanges(name)));
+  return html("bdi", className, name);
+}
+
+const channelLabel = ({ name, isPrivate }) => `${isPrivate ? "🔒" : "#"}${name}`;
+
+/** A message's channel, where the page shows several at once. */
+function channelTag({ channel }) {
+  return shown.chat === workspace && html("bdi", "channel-tag", channelLabel(channel));
+}
+
+const platformOf = (link) => (link.startsWith("https://discord.com/") ? "Discord" : "Slack");
+
+/** A message's time, which leads to it on its platform where its address is known. */
+function timeOf(message, format) {
+  const words = format(message.time);
+  const address = linkOf(message);
+  if (!address) return html("time", "", words);
+  const link = html("a", "", words);
+  const title = `Open in ${platformOf(address)}`;
+  Object.assign(link, { href: address, target: "_blank", rel: "noreferrer", tabIndex: -1, title });
+  return html("time", "", link);
 }

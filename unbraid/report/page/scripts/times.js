@@ -10,25 +10,18 @@ const TICK_STEPS = [
 const TICK_WIDTH = 92;
 const SHORTEST_AXIS = 5 * MINUTE;
 
-const dayFormat = new Intl.DateTimeFormat("en-GB", {
-  timeZone: "UTC",
-  day: "numeric",
-  month: "short",
-  year: "numeric",
-});
-
 const dayNumber = (time) => Math.floor(time / DAY);
 const isoTime = (time) => new Date(time * 1000).toISOString();
 const isoDay = (time) => isoTime(time).slice(0, 10);
 const clockOf = (time) => isoTime(time).slice(11, 16);
 
 function dayOf(time) {
-  if (chat.dated) return dayFormat.format(time * 1000);
-  return `Day ${dayNumber(time) - dayNumber(chat.messages[0].time) + 1}`;
+  if (workspace.dated) return new Date(time * 1000).toUTCString().slice(5, 16).replace(/^0/, "");
+  return `Day ${dayNumber(time) - dayNumber(workspace.firstTime) + 1}`;
 }
 
 function dayAndClockOf(time) {
-  return chat.dated ? `${dayOf(time)}, ${clockOf(time)}` : clockOf(time);
+  return workspace.dated ? `${dayOf(time)}, ${clockOf(time)}` : clockOf(time);
 }
 
 /** Of messages in order of time, the first from that time on, or else the last. */
@@ -83,7 +76,7 @@ class TimeScale {
     const ticks = this.ticks().filter(fits);
     const wholeDays = ticks.every((time) => time % DAY === 0);
     const labels = ticks.map((time, index) => {
-      const isNewDay = index === 0 ? chat.dated : dayNumber(time) > dayNumber(ticks[index - 1]);
+      const isNewDay = index === 0 ? workspace.dated : dayNumber(time) > dayNumber(ticks[index - 1]);
       const shortDay = isNewDay ? dayOf(time).replace(/ \d{4}$/, "") : "";
       const label = html("span", "", wholeDays ? dayOf(time) : `${shortDay} ${clockOf(time)}`);
       label.dataset.time = time;
