@@ -41,11 +41,15 @@ async def put(
     retention_days: int,
     *,
     from_history: bool = False,
+    is_check: bool = False,
 ) -> tuple[int, Backlog]:
-    """Store posts and edits, and count the new messages. The caller announces the backlog."""
+    """Store posts and edits, and count the new messages. The caller announces the backlog.
+
+    A check adds no kept message to the channel's, where it would lack the rest of its conversation.
+    """
     spoken = [revision for revision in revisions if not revision.message.system]
     spoken.sort(key=lambda revision: revision.message.time)
-    origin = "history" if from_history else "live"
+    origin = "check" if is_check else "history" if from_history else "live"
     added, backlog = 0, Backlog()
     for chunk in chunks(spoken, 200):
         header = (origin, stamp(now()), retention_days)

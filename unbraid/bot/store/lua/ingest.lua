@@ -1,7 +1,7 @@
--- Store messages. ARGV: 'live' or 'history', the present, the default retention in days, then
--- pairs of a record and its terms, oldest first.
+-- Store messages. ARGV: 'live', 'history' or 'check', the present, the default retention in days,
+-- then pairs of a record and its terms, oldest first.
 -- Returns how many were new and the backlog, or nothing when the channel must be registered first.
-local from_history = ARGV[1] == 'history'
+local from_history = ARGV[1] ~= 'live'
 local present, default_days = tonumber(ARGV[2]), tonumber(ARGV[3])
 local registered, removed, off, links, suggests, retention = unpack(
   call('HMGET', K.state, 'registered', 'removed', 'off', 'links', 'suggests', 'retention'))
@@ -88,11 +88,11 @@ for at = 4, #ARGV, 2 do
     if message.edited > 0 and not from_history then correct_posts(message.id) end
   elseif message.time > cutoff_of(message.author) and not is_deleted(message.id) then
     local stored = call('HGET', K.messages, message.id)
-    if not stored then
+    if stored then
+      if supersedes(message, decode(stored)) then edit(message, record, stored) end
+    elseif ARGV[1] ~= 'check' or call('HEXISTS', K.kept_messages, message.id) == 0 then
       add(message, record)
       added = added + 1
-    elseif supersedes(message, decode(stored)) then
-      edit(message, record, stored)
     end
   end
 end
