@@ -109,7 +109,7 @@ class HistoryReader:
             return True
         asked = now()
         current = await self._platform.fetch(channel, messages)
-        await self.put(channel, current, asked)
+        await self.put(channel, current, asked, is_check=True)
         expected = {message.id: message for message in messages}
         gone = expected.keys() - {revision.message.id for revision in current}
         await ingest.delete(self._store, channel, sorted(gone), missing=True)
@@ -132,13 +132,22 @@ class HistoryReader:
             if not await reading.read_messages(self._store, channel, [post], or_kept=False):
                 self._headless[channel, post] = True
 
-    async def put(self, channel: Channel, revisions: Sequence[Revision], asked: datetime) -> int:
+    async def put(
+        self,
+        channel: Channel,
+        revisions: Sequence[Revision],
+        asked: datetime,
+        *,
+        is_check: bool = False,
+    ) -> int:
         """Store what the platform gave when it was `asked`, and count the new messages."""
         store, days = self._store, self._retention_days
         given, revisions = revisions, await headings.with_headings(store, channel, revisions, days)
         replaced = [one for one, other in zip(given, revisions, strict=True) if one is not other]
         both = [*replaced, *revisions]  # A first message that has expired may still be kept.
-        added, _ = await ingest.put(store, channel, both, days, from_history=True)
+        added, _ = await ingest.put(
+            store, channel, both, days, from_history=True, is_check=is_check
+        )
         messages = [revision.message for revision in revisions]
         messages = await with_ticks_judged(store, self._platform, channel, messages)
         await reactions.replace_reactions(store, channel, messages, asked)
@@ -199,7 +208,7 @@ class HistoryReader:
 
     async def _drop_missing(self, channel: Channel, ids: set[str]) -> None:
         """History does not have a heading at its own time, so those are asked for."""
-        held = await reading.read_messages(self._store, channel, ids)
+        held = await reading.read_messages(self._store, channel, ids, or_kept=False)
         doubtful = [message for message in held.values() if headings.may_be_heading(message)]
         gone = ids - {message.id for message in doubtful}
         await ingest.delete(self._store, channel, sorted(gone), missing=True)
