@@ -16,6 +16,7 @@ from pathlib import Path
 from tests.adapters.rig import Rig
 from tests.scenarios.stage import Bot, Team, in_an_hour
 from tests.standins import StandIn, ago, stand_in, until
+from tests.standins.model import Answer
 from unbraid.bot.contract.events import Revision
 from unbraid.bot.runtime.redis_server import private_redis
 from unbraid.bot.store import ingest
@@ -33,6 +34,10 @@ async def _stage(platform: str, *, with_worker: bool = True) -> AsyncIterator[tu
     with tempfile.TemporaryDirectory() as folder, private_redis(Path(folder), durable=False) as url:
         async with stand_in(platform) as chat, Bot(chat, url, engine, Path(folder)) as bot:
             yield chat, bot
+
+
+async def _answered(chat: StandIn, answer: Answer) -> None:
+    await until(lambda: answer.screens and not chat.is_progress(answer.screen), patience=_PATIENCE)
 
 
 class _Measurement:
@@ -68,7 +73,7 @@ async def ticks(scale: int) -> None:
                 if number == size // 2:
                     answer = chat.send_command(team.room, team.ada, "list")
             await bot.caught_up()
-            await chat.answered(answer)
+            await _answered(chat, answer)
             wait = answer.screen.shown_at - answer.asked_at
             measurement.report(f"{platform}, {size} ticks, answer in {wait:.1f} s")
 
@@ -87,7 +92,7 @@ async def channels(scale: int) -> None:
                 await until(lambda room=room: bot.is_read(room), patience=_PATIENCE)
             if readers == 1:
                 measurement = _Measurement(chat)
-                await chat.command(rooms[0], people[0], "search kiln")
+                await _answered(chat, chat.send_command(rooms[0], people[0], "search kiln"))
                 measurement.report(f"a search of {size} channels")
                 continue
             for person in people:
