@@ -1,10 +1,10 @@
 """`unbraid search`: a chat file and some words in, the best hits out."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
-from unbraid.adapters.files import read_channels
+from unbraid.adapters.files import Export, read_channels, read_export
 from unbraid.adapters.files.times import zone_named
 from unbraid.cli import options, steps
 from unbraid.cli.engine import load_engine
@@ -16,14 +16,14 @@ def search(
         list[str],
         typer.Argument(
             metavar="WORDS",
-            help="Words, '\"a phrase\"', and any of in:CHANNEL from:NAME is:solved.",
+            help="Words, '\"a phrase\"', and filters: in:CHANNEL from:NAME is:open since:DAY.",
         ),
     ],
     limit: Annotated[int, typer.Option(min=1, help="The most hits to show.")] = 10,
     form: Annotated[
         Literal["text", "jsonl"], typer.Option("--format", help="jsonl is a line for each hit.")
     ] = "text",
-    channel: Annotated[str | None, typer.Option(help="Search only this channel.")] = None,
+    channel: options.ChannelOption = None,
     since: options.SinceOption = None,
     until: options.UntilOption = None,
     timezone: options.TimezoneOption = "UTC",
@@ -41,28 +41,28 @@ def search(
     from unbraid.report.hits import render_hits, render_json_lines
 
     settings, query = Settings.load(), SearchQuery.parse(" ".join(words))
-    chats = read_channels(
-        file,
-        channel=channel,
-        since=since,
-        until=until,
-        timezone=timezone,
-        dates=dates,
-        encoding=encoding,
-        columns=columns.split(",") if columns else None,
-        bridges=bridge or settings.bridge_names,
-    )
-    engine, channels = load_engine(settings, encoder=encoder, device=device), {}
-    for name, chat in chats.items():
-        if chat.messages or len(chats) == 1:
-            steps.remark_on(chat, has_period=bool(since or until))
-        placements = steps.place(chat, engine)
-        channels[name] = (chat.messages, placements, steps.find_items(chat, placements, settings))
-    found = MemorySearch(channels, engine)
-    hits = [(group, found.follow_up(group)) for group in found.groups(query, limit)]
-    if not hits:
+    reading: dict[str, Any] = {
+        "since": since,
+        "until": until,
+        "timezone": timezone,
+        "dates": dates,
+        "encoding": encoding,
+        "columns": columns.split(",") if columns else None,
+        "bridges": bridge or settings.bridge_names,
+    }
+    if channel:
+        export = read_export(file, channel, **reading)
+    else:
+        export = Export(file.stem, read_channels(file, **reading), {})
+    steps.remark_on_all(export, has_period=bool(since or until))
+    chats, engine = export.chats, load_engine(settings, encoder=encoder, device=device)
+    placements = steps.place_all(chats, engine)
+    items = steps.find_all_items(chats, placements, settings)
+    channels = {name: (chats[name].messages, placements[name], items[name]) for name in chats}
+    found = MemorySearch(channels, engine).results(query, limit)
+    if not found:
         typer.echo("unbraid: Nothing was found.", err=True)
         raise typer.Exit(1)
     zones = {name: zone_named(timezone) if chat.dated else None for name, chat in chats.items()}
     render = render_json_lines if form == "jsonl" else render_hits
-    steps.print_all(render(hits, query, zones), is_document=form == "jsonl")
+    steps.print_all(render(found, query, zones), is_document=form == "jsonl")

@@ -11,7 +11,7 @@ from unbraid.bot.store.connection import STORE_ERRORS
 from unbraid.bot.store.meanings import Meaning
 from unbraid.bot.telemetry import metrics
 from unbraid.bot.worker.engine_thread import EngineThread
-from unbraid.core.search.meaning import MeaningEncoder
+from unbraid.core.search.meaning import MeaningEncoder, query_vector
 
 _POLL_SECONDS = 0.1
 _OFFER_SECONDS = 15
@@ -47,5 +47,5 @@ async def serve_searches(store: Store, engine: SearchEngine, thread: EngineThrea
 
 def _meaning_of(text: str, engine: SearchEngine) -> Meaning:
     encoder = engine.encoder
-    [values] = encoder.vectors_of([text]).tolist()
+    values = query_vector(encoder, text).tolist()
     return Meaning(tuple(values), encoder.name, engine.fingerprint, encoder.meaning_start)

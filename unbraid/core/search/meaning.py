@@ -45,6 +45,16 @@ class Comparison:
         return float(unit(unit(np.stack(known)).sum(axis=0)) @ unit(self.asked))
 
 
+def query_vector(encoder: MeaningEncoder, text: str) -> Vector:
+    """A query's meaning, less what it shares with an empty text.
+
+    A word that the encoder cannot make out would otherwise be near to every short message.
+    """
+    asked, empty = unit(encoder.vectors_of([text, ""]))
+    vector: Vector = asked - (asked @ empty) * empty
+    return vector
+
+
 def unit(vectors: Vector) -> Vector:
     """Vectors at length 1, or 0."""
     scaled: Vector = vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-9)

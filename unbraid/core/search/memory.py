@@ -13,10 +13,18 @@ from numpy.typing import NDArray
 
 from unbraid.core.errors import UnbraidError
 from unbraid.core.items import Excerpt, Item
+from unbraid.core.items.desk import replies_to
 from unbraid.core.items.excerpts import LIMIT
 from unbraid.core.message import Message, Placement
 from unbraid.core.search.follow_ups import FollowUp, follow_up
-from unbraid.core.search.meaning import SKETCHED_ENCODER, Comparison, MeaningEncoder, Vector, unit
+from unbraid.core.search.meaning import (
+    SKETCHED_ENCODER,
+    Comparison,
+    MeaningEncoder,
+    Vector,
+    query_vector,
+    unit,
+)
 from unbraid.core.search.query import SearchQuery
 from unbraid.core.search.ranking import Group, Match, gather, messages_by_channel, rank
 from unbraid.core.search.retrieval import (
@@ -67,6 +75,22 @@ class Hit:
     score: float
     answer: Excerpt | None = None
     repeated: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    """A group with its item, the later question that it is about, and its number of replies."""
+
+    group: Group
+    item: Item | None
+    follow_up: FollowUp | None
+    replies: int
+
+    @property
+    def answer(self) -> Excerpt | None:
+        if self.follow_up:
+            return self.follow_up.quote_answer(LIMIT)
+        return self.item.outcome if self.item else None
 
 
 class _ChannelIndex:
@@ -120,6 +144,14 @@ class _ChannelIndex:
         nearness = (vectors @ asked)[inside].astype(np.float64)
         return Lookup(len(period), postings, described=numbers[inside], nearness=nearness)
 
+    def result(self, group: Group) -> Result:
+        message = group.best.message
+        if not (item := self.item_of.get(message.id)):
+            return Result(group, None, None, 0)
+        messages = [self.by_id[each] for each in item.messages if each in self.by_id]
+        later = follow_up(message, item, messages, self.parents)
+        return Result(group, item, later, len(replies_to(item, messages)))
+
     def _period(self, since: datetime | None, before: datetime | None) -> range:
         def first_from(time: datetime) -> int:
             return bisect_left(self.messages, time, key=lambda message: message.time)
@@ -143,32 +175,24 @@ class MemorySearch:
         what passes them, the newest first.
         """
         hits = []
-        for group in self.groups(SearchQuery.parse(query), limit):
-            message = group.best.message
-            item = self._indexes[group.channel].item_of.get(message.id)
-            answer = item.outcome if item else None
-            if later := self.follow_up(group):
-                answer = later.quote_answer(LIMIT)
-            score = round(group.score, 4)
-            hits.append(Hit(group.channel, message.id, item, score, answer, group.is_repeated))
+        for result in self.results(SearchQuery.parse(query), limit):
+            group = result.group
+            found = (group.channel, group.best.message.id, result.item, round(group.score, 4))
+            hits.append(Hit(*found, result.answer, group.is_repeated))
         return hits
+
+    def results(self, query: SearchQuery, limit: int) -> list[Result]:
+        """The best of what a query finds, each with all that is shown of it."""
+        return [self._indexes[group.channel].result(group) for group in self.groups(query, limit)]
 
     def groups(self, query: SearchQuery, limit: int = 10) -> list[Group]:
         """The best of what a query finds, in order."""
         if query.is_empty:
             return []
-        asked = self._encoder.vectors_of([query.text])[0] if query.words else None
+        asked = query_vector(self._encoder, query.text) if query.words else None
         groups = gather(query, self._matches(query, asked, max(RANKED, _MESSAGES_OF_A_HIT * limit)))
         comparison = None if asked is None else Comparison(asked, self._vectors_of(groups))
         return rank(query, groups, comparison)[: max(0, limit)]
-
-    def follow_up(self, group: Group) -> FollowUp | None:
-        """The later question of its item that a hit is about, if it is about one."""
-        index, match = self._indexes[group.channel], group.best
-        if match.item is None or match.is_opening:
-            return None
-        messages = [index.by_id[each] for each in match.item.messages if each in index.by_id]
-        return follow_up(match.message, match.item, messages, index.parents)
 
     def _matches(self, query: SearchQuery, asked: Vector | None, limit: int) -> list[Match]:
         """Each channel gives its newest, as numbers do not compare from one to another."""
