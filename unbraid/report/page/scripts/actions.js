@@ -139,8 +139,9 @@ function searchFor(query) {
     clearFilter();
     return;
   }
-  const namesChannels = parseQuery(query).channels.length > 0;
-  const changes = { ...(namesChannels ? changesToShow(chatNamed(null)) : NEW_FILTER) };
+  const everything = chatNamed(null);
+  const looksElsewhere = shown.chat !== everything && parseQuery(query).channels.length > 0;
+  const changes = { ...(looksElsewhere ? changesToShow(everything) : NEW_FILTER) };
   if (shown.layout !== "channel" || shown.open) changes.view = viewFor("digest");
   navigate({ ...changes, search: query || null }, { newStep: !state.has("search") });
 }

@@ -87,15 +87,16 @@ function connectTimeline() {
 /** A day that is typed is not whole until Enter, so until then the field stays in view. */
 function connectDayPicker() {
   const field = byId("day");
-  let isTyping = false;
   const go = (options) => {
     if (field.value) goToTimeOf(firstMessageFrom(shown.byTime, field.valueAsNumber / 1000), options);
   };
-  field.addEventListener("pointerdown", () => {
-    isTyping = false;
-  });
+  for (const type of ["pointerdown", "blur"]) {
+    field.addEventListener(type, () => {
+      isTypingDay = false;
+    });
+  }
   field.addEventListener("keydown", (event) => {
-    isTyping = true;
+    isTypingDay = true;
     if (event.key !== "Enter") return;
     event.preventDefault();
     go();
@@ -104,7 +105,7 @@ function connectDayPicker() {
     // The field has no `min` or `max`: with them, Chromium misreads the digits that are typed.
     const { firstTime, lastTime } = shown.chat;
     const isInChat = field.value >= isoDay(firstTime) && field.value <= isoDay(lastTime);
-    if (isInChat || !isTyping) go({ isPreview: isTyping });
+    if (isInChat || !isTypingDay) go({ isPreview: isTypingDay });
   });
 }
 

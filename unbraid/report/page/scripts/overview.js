@@ -3,6 +3,9 @@
 const BAR_PITCH = 4; // pixels from one bar to the next
 const BAR_HEIGHT = 100; // of the tallest, in the drawing's own units
 
+// Between its month, day and year, the picker has no focus, so the focus cannot tell this.
+let isTypingDay = false;
+
 function overviewScale() {
   const { messages } = shown.chat;
   return new TimeScale(messages[0].time, messages.at(-1).time, byId("bars"));
@@ -37,7 +40,7 @@ function markTime(message) {
   byId("marker").style.left = `${overviewScale().xOf(message.time)}px`;
   byId("overview").setAttribute("aria-valuenow", dayNumber(message.time));
   byId("overview").setAttribute("aria-valuetext", dayOf(message.time));
-  if (document.activeElement !== byId("day")) byId("day").value = isoDay(message.time);
+  if (!isTypingDay) byId("day").value = isoDay(message.time);
 }
 
 function limitToChat() {

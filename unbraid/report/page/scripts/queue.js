@@ -30,5 +30,5 @@ function renderQueueControls() {
   if (!open) return;
   const zone = workspace.dated ? ` (${workspace.zone})` : "";
   const present = `${dayAndClockOf(workspace.lastTime)}${zone}`;
-  byId("counted-to").textContent = `Waits are counted to the last message, ${present}.`;
+  byId("counted-to").textContent = `Counted to the last message, ${present}.`;
 }

@@ -36,7 +36,7 @@ function statsFigures({ asked, answered, solved, firstReply, answer, slowAnswer 
     [percent(solved, asked), "solved"],
     [firstReply?.words, "median first reply"],
     [answer?.words, "median answer"],
-    [slowAnswer?.words, "for 90% of answers"],
+    [slowAnswer?.words, "90% of answers"],
   ];
   const known = figures.filter(([value]) => value);
   return known.map(([value, words]) => html("li", "", html("b", "", value), ` ${words}`));
