@@ -19,6 +19,9 @@ RUN python -m venv /opt/unbraid \
 COPY pyproject.toml README.md LICENSE NOTICE ./
 COPY unbraid unbraid
 RUN pip install --constraint constraints.txt ".${EXTRAS:+[$EXTRAS]}"
+# The image holds the default encoder's base, so a container fetches nothing.
+RUN python -c "import shutil; from unbraid.core.engine.base_model import find_base; \
+shutil.copytree(find_base(), '/opt/unbraid/base', copy_function=shutil.copyfile)"
 
 
 FROM python:3.11-slim-bookworm
@@ -31,7 +34,7 @@ RUN apt-get update \
     && install --directory --owner unbraid --group unbraid --mode 700 /data
 COPY --from=build /opt/unbraid /opt/unbraid
 
-ENV PATH=/opt/unbraid/bin:$PATH UNBRAID_DATA_DIR=/data
+ENV PATH=/opt/unbraid/bin:$PATH UNBRAID_DATA_DIR=/data UNBRAID_MULTILINGUAL=/opt/unbraid/base
 USER 10001:10001
 WORKDIR /data
 VOLUME /data

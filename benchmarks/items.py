@@ -1,6 +1,6 @@
 """Score the reader against labelled items, and time it beside the engine.
 
-    python -m benchmarks.items LABELLED/SET... [--encoder minilm] [--proposals TRAINING_DATA]
+    python -m benchmarks.items LABELLED/SET... [--encoder static] [--proposals TRAINING_DATA]
 
 docs/summaries.md defines the figures.
 """
@@ -53,7 +53,7 @@ class Score:
         if not label.settled:
             counts["right"] += (item.status == "unanswered") == (label.kind == "ask")
         elif item.status in ("answered", "solved"):
-            is_answer = item.outcome.message in label.outcome
+            is_answer = bool(item.outcome) and item.outcome.message in label.outcome
             counts.update({"quotes": 1, "right quotes": is_answer, "right": is_answer})
 
     def figures(self) -> str:
@@ -88,7 +88,7 @@ def _read(chat: ItemChat, encoder: str, seconds: Counter) -> list[unbraid.Item]:
     start = time.process_time()
     conversations = unbraid.untangle(chat.messages, encoder=encoder)
     middle = time.process_time()
-    items = unbraid.find_items(conversations)
+    items = unbraid.find_items(conversations, encoder=encoder)
     seconds.update(untangling=middle - start, reading=time.process_time() - middle)
     return items
 
@@ -110,7 +110,7 @@ def _report_proposals(folder: Path, encoder: str) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sets", nargs="+", type=Path)
-    parser.add_argument("--encoder", default="static")
+    parser.add_argument("--encoder", default="multilingual")
     parser.add_argument("--proposals", type=Path, help="the folder that holds train/")
     options = parser.parse_args()
     total, seconds = Score(), Counter()

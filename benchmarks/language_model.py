@@ -84,9 +84,11 @@ def compare(paths: list[Path], settings: Settings) -> None:
     engine, scores = load_engine(settings), {False: Score(), True: Score()}
     for path in paths:
         chat, labelled = read_chat(path), read_item_chat(path)
-        placements = steps.place(chat, engine)
+        chats = {chat.name: chat}
+        placements = steps.place_all(chats, engine)
         for llm, score in scores.items():
-            score.add(labelled, steps.find_items(chat, placements, settings, llm=llm))
+            items = steps.find_all_items(chats, placements, engine, settings, llm=llm)
+            score.add(labelled, items[chat.name])
     print(f"the learned reader: {scores[False].figures()}")
     print(f"with the language model: {scores[True].figures()}")
 

@@ -31,6 +31,22 @@ def engine():
     return Engine.load(device="cpu")
 
 
+@pytest.fixture(scope="session")
+def tuned_engine():
+    """The default engine, where its base can be fetched."""
+    from unbraid.core.engine.engine import Engine
+
+    engine = Engine.load(encoder="multilingual", device="cpu")
+    if engine.fallback:
+        pytest.skip(engine.fallback)
+    return engine
+
+
+@pytest.fixture(autouse=True)
+def _commands_need_no_network(monkeypatch):
+    monkeypatch.setenv("UNBRAID_ENCODER", "static")
+
+
 @pytest.fixture(autouse=True)
 def _every_part_starts_well():
     for part in health.unwell_parts():

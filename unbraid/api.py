@@ -39,7 +39,7 @@ def untangle(
     messages: Iterable[Message],
     *,
     method: Method = "fused",
-    encoder: EncoderName = "static",
+    encoder: EncoderName = "multilingual",
     device: Device = "auto",
     model: str | PathLike[str] | None = None,
 ) -> list[Conversation]:
@@ -48,8 +48,8 @@ def untangle(
     Args:
         messages: Each with its own id. Every one ends up in exactly one conversation.
         method: `fused`, or `bicl` or `lds` for one paper's method alone.
-        encoder: `static`, which ships in the package, or `minilm`, which needs the extra of that
-            name.
+        encoder: `multilingual`, whose base is fetched once; `static`, which ships in the package;
+            or `minilm`, which needs the extra of that name.
         device: Where torch runs.
         model: A folder that `unbraid train` wrote, in place of the shipped weights.
     """
@@ -67,16 +67,18 @@ def untangle(
 def find_items(
     conversations: Iterable[Conversation],
     *,
-    encoder: EncoderName = "static",
+    encoder: EncoderName = "multilingual",
     device: Device = "auto",
     model: str | PathLike[str] | None = None,
 ) -> list[Item]:
     """The asks, news and discussions in one channel's conversations, oldest first.
 
-    It takes the options of `untangle`, so that one set serves both. One reader serves both
-    encoders and runs on the CPU, so only `model` changes the result.
+    It takes the options of `untangle`, so that one set serves both.
     """
-    reader = Reader.load(Path(model) if model else None)
+    tuned = None
+    if encoder == "multilingual":
+        tuned = _engine("fused", encoder, device, fspath(model or "")).multilingual
+    reader = Reader.load(Path(model) if model else None, tuned)
     return items.find_items(list(conversations), reader)
 
 
@@ -104,7 +106,7 @@ class Search(MemorySearch):
         self,
         channels: Mapping[str, Iterable[Conversation]],
         *,
-        encoder: EncoderName = "static",
+        encoder: EncoderName = "multilingual",
         device: Device = "auto",
         model: str | PathLike[str] | None = None,
     ) -> None:
@@ -112,7 +114,8 @@ class Search(MemorySearch):
         for name, given in channels.items():
             conversations = list(given)
             messages, placements = in_channel_order(conversations)
-            chats[name] = (messages, placements, find_items(conversations, model=model))
+            found = find_items(conversations, encoder=encoder, device=device, model=model)
+            chats[name] = (messages, placements, found)
         super().__init__(chats, _engine("fused", encoder, device, fspath(model or "")))
 
 
@@ -129,7 +132,7 @@ class Stream:
         self,
         *,
         method: Method = "fused",
-        encoder: EncoderName = "static",
+        encoder: EncoderName = "multilingual",
         device: Device = "auto",
         model: str | PathLike[str] | None = None,
     ) -> None:
@@ -193,4 +196,7 @@ class Stream:
 def _engine(method: Method, encoder: EncoderName, device: Device, model: str) -> "Engine":
     from unbraid.core.engine.engine import Engine
 
-    return Engine.load(encoder=encoder, device=device, method=method, model=model or None)
+    engine = Engine.load(encoder=encoder, device=device, method=method, model=model or None)
+    if engine.multilingual:
+        engine.multilingual.remember_texts()
+    return engine

@@ -19,6 +19,7 @@ class Watched:
 
     def __init__(self, engine):
         self.engine, self.fingerprint = engine, engine.fingerprint
+        self.multilingual, self.fallback = engine.multilingual, engine.fallback
         self.encoded, self.batches = [], []
 
     def encode(self, messages):
@@ -36,6 +37,7 @@ class Chaotic:
     """An engine whose rankings depend on all their context, so that any stale one shows."""
 
     fingerprint = "chaotic"
+    multilingual = fallback = None
 
     def encode(self, messages):
         return [each.text.encode() for each in messages]

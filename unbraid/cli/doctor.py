@@ -73,7 +73,7 @@ def _check_engine(settings: Settings) -> list[Finding]:
     device = engine.device.type
     if settings.device == "auto" and device == "cpu":
         device += ", as torch finds no GPU"
-    return [
-        Finding("ok", "Model", f"{weights} run, with the {settings.encoder} encoder"),
-        Finding("ok", "Device", device),
-    ]
+    model = Finding("ok", "Model", f"{weights} run, with the {settings.encoder} encoder")
+    if engine.fallback:
+        model = Finding("warn", "Model", engine.fallback)
+    return [model, Finding("ok", "Device", device)]

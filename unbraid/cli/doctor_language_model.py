@@ -58,7 +58,8 @@ def trial_chat() -> tuple[list[Message], list[Entry]]:
 def check_language_model(settings: Settings) -> list[Finding]:
     """Score the model beside the learned reader."""
     messages, known = trial_chat()
-    placements = load_engine(settings).untangle(messages)
+    engine = load_engine(settings)
+    placements = engine.untangle(messages)
     conversations = [placement.conversation for placement in placements]
     stretch = Stretch(messages, conversations, range(len(messages)))
     replies, context = asyncio.run(_ask(stretch, settings))
@@ -73,7 +74,7 @@ def check_language_model(settings: Settings) -> list[Finding]:
     for reply in replies:
         for item in reply.review.items or ():
             by_model.append(Entry(item.openings[0], item.status, frozenset([item.outcome])))
-    for record in Reader.load(settings.model).read(messages, placements):
+    for record in Reader.load(settings.model, engine.multilingual).read(messages, placements):
         answer = record.outcome.message if record.outcome else None
         by_reader.append(Entry(record.opening.message, record.status, frozenset([answer])))
     model_score, reader_score = _score(by_model, known), _score(by_reader, known)

@@ -1,6 +1,7 @@
 """The engine that the settings name."""
 
 import os
+import sys
 from typing import TYPE_CHECKING
 
 from unbraid.core.engine.ranking import Device, EncoderName, Method
@@ -16,12 +17,16 @@ def load_engine(
     encoder: EncoderName | None = None,
     device: Device | None = None,
     method: Method = "fused",
+    has_store: bool = False,
 ) -> "Engine":
-    """Import torch and load the weights. A flag that was given overrides its setting."""
+    """Import torch and load the weights. A flag that was given overrides its setting.
+
+    An engine that `has_store` for its encodings keeps no texts in memory.
+    """
     from unbraid.core.engine.engine import Engine
 
     _heed_cpu_quota()
-    return Engine.load(
+    engine = Engine.load(
         encoder=encoder or settings.encoder,
         device=device or settings.device,
         method=method,
@@ -29,6 +34,9 @@ def load_engine(
         minilm=settings.minilm,
         base=settings.multilingual,
     )
+    if engine.multilingual and not has_store:
+        engine.multilingual.remember_texts(sys.maxsize)
+    return engine
 
 
 def _heed_cpu_quota() -> None:

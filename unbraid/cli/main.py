@@ -10,7 +10,7 @@ from unbraid.cli import backup, serve, setup
 from unbraid.cli.env_file import apply_env_file
 from unbraid.cli.export import export
 from unbraid.cli.search import search
-from unbraid.cli.train import evaluate, train, train_reader
+from unbraid.cli.train import evaluate, train, train_encoder, train_reader
 from unbraid.cli.untangle import untangle
 from unbraid.core.errors import UnbraidError
 
@@ -22,6 +22,7 @@ app.add_typer(serve.commands)
 app.add_typer(backup.commands)
 app.command()(export)
 app.command()(train)
+app.command()(train_encoder)
 app.command()(train_reader)
 app.command()(evaluate)
 

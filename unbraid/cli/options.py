@@ -35,7 +35,7 @@ TimezoneOption = Annotated[
 ]
 EncoderOption = Annotated[
     EncoderName | None,
-    typer.Option(help="By default, UNBRAID_ENCODER or static.", rich_help_panel=MODEL),
+    typer.Option(help="By default, UNBRAID_ENCODER or multilingual.", rich_help_panel=MODEL),
 ]
 DeviceOption = Annotated[
     Device | None,

@@ -57,7 +57,7 @@ def search(
     steps.remark_on_all(export, has_period=bool(since or until))
     chats, engine = export.chats, load_engine(settings, encoder=encoder, device=device)
     placements = steps.place_all(chats, engine)
-    items = steps.find_all_items(chats, placements, settings)
+    items = steps.find_all_items(chats, placements, engine, settings)
     channels = {name: (chats[name].messages, placements[name], items[name]) for name in chats}
     found = MemorySearch(channels, engine).results(query, limit)
     if not found:

@@ -69,6 +69,9 @@ def demo(
     find_server()
     if file is None:
         print_chat("A made-up channel, as its members saw it", chat.messages)
+    # The demo downloads nothing unless an encoder was chosen.
+    if "encoder" not in settings.model_fields_set:
+        settings = settings.model_copy(update={"encoder": "static"})
     engine, replay = _engine(settings), Replay(chat.messages)
     if digest := _until_signal(lambda: replay.play(settings, engine)):
         print_view(digest, channel=chat.name if file else "team", shift=replay.shift)
@@ -121,7 +124,7 @@ def _platforms(locks: ExitStack) -> list["Platform"]:
 def _engine(settings: "Settings") -> "Ranker":
     # Torch keeps a compiled kernel for each shape of batch, and by default lets 1,024 pile up.
     os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "32")
-    return load_engine(settings)
+    return load_engine(settings, has_store=True)
 
 
 def _until_signal(start: Callable[[], Coroutine[Any, Any, _Result]]) -> _Result:

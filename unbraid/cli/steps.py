@@ -72,6 +72,7 @@ def _place(chat: Chat, engine: "Engine", advance: Callable[[int], None]) -> list
 def find_all_items(
     chats: Mapping[str, Chat],
     placements: Mapping[str, list[Placement]],
+    engine: "Engine | None",
     settings: "Settings",
     *,
     llm: bool = False,
@@ -80,7 +81,7 @@ def find_all_items(
     from unbraid.core.items import Reader, quote_item
     from unbraid.core.items.status import decide_items
 
-    reader = Reader.load(settings.model)
+    reader = Reader.load(settings.model, engine.multilingual if engine else None)
     records: dict[str, list[ItemRecord]] = {}
     with progress_bar("Looking for news and questions in", size_of(chats)) as advance:
         for name, chat in chats.items():
@@ -97,23 +98,6 @@ def find_all_items(
         decided = decide_items(records[name], by_id, placements[name])
         items[name] = [quote_item(record, by_id) for record in decided]
     return items
-
-
-def remark_on(chat: Chat, *, has_period: bool) -> None:
-    """For one chat."""
-    remark_on_all(Export(chat.name, {chat.name: chat}, {}), has_period=has_period)
-
-
-def place(chat: Chat, engine: "Engine") -> list[Placement]:
-    """For one chat."""
-    return place_all({"": chat}, engine)[""]
-
-
-def find_items(
-    chat: Chat, placements: list[Placement], settings: "Settings", *, llm: bool = False
-) -> list["Item"]:
-    """For one chat."""
-    return find_all_items({"": chat}, {"": placements}, settings, llm=llm)[""]
 
 
 def print_all(pieces: Iterable[str], *, is_document: bool) -> None:

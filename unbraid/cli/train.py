@@ -1,4 +1,4 @@
-"""`unbraid train`, `unbraid train-reader` and `unbraid evaluate`."""
+"""The commands that train a model, and `unbraid evaluate`."""
 
 import json
 from pathlib import Path
@@ -22,9 +22,16 @@ _Paths = Annotated[
     ),
 ]
 _Encoder = Annotated[
-    EncoderName | None, typer.Option(help="By default, UNBRAID_ENCODER or static.")
+    EncoderName | None, typer.Option(help="By default, UNBRAID_ENCODER or multilingual.")
 ]
 _Device = Annotated[Device | None, typer.Option(help="By default, UNBRAID_DEVICE or auto.")]
+_ReaderData = Annotated[
+    Path, typer.Argument(readable=False, help="The folder of train-items/ and train/.")
+]
+_Output = Annotated[Path, typer.Option("--output", "-o", help="The model folder to write to.")]
+_MadeUp = Annotated[
+    Path | None, typer.Option(help="A folder of made-up channels' scripts, to learn from too.")
+]
 _NEW = "A new model"
 
 
@@ -109,25 +116,44 @@ def train(
     )
 
 
-def train_reader(
-    data: Annotated[
-        Path, typer.Argument(readable=False, help="The folder of train-items/ and train/.")
-    ],
-    output: Annotated[
-        Path, typer.Option("--output", "-o", help="The model folder to put the reader in.")
-    ],
-    seed: int = 0,
+def train_encoder(
+    data: _ReaderData, output: _Output, made_up: _MadeUp = None, seed: int = 0
 ) -> None:
-    """Train the reader of items from nothing, as the shipped one was."""
+    """Tune the multilingual encoder from its base, as the shipped one was."""
     from unbraid.bot.runtime.settings import Settings
-    from unbraid.trainer.reader.folder import write_new_reader
+    from unbraid.core.engine.base_model import find_base
+    from unbraid.core.engine.encoding.multilingual import Base
+    from unbraid.trainer.reader.folder import write_encoder
+    from unbraid.trainer.reader.public import read_training_chats
+    from unbraid.trainer.run import Run
 
-    def report(step: str) -> None:
-        typer.echo(f"unbraid: {step}", err=True)
-
+    settings, chats = Settings.load(), read_training_chats(data, made_up)
     _check_output(output, None)
-    write_new_reader(data, load_engine(Settings.load()), output, seed, report)
-    report(f"Wrote the reader to {output}")
+    engine = load_engine(settings, encoder="static")
+    base = Base(find_base(settings.multilingual), engine.device)
+    write_encoder(chats, engine, base, output, Run(seed, engine.device, output / "checkpoints"))
+    _say(f"Wrote the encoder and its network to {output}")
+
+
+def train_reader(
+    data: _ReaderData, output: _Output, made_up: _MadeUp = None, seed: int = 0
+) -> None:
+    """Train the reader of items, as the shipped one was."""
+    from unbraid.bot.runtime.settings import Settings
+    from unbraid.trainer.reader.folder import write_network, write_trees
+    from unbraid.trainer.reader.public import read_training_chats
+    from unbraid.trainer.run import Run
+
+    settings, chats = Settings.load(), read_training_chats(data, made_up)
+    _check_output(output, None)
+    write_trees(chats, load_engine(settings, encoder="static"), output, seed, _say)
+    if settings.encoder == "multilingual":
+        write_network(chats, load_engine(settings), settings.model, output, Run(seed))
+    _say(f"Wrote the reader to {output}")
+
+
+def _say(step: str) -> None:
+    typer.echo(f"unbraid: {step}", err=True)
 
 
 def evaluate(

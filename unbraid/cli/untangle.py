@@ -101,13 +101,14 @@ def untangle(
     chats = export.chats
     steps.remark_on_all(export, has_period=bool(since or until))
     placements: dict[str, list[Placement]] = {name: [] for name in chats}
+    engine = None
     if any(chat.messages for chat in chats.values()):
         engine = load_engine(settings, encoder=encoder, device=device, method=method)
         placements = steps.place_all(chats, engine)
     if form == "jsonl":
         _write(render_placements(placements), output, form)
         return
-    items = steps.find_all_items(chats, placements, settings, llm=llm)
+    items = steps.find_all_items(chats, placements, engine, settings, llm=llm)
     reports = []
     with progress_bar("Masking secrets in", steps.size_of(chats)) as advance:
         for name, chat in chats.items():

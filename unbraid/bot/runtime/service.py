@@ -1,9 +1,10 @@
 """Any mix of gateways, a worker and a scheduler, in one process."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Coroutine, Sequence
 from contextlib import AsyncExitStack, aclosing
 from datetime import datetime
 from functools import partial
+from typing import Any
 
 from unbraid.bot.contract.platform import Platform
 from unbraid.bot.contract.tasks import run_until_first_ends
@@ -19,6 +20,7 @@ from unbraid.bot.store.connection import STORE_ERRORS
 from unbraid.bot.store.keys import key
 from unbraid.bot.store.timetables import UPKEEP
 from unbraid.bot.telemetry.metrics import log
+from unbraid.bot.worker.agreement import work_in_agreement
 from unbraid.bot.worker.ranking import Ranker
 from unbraid.bot.worker.worker import Worker
 
@@ -62,23 +64,28 @@ async def serve(
         for platform in platforms:
             gateways[f"{platform.name} gateway"] = partial(run_gateway, platform)
         names = list(gateways)
-        parts = []
+        parts: list[Callable[[], Coroutine[Any, Any, None]]] = []
         if gateways:
             parts.append(GatewaySupervisor(gateways, has_messages_to_expire).run)
         if engine:
-            names.append("worker")
-            worker = Worker(store, engine, settings)
-            parts.append(worker.run)
-        if engine and settings.llm_url:
-            from unbraid.bot.worker.reviewer import Reviewer
-
-            names.append("language model")
-            parts.append(Reviewer(store, settings, worker.find_records).run)
+            names += ["worker", "language model"] if settings.llm_url else ["worker"]
+            work = partial(_work, store, engine, settings)
+            parts.append(partial(work_in_agreement, store, work, engine, settings.lease_seconds))
         if scheduler:
             names.append("scheduler")
             parts.append(Scheduler(store, settings, clock).run)
         log.info("running: %s", ", ".join(names))
         await run_until_first_ends(*(run() for run in parts))
+
+
+async def _work(store: Store, engine: Ranker, settings: Settings) -> None:
+    worker = Worker(store, engine, settings)
+    parts = [worker.run()]
+    if settings.llm_url:
+        from unbraid.bot.worker.reviewer import Reviewer
+
+        parts.append(Reviewer(store, settings, worker.find_records).run())
+    await run_until_first_ends(*parts)
 
 
 async def _may_hold_messages(store: Store) -> bool:

@@ -35,7 +35,7 @@ class Settings(BaseSettings, ServiceSettings):
     redis_url: SecretStr | None = Field(None, validation_alias="REDIS_URL")
     data_dir: Path = Field(default_factory=_default_data_dir)
 
-    encoder: EncoderName = "static"
+    encoder: EncoderName = "multilingual"
     device: Device = "auto"
     minilm: str | None = None
     multilingual: Path | None = None

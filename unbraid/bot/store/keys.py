@@ -190,6 +190,8 @@ KEYS = (
     Key("space", "requests", Erased.BY_ITSELF, "a person's requests this minute", per="person"),
     Key("space", "suggested", Erased.BY_ITSELF, "the pause between a person's", per="person"),
     # The service
+    Key("encoders", "as_set", Erased.BY_ITSELF, "that a worker has the encoder that was set"),
+    Key("encoders", "fallen_back", Erased.BY_ITSELF, "that one works with `static` in its place"),
     Key("searches", "waiting", Erased.BY_ITSELF, "the searches that wait for a worker"),
     Key("searches", "asked", Erased.BY_ITSELF, "a query's words", words=True, per="search"),
     Key("searches", "answered", Erased.BY_ITSELF, "its meaning", words=True, per="search"),

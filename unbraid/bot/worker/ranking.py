@@ -1,7 +1,7 @@
 """From ranking jobs to their results. All of it runs off the event loop."""
 
 from collections.abc import Mapping, Sequence
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from unbraid.bot.store.rankings import RankingJob, RankingResult
 from unbraid.bot.store.records import conversation_in
@@ -9,12 +9,21 @@ from unbraid.core.engine.grouping import place
 from unbraid.core.engine.ranking import ChannelCache, Ranking, Span
 from unbraid.core.message import Message, Placement
 
+if TYPE_CHECKING:
+    from unbraid.core.engine.encoding.multilingual import Multilingual
+
 
 class Ranker(Protocol):
     """What the service needs of the engine. Naming it keeps torch out of the other processes."""
 
     @property
     def fingerprint(self) -> str: ...
+
+    @property
+    def fallback(self) -> str | None: ...
+
+    @property
+    def multilingual(self) -> "Multilingual | None": ...
 
     def encode(self, messages: Sequence[Message]) -> list[bytes]: ...
 

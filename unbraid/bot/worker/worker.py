@@ -13,11 +13,12 @@ from unbraid.bot.contract.events import Channel
 from unbraid.bot.contract.service_settings import ServiceSettings
 from unbraid.bot.contract.tasks import Tasks
 from unbraid.bot.contract.times import now
-from unbraid.bot.store import Store, keeping, queue, rankings, reading_jobs, timetables
+from unbraid.bot.store import Store, encoders, keeping, queue, rankings, reading_jobs, timetables
 from unbraid.bot.store.leases import Lease, renewing
 from unbraid.bot.store.model_queue import MODEL_PAUSE
 from unbraid.bot.store.queue import Backlog, QueueEntry
 from unbraid.bot.store.rankings import RankingJob, RankingResult
+from unbraid.bot.store.reading_jobs import ReadingJob
 from unbraid.bot.telemetry import metrics
 from unbraid.bot.worker.engine_thread import EngineHungError, EngineThread
 from unbraid.bot.worker.isolation import CrashIsolator, LeaseLostError
@@ -47,7 +48,7 @@ class Worker:
     def __init__(self, store: Store, engine: Ranker, settings: ServiceSettings) -> None:
         self._store = store
         self._engine = engine
-        self._reader = Reader.load(settings.model)
+        self._reader = Reader.load(settings.model, engine.multilingual)
         self._lease_ms = int(settings.lease_seconds * 1000)
         self._has_language_model = bool(settings.llm_url)
         self._name = secrets.token_hex(8)
@@ -197,7 +198,8 @@ class Worker:
             # Whoever did the work may have died before announcing its posts.
             await queue.announce_backlog(self._store, lease.channel)
             return Backlog()
-        result = await self._thread.run(partial(read_job, self._reader, job))
+        encodings = await self._stored_encodings(job)
+        result = await self._thread.run(partial(read_job, self._reader, job, encodings))
         posts = unasked_posts(job, result, now())
         backlog = await reading_jobs.commit(self._store, job, result, posts)
         self._reading_plan.remove(lease.channel)
@@ -206,6 +208,14 @@ class Worker:
         if self._has_language_model:
             await timetables.MODEL.put_by(self._store, lease.channel, now() + MODEL_PAUSE)
         return backlog or _dropped(lease.channel)
+
+    async def _stored_encodings(self, job: ReadingJob) -> dict[str, bytes]:
+        if not self._engine.multilingual:
+            return {}
+        ids = [message.id for message in job.messages]
+        return await encoders.read_encodings(
+            self._store, job.lease.channel, ids, self._engine.fingerprint
+        )
 
 
 def _size(cache: ChannelCache) -> int:

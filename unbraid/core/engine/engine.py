@@ -77,6 +77,11 @@ class Engine:
             linker.to(encoder.device),
         )
 
+    @property
+    def multilingual(self) -> Multilingual | None:
+        """The tuned encoder, which the reader shares."""
+        return self.encoder.multilingual
+
     @cached_property
     def fingerprint(self) -> str:
         """Stored encodings and rankings hold only under the fingerprint that made them."""

@@ -1,12 +1,11 @@
-"""Which of a program's messages report a failure that people should see.
-
-The labelled chats hold no alerts, so nothing here is learned. An alert that passes is read like
-any other ask: what people write after it decides its status and its answer.
-"""
+"""Which of a program's reports repeat earlier ones, and which it has taken back."""
 
 import re
 
+import numpy as np
+
 from unbraid.core.items.cues import lexicon
+from unbraid.core.items.forest import Flags
 from unbraid.core.items.timeline import NEIGHBOURS, Timeline
 from unbraid.core.message import Message
 
@@ -17,37 +16,34 @@ _HEAD_CHARACTERS = 300
 _VARIABLE = re.compile(r"\d")
 
 
-def find_alerts(timeline: Timeline) -> list[int]:
-    """The positions of programs' reports of failure, without the same day's repeats."""
-    subjects = {}
-    for position, message in enumerate(timeline.messages):
-        if message.bot and _reports(message) == "failure":
-            subjects[position] = _subject(message)
-
-    alerts = []
-    for position, subject in subjects.items():
-        if _answers_a_person(timeline, position):
-            continue
-        earlier = [
-            subjects[at]
-            for at in range(max(0, position - NEIGHBOURS), position)
-            if at in subjects and _same_source(timeline.messages[at], timeline.messages[position])
-        ]
-        if len(earlier) < _MOST_AT_ONCE and subject not in earlier:
-            alerts.append(position)
-    return alerts
+def find_repeats(timeline: Timeline) -> Flags:
+    """Whether a program has already said this, or reported several failures, on the same day."""
+    repeats = np.zeros(len(timeline), bool)
+    reports: dict[int, tuple[frozenset[str], str | None]] = {}
+    for position in np.flatnonzero(~timeline.human).tolist():
+        message = timeline.messages[position]
+        reports[position] = (_subject(message), _reports(message))
+        earlier = []
+        for at in range(max(0, position - NEIGHBOURS), position):
+            if at in reports and _same_source(timeline.messages[at], message):
+                earlier.append(reports[at])
+        failures = sum(report == "failure" for _, report in earlier)
+        repeats[position] = failures >= _MOST_AT_ONCE or reports[position] in earlier
+    return repeats
 
 
-def has_recovered(timeline: Timeline, alert: int) -> bool:
-    """Whether the program's last word on the subject, soon after, is that all is well."""
-    message = timeline.messages[alert]
-    subject = _subject(message)
-    recovered = False
-    for later in timeline.messages[alert + 1 : alert + 1 + NEIGHBOURS]:
-        if later.author == message.author and (report := _reports(later)):
-            shared = len(subject & _subject(later))
-            if shared >= max(1, _SAME_SUBJECT * len(subject)):
-                recovered = report == "recovery"
+def find_recoveries(timeline: Timeline) -> Flags:
+    """Whether the program's last word on a message's subject, soon after, is that all is well."""
+    recovered = np.zeros(len(timeline), bool)
+    subjects: dict[int, frozenset[str]] = {}
+    for position in np.flatnonzero(~timeline.human).tolist():
+        subjects[position] = _subject(timeline.messages[position])
+        report = _reports(timeline.messages[position])
+        for at in range(max(0, position - NEIGHBOURS), position) if report else ():
+            if timeline.author[at] != timeline.author[position] or at not in subjects:
+                continue
+            if len(subjects[at] & subjects[position]) >= max(1, _SAME_SUBJECT * len(subjects[at])):
+                recovered[at] = report == "recovery"
     return recovered
 
 
@@ -68,12 +64,3 @@ def _subject(message: Message) -> frozenset[str]:
 def _same_source(earlier: Message, later: Message) -> bool:
     same_day = earlier.time.timestamp() // 86400 == later.time.timestamp() // 86400
     return same_day and earlier.author == later.author
-
-
-def _answers_a_person(timeline: Timeline, position: int) -> bool:
-    """A help bot that speaks of an error reports none."""
-    parsed, parent = timeline.parsed[position], timeline.parent[position]
-    if parent < 0 or not timeline.human[parent]:
-        return False
-    native = parsed.message.reply_to or parsed.message.thread
-    return bool(native) or timeline.messages[parent].author in parsed.addressees

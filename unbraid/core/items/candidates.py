@@ -1,15 +1,18 @@
 """The messages that may open an item, and those after each that may settle it."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from unbraid.core.items.alerts import find_repeats
 from unbraid.core.items.forest import Floats, Indices
 from unbraid.core.items.timeline import LONGEST_SILENCE, NEIGHBOURS, Timeline
 
 _LEAST_OPENING = 0.12
+_BARE_LINKS = re.compile(r"\s*(?:https?://[!-~]++\s*)+")
 # An item's opening may go on for this many messages of its conversation, or be repeated in so many.
 _RUN_MESSAGES = 4
 _RUN_SECONDS = 3600
@@ -36,7 +39,11 @@ class Candidate:
 def find_candidates(timeline: Timeline, opens: Floats) -> list[Candidate]:
     """Gather the likely openings, given each message's probability of being one."""
     positions = np.arange(len(timeline))
-    likely = (opens >= _LEAST_OPENING) & timeline.human & ~timeline.is_flood(positions, positions)
+    is_post = np.array([bool(message.title) for message in timeline.messages])
+    opens = np.where(is_post, 1, opens)
+    is_repeat = timeline.is_flood(positions, positions) | find_repeats(timeline)
+    is_bare_link = np.array([bool(_BARE_LINKS.fullmatch(each.text)) for each in timeline.messages])
+    likely = (opens >= _LEAST_OPENING) & (is_post | ~(is_repeat | is_bare_link))
     free = set(positions[likely].tolist())
     candidates = []
     for head in sorted(free, key=lambda position: (-opens[position], position)):

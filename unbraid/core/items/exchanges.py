@@ -1,4 +1,4 @@
-"""Which messages belong to each item of a conversation, and whose move it is."""
+"""Which messages belong to each item of a conversation, and who owes it an answer."""
 
 from collections.abc import Sequence
 
@@ -39,11 +39,15 @@ def share_out(
 
 
 def whose_move(asker: str, exchange: Sequence[ParsedMessage]) -> tuple[WaitingOn, tuple[str, ...]]:
-    """Whom an unanswered ask waits on, and those to whom it was put, given its messages."""
+    """Whom an ask waits on and who owes it, when a person and not the reader says it is open."""
     spoken = [parsed for parsed in exchange if parsed.human]
     if spoken and spoken[-1].author != asker and _asks_for_details(spoken[-1], asker):
         return "asker", ()
+    return "helpers", who_owes(asker, exchange)
 
+
+def who_owes(asker: str, exchange: Sequence[ParsedMessage]) -> tuple[str, ...]:
+    """Those to whom an unanswered ask was put, given its messages."""
     addressees: dict[str, None] = {}
     for parsed in exchange:
         if parsed.author != asker and "pass" in parsed.cues and "holds" not in parsed.cues:
@@ -52,7 +56,7 @@ def whose_move(asker: str, exchange: Sequence[ParsedMessage]) -> tuple[WaitingOn
         hands_on = parsed.author != asker and ("holds" in parsed.cues or not parsed.terms)
         if puts_question or hands_on:
             addressees |= dict.fromkeys(sorted(parsed.addressees - {asker}))
-    return "helpers", tuple(addressees)
+    return tuple(addressees)
 
 
 def _asks_for_details(reply: ParsedMessage, asker: str) -> bool:

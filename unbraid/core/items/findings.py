@@ -1,27 +1,32 @@
-"""The reader's three steps: what opens an item, what answers each opening, and the verdict."""
+"""The reader's three steps: what opens an item, what answers each opening, and the verdict.
 
-from collections.abc import Collection, Sequence
+The trees take each step. Where there is a network, its odds are averaged with theirs.
+"""
+
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
+from scipy.special import expit, logit
 
-from unbraid.core.items import plain_words
-from unbraid.core.items.alerts import find_alerts, has_recovered
 from unbraid.core.items.candidates import Candidate, find_candidates, find_followers
 from unbraid.core.items.features.answers import answer_features
 from unbraid.core.items.features.messages import message_features
 from unbraid.core.items.features.openings import opening_features
 from unbraid.core.items.features.verdicts import verdict_features
-from unbraid.core.items.forest import Floats, Indices
+from unbraid.core.items.forest import Columns, Floats
 from unbraid.core.items.model import VERDICTS, ReaderModel
-from unbraid.core.items.timeline import NEIGHBOURS, Timeline
-from unbraid.core.items.verdicts import ANSWER_FROM, CONCLUSION_FROM, Verdict, decide
+from unbraid.core.items.timeline import Timeline
+from unbraid.core.items.verdicts import Verdict, decide
 from unbraid.core.items.wording import encode
 from unbraid.core.message import Message, Placement
 
-# No alert was labelled, so these stand in for what the trees cannot know about one.
-_ALERT_CHANCES = {"is_item": 0.8, "is_ask": 1.0, "matters": 0.9, "must_see": 0.1}
-_PLAIN_CHANCE = 0.6
+if TYPE_CHECKING:
+    from unbraid.core.items.judge import Odds
+
+NETWORK_SHARE = 0.6
+_SUREST = 0.999
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,105 +42,69 @@ class Finding:
     outcome_chance: float = 0.0
 
 
-@dataclass(frozen=True, slots=True)
-class _Evidence:
-    """What the trees make of one candidate. `answers` has a probability for each follower."""
-
-    chances: dict[str, float]
-    followers: Indices
-    answers: Floats
-    replies: int
-
-
 def find_in(
     model: ReaderModel,
     messages: Sequence[Message],
     placements: Sequence[Placement],
     conversations: Collection[str],
+    judge: "Callable[[Timeline, Columns, list[int]], Odds] | None" = None,
 ) -> tuple[Timeline, list[Finding]]:
     """The timeline of some messages, and the items of the named conversations in it."""
-    wording = encode([message.text for message in messages])
+    wording = encode(messages)
     timeline = Timeline.build(messages, placements, wording.vectors)
-    own = message_features(timeline, model.wording.score(wording))
+    own = message_features(timeline) | model.wording.score(wording)
     context = opening_features(timeline, own)
+    is_wanted = np.array([each.conversation in conversations for each in placements])
+    odds = judge(timeline, own, np.flatnonzero(is_wanted).tolist()) if judge else None
+
     opens = model.forests["opens"].probability(context)
-
-    plain = _plain_openings(timeline)
-    opens[plain] = np.maximum(opens[plain], _PLAIN_CHANCE)
-
-    opens[[bool(message.title) for message in messages]] = 1.0
-    candidates = find_candidates(timeline, opens)
-    candidates += [Candidate(alert, (alert,)) for alert in find_alerts(timeline)]
-    candidates = [
-        each for each in candidates if placements[each.head].conversation in conversations
-    ]
+    likely = _mean(opens, odds.outputs["opens"]) if odds else opens
+    candidates = find_candidates(timeline, likely * is_wanted)
+    candidates = [each for each in candidates if is_wanted[each.head]]
     if not candidates:
         return timeline, []
     pairs = answer_features(timeline, own, opens, candidates, find_followers(timeline, candidates))
     answers = model.forests["answers"].probability(pairs.columns)
     described = verdict_features(timeline, own, context, opens, candidates, pairs, answers)
-    chances = {name: model.forests[name].probability(described).tolist() for name in VERDICTS}
+    chances = {name: model.forests[name].probability(described) for name in VERDICTS}
+    if odds:
+        heads = np.array([each.head for each in candidates])
+        rows, slots = np.nonzero(pairs.present)
+        answers = _mean(answers, odds.of_answers(heads[rows], pairs.followers[rows, slots]))
+        for name in VERDICTS:
+            chances[name] = _mean(chances[name], _network_odds(odds, name, candidates))
 
     answer_grid = pairs.grid(answers, 0)
     findings = []
     for row, candidate in enumerate(candidates):
-        own_chances = {name: chances[name][row] for name in VERDICTS}
-        if candidate.head in plain:
-            own_chances["is_item"] = max(own_chances["is_item"], _PLAIN_CHANCE)
-        if messages[candidate.head].title:
-            own_chances["is_item"] = 1.0
-        followers = pairs.followers[row, pairs.present[row]]
-        replies = int(described["helper_messages"][row])
-        evidence = _Evidence(own_chances, followers, answer_grid[row, : len(followers)], replies)
-        if finding := _judge(timeline, candidate, evidence):
-            findings.append(finding)
-    return timeline, sorted(findings, key=lambda finding: finding.candidate.first)
+        likeliest = float(answer_grid[row].max())
+        verdict = decide(
+            {name: float(chances[name][row]) for name in VERDICTS},
+            answer_chance=likeliest,
+            replies=int(described["helper_messages"][row]),
+            is_post=bool(messages[candidate.head].title),
+        )
+        if verdict and verdict.is_quoted:
+            outcome = int(pairs.followers[row, answer_grid[row].argmax()])
+            findings.append(Finding(candidate, verdict, outcome, likeliest))
+        elif verdict:
+            findings.append(Finding(candidate, verdict, None))
+    return timeline, findings
 
 
-def _plain_openings(timeline: Timeline) -> list[int]:
-    firsts = [members[0] for members in timeline.members.values()]
-    return [first for first in firsts if plain_words.is_plainly_an_item(timeline.parsed[first])]
+def _network_odds(odds: "Odds", name: str, candidates: Sequence[Candidate]) -> Floats:
+    by_message = odds.outputs[name]
+    if name != "is_item":
+        of_heads: Floats = by_message[[each.head for each in candidates]]
+        return of_heads
+    # Only one of an item's openings is its earliest, so their chances add up.
+    chances = [expit(by_message[list(each.openings)]).sum() for each in candidates]
+    summed: Floats = logit(np.clip(chances, 1 - _SUREST, _SUREST))
+    return summed
 
 
-def _judge(timeline: Timeline, candidate: Candidate, evidence: _Evidence) -> Finding | None:
-    opening = timeline.parsed[candidate.head]
-    later = [timeline.parsed[position] for position in evidence.followers]
-    if plain_words.is_only_a_call([opening, *later]):
-        return None
-    chances = dict(evidence.chances)
-    if plain_words.is_plainly_no_ask(opening):
-        chances["is_ask"] = 0.0
-    answers = evidence.answers * plain_words.possible_answers(opening, later)
-    at_home = timeline.conversation[evidence.followers] == timeline.conversation[candidate.head]
-    own = np.flatnonzero(at_home)
-    decision = plain_words.decision_on(opening, [later[place] for place in own])
-    if decision is not None:
-        answers[own[decision]] = chances["is_settled"] = 1.0
-    if plain_words.asker_is_unsure(opening, later):
-        chances["is_solved"] = 0.0
-    if not opening.human:
-        chances |= _ALERT_CHANCES
-
-    likeliest = float(answers.max(initial=0))
-    in_thread = opening.message.in_thread
-    verdict = decide(
-        chances, has_answer=likeliest >= ANSWER_FROM, in_thread=in_thread, replies=evidence.replies
-    )
-    if verdict is None:
-        return None
-    if verdict.status == "unanswered":
-        has_passed = not opening.human and has_recovered(timeline, candidate.head)
-        is_noise = has_passed or _repeats_another_conversation(timeline, candidate.head)
-        return None if is_noise else Finding(candidate, verdict, None)
-    if verdict.status == "discussion" and likeliest < CONCLUSION_FROM:
-        return Finding(candidate, verdict, None)
-    return Finding(candidate, verdict, int(evidence.followers[answers.argmax()]), likeliest)
-
-
-def _repeats_another_conversation(timeline: Timeline, head: int) -> bool:
-    """Whether its author posted the same words a little earlier, where they are listed."""
-    earlier = slice(max(0, head - NEIGHBOURS), head)
-    same = timeline.text[earlier] == timeline.text[head]
-    same &= timeline.author[earlier] == timeline.author[head]
-    same &= timeline.conversation[earlier] != timeline.conversation[head]
-    return bool((same & timeline.human[earlier]).any())
+def _mean(chances: Floats, network_odds: Floats) -> Floats:
+    """The trees' probabilities, moved towards the network's log-odds."""
+    tree_odds = logit(chances.clip(1 - _SUREST, _SUREST))
+    mean: Floats = expit((1 - NETWORK_SHARE) * tree_odds + NETWORK_SHARE * network_odds)
+    return mean

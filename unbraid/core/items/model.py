@@ -12,16 +12,26 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
+from unbraid.core.engine.folders import SHIPPED
 from unbraid.core.errors import UnbraidError
 from unbraid.core.items.forest import Forest
 from unbraid.core.items.wording import WordingModel
 
 FILE_NAME = "reader.safetensors"
-# Raise it whenever a feature is added, removed or comes to mean something else.
-FORMAT = 1
+# Raise it whenever a feature or a forest is added, removed or comes to mean something else.
+FORMAT = 2
 
 # The questions about a candidate. Each after the first is learned only where it applies.
-VERDICTS = ("is_item", "is_ask", "is_news", "is_settled", "is_solved", "matters", "must_see")
+VERDICTS = (
+    "is_item",
+    "is_ask",
+    "is_news",
+    "is_settled",
+    "is_solved",
+    "waits_on_asker",
+    "matters",
+    "must_see",
+)
 FORESTS = ("opens", "answers", *VERDICTS, "in_title")
 _FOREST_ARRAYS = {
     "roots": np.int32,
@@ -41,7 +51,7 @@ class ReaderModel:
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        """Read a file that `save` wrote."""
+        """Read a file that `save` wrote. One of format 1 lacks a forest, and gets the shipped."""
         try:
             with safe_open(path, "numpy") as file:
                 header = json.loads((file.metadata() or {})["unbraid"])
@@ -52,7 +62,12 @@ class ReaderModel:
                 vector_weights=tensors["wording.vectors"],
                 bias=tensors["wording.bias"],
             )
-            forests = {name: _forest(name, tensors, header["forests"][name]) for name in FORESTS}
+            forests = {}
+            if header["format"] == 1:
+                forests["waits_on_asker"] = cls.load(SHIPPED / FILE_NAME).forests["waits_on_asker"]
+            for name in FORESTS:
+                if name not in forests:
+                    forests[name] = _forest(name, tensors, header["forests"][name])
         except (SafetensorError, OSError, KeyError, ValueError) as error:
             raise UnbraidError(
                 f"{path}: damaged, or not an Unbraid reader ({error}). Copy or train it again."

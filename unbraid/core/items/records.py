@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 from unbraid.core.items.candidates import Candidate
 from unbraid.core.items.excerpts import as_answer, as_opening, best_range
-from unbraid.core.items.exchanges import share_out, whose_move
+from unbraid.core.items.exchanges import share_out, who_owes
 from unbraid.core.items.features.words import Subject
 from unbraid.core.items.findings import Finding
 from unbraid.core.items.forest import Forest
-from unbraid.core.items.item import ItemRecord, TextRange
+from unbraid.core.items.item import ItemRecord, TextRange, WaitingOn
 from unbraid.core.items.timeline import Timeline
-from unbraid.core.items.titles import choose_titles, plain_title
+from unbraid.core.items.titles import choose_titles, names_a_subject, plain_title
 
 _TITLE_OPENINGS = 4
 _TITLE_REPLIES = 12
@@ -41,8 +41,16 @@ def subject_of(timeline: Timeline, candidate: Candidate) -> Subject:
     others = [position for position in candidate.openings if position != candidate.head]
     openings = [candidate.head, *others][:_TITLE_OPENINGS]
     members = timeline.conversation_at(candidate.head)
-    start = members.index(candidate.head) + 1
-    replies = [at for at in members[start : start + _TITLE_REPLIES] if at not in others]
+    place = members.index(candidate.head)
+    replies = [at for at in members[place + 1 : place + 1 + _TITLE_REPLIES] if at not in others]
+    # "Anyone seen this?" leaves its subject to a message nearby.
+    nearby = [*members[max(0, place - 2) : place + 3], members[0], *replies]
+    nearby.sort(key=lambda at: timeline.author[at] != timeline.author[candidate.head])
+    for position in nearby:
+        if any(names_a_subject(timeline.messages[at].text) for at in openings):
+            break
+        if position not in openings and names_a_subject(timeline.messages[position].text):
+            openings.append(position)
     return Subject(
         [timeline.parsed[position] for position in openings],
         [timeline.parsed[position] for position in replies],
@@ -59,10 +67,14 @@ def _record(
         outcome = best_range(timeline.parsed[finding.outcome], as_answer)
     if opening.message.title:
         title = plain_title(opening)
-    waiting_on, addressees = None, tuple[str, ...]()
-    if verdict.status == "unanswered":
+    waiting_on: WaitingOn | None = None
+    addressees: tuple[str, ...] = ()
+    if verdict.waits_on_asker:
+        waiting_on = "asker"
+    elif verdict.status == "unanswered":
+        waiting_on = "helpers"
         exchange = [timeline.parsed[at] for at in share if at >= candidate.first]
-        waiting_on, addressees = whose_move(opening.author, exchange)
+        addressees = who_owes(opening.author, exchange)
     return ItemRecord(
         id=timeline.messages[candidate.first].id,
         conversation=timeline.placements[candidate.head].conversation,

@@ -14,6 +14,7 @@ LIMIT = 100
 _SMILEY = r"(?::[a-z+][\w+-]{0,40}:|[:;]-?[()DP/|])"
 _SMILEYS = re.compile(rf"^(?:{_SMILEY}\s)+|(?:\s{_SMILEY}){{1,20}}$")
 _WORDY = re.compile(r"[^\W\d]{3}[-_][^\W\d]{2}|^[^\W\d]{3,}(?:\.\w+)?$")
+_BETWEEN_WORDS = re.compile(r"[-_/+]+|%20")
 _SENTENCE_ENDS = tuple('.?!…:`\n。．？！）)"”')
 
 
@@ -45,6 +46,8 @@ def title_at(message: Message, ranges: Sequence[TextRange]) -> str:
 def one_line(text: str) -> str:
     """Text without line breaks, emphasis, smileys or a full stop, and with short links."""
     line = " ".join(without_emphasis(clip(text, 1000)).split())
+    if LINK.fullmatch(line) and (label := _link_label(line)).startswith("…/"):
+        return " ".join(_BETWEEN_WORDS.split(label.removeprefix("…/")))
     line = LINK.sub(lambda link: _link_label(link[0]), line)
     line = _SMILEYS.sub("", line)
     # A dot after a space or another dot may be a command's argument.

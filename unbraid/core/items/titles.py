@@ -22,6 +22,8 @@ _PHRASES_TO_PAIR = 5
 _CLAUSE = re.compile(r"(?<=[\w)`])(?:[,;:]\s+(?=\w)|\s[-–—]\s+(?=\w)|\s(?=but ))|[、，]\s*")
 # A clause that starts like this makes no sense without the one before it.
 _DEPENDENT = re.compile(r"(?:with|without|which|where|because|like|such|since|as|to|for)\b")
+_ERROR_LINE = re.compile(r"(?im)^.{0,80}(?:error|exception|fatal|panic|failed|denied)[^\n`]*")
+_HOST_OR_NAME = re.compile(r"(?<!\S)(?:@\S+|(?:[\w-]+\.)+(?:com|org|net|io|example)(?!\S))")
 _SYMBOL = re.compile(r"[=(){}\[\];:<>|\\_$#@~\"]")
 
 
@@ -52,6 +54,12 @@ def plain_title(parsed: ParsedMessage) -> tuple[TextRange, ...]:
     """A message's start, after any greeting."""
     start = parsed.sentences[0].start if parsed.sentences else 0
     return (TextRange(parsed.message.id, start, len(parsed.message.text)),)
+
+
+def names_a_subject(text: str) -> bool:
+    """Whether a text, as a title would show it, has a word that says what it is about."""
+    _, terms = lexicon().read(_HOST_OR_NAME.sub(" ", one_line(text)))
+    return bool(terms - lexicon().vague)
 
 
 def _best_title(
@@ -92,6 +100,7 @@ def _phrases(parsed: ParsedMessage) -> Iterator[_Phrase]:
             stems = frozenset(stem(word) for word in words(shown) if _counts(word))
             if stems:
                 reads = wholeness * (1.0 if shown == line else 0.9) * (1 - 0.6 * _is_pasted(shown))
+                reads *= 1.0 if names_a_subject(text[start:stop]) else 0.05
                 where = TextRange(parsed.message.id, start, stop)
                 yield _Phrase(where, len(shown), stems, form * reads)
 
@@ -104,9 +113,12 @@ def _cuts(text: str, sentence: Sentence) -> Iterator[tuple[int, int, float]]:
     """The ranges of a sentence that can stand alone, and how whole each reads."""
     start, end = sentence.start, sentence.end
     if sentence.kind != "prose":
-        block = text[start:end]
-        start += len(block) - len(block.lstrip("`> \n"))
-        yield start, start + len(text[start:end].partition("\n")[0].rstrip("` ")), 1.0
+        errors = list(_ERROR_LINE.finditer(text, start, end))[-2:]
+        for error in errors:
+            yield error.end() - len(error[0].lstrip("`> ")), error.end(), 1.3
+        if not errors:
+            start = end - len(text[start:end].lstrip("`> \n"))
+            yield start, start + len(text[start:end].partition("\n")[0].rstrip("` ")), 1.0
         return
     yield start, end, 1.0
     if end - start <= LIMIT:

@@ -1,4 +1,4 @@
-"""From the trees' probabilities to a candidate's kind, status, importance and confidence."""
+"""From the model's probabilities to a candidate's kind, status, importance and confidence."""
 
 import math
 from collections.abc import Mapping
@@ -8,39 +8,41 @@ from unbraid.core.items.item import ItemKind
 from unbraid.core.items.values import Status
 
 # These were chosen on the labelled chats that docs/summaries.md reports on.
-LISTED_FROM = 0.4
-ASK_FROM = 0.42
-OPEN_FROM = 0.45
-SOLVED_FROM = 0.45
+LISTED_FROM = 0.45
+# A missed question costs more than a doubtful one, so less is asked of one that has no reply.
+LISTED_WITHOUT_REPLY_FROM = 0.4
+ASK_FROM = 0.45
+OPEN_FROM = 0.5
+SOLVED_FROM = 0.5
+# Under the first chance, nothing answers a question. Under the second, it is in doubt what does.
 ANSWER_FROM = 0.02
+QUOTED_FROM = 0.15
 # News and talk need no outcome, so one is quoted only if it is this likely.
 CONCLUSION_FROM = 0.35
-# The training chats were labelled without their threads. Where people do use threads, a new
-# subject gets its own, so a reply in one has this share of the odds of being an item.
-_ODDS_IN_THREAD = 0.3
 
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
-    """What the reader makes of a candidate."""
+    """What the reader makes of a candidate. If it `is_quoted`, its likeliest answer is shown."""
 
     kind: ItemKind
     status: Status
     importance: float
     confidence: float
+    is_quoted: bool
+    waits_on_asker: bool
 
 
 def decide(
-    chances: Mapping[str, float], *, has_answer: bool, in_thread: bool, replies: int
+    chances: Mapping[str, float], *, answer_chance: float, replies: int, is_post: bool
 ) -> Verdict | None:
-    """The verdict, or None for no item, given the probability of each of `model.VERDICTS`."""
-    is_item = chances["is_item"]
-    if in_thread:
-        is_item = is_item * _ODDS_IN_THREAD / (is_item * _ODDS_IN_THREAD + 1 - is_item)
-    if is_item < LISTED_FROM:
-        return None
+    """The verdict, or None for no item, given the probability of each of `model.VERDICTS`.
+
+    A forum's post is an item by its nature.
+    """
+    is_item = 1.0 if is_post else chances["is_item"]
     asks = chances["is_ask"]
-    settled = chances["is_settled"] if has_answer else 0.0
+    settled = chances["is_settled"] if answer_chance >= ANSWER_FROM else 0.0
     by_status: dict[Status, float] = {
         "discussion": 1 - asks,
         "unanswered": asks * (1 - settled),
@@ -53,16 +55,22 @@ def decide(
     if asks < ASK_FROM:
         kind = "news" if chances["is_news"] >= 0.5 else "talk"
         status = "discussion"
-    elif by_status["unanswered"] >= OPEN_FROM or not has_answer:
+    elif 1 - settled >= OPEN_FROM:
         status = "unanswered"
     else:
         status = "solved" if chances["is_solved"] >= SOLVED_FROM else "answered"
+    is_open = status == "unanswered"
+    if is_item < (LISTED_WITHOUT_REPLY_FROM if is_open and not replies else LISTED_FROM):
+        return None
 
     # The labels rate an item from 1 to 3. What most members should see counts for far more.
     weight = 1 + chances["matters"] + 8 * chances["must_see"] + 0.1 * math.log1p(replies)
+    quoted_from = QUOTED_FROM if kind == "ask" else CONCLUSION_FROM
     return Verdict(
         kind=kind,
         status=status,
         importance=round(weight * is_item**0.5, 4),
         confidence=round(is_item * by_status[status], 4),
+        is_quoted=not is_open and answer_chance >= quoted_from,
+        waits_on_asker=is_open and replies > 0 and chances["waits_on_asker"] >= 0.5,
     )

@@ -4,17 +4,17 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 from safetensors.numpy import load_file
 from scipy import sparse
 from tokenizers import Tokenizer
 
+from unbraid.core.engine.folders import SHIPPED
 from unbraid.core.items.forest import Columns, Floats, Indices
 from unbraid.core.items.parsing import LINK
+from unbraid.core.message import Message
 
-SHIPPED = Path(__file__).parents[2] / "model"
 BUCKETS = 2**17
 # What each linear model tells apart. `trainer/reader/wording.py` gives their examples.
 SCORES = (
@@ -63,9 +63,9 @@ class WordingModel:
         return dict(zip(SCORES, scores.T, strict=True))
 
 
-def encode(texts: Sequence[str]) -> Wording:
-    """The n-grams and the vector of each text."""
-    plain = [_plain(text) for text in texts]
+def encode(messages: Sequence[Message]) -> Wording:
+    """The n-grams and the vector of each message."""
+    plain = [_plain(message.titled_text) for message in messages]
     tokens = _tokenize(plain)
     vectors = _sum_vectors(tokens)
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-6

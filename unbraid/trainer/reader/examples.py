@@ -38,14 +38,14 @@ class ChatExamples:
     def __init__(self, chat: ItemChat, wording: Wording, model: WordingModel) -> None:
         self.chat = chat
         self.timeline = Timeline.build(chat.messages, chat.placements, wording.vectors)
-        self.own = message_features(self.timeline, model.score(wording))
+        self.own = message_features(self.timeline) | model.score(wording)
         self.context = opening_features(self.timeline, self.own)
 
     def openings(self) -> Examples:
         """Whether each message opens an item."""
         opening_ids = {key for label in self.chat.labels for key in label.opening}
         targets = np.array([message.id in opening_ids for message in self.chat.messages])
-        return Examples(self.context, targets, self.timeline.human & self.chat.complete)
+        return Examples(self.context, targets, np.full(len(targets), self.chat.complete))
 
     def answers(self, opens: Floats) -> Examples | None:
         """Whether each follower of a true opening is its outcome. None if there is no candidate."""
@@ -69,7 +69,7 @@ class ChatExamples:
         columns = verdict_features(
             self.timeline, self.own, self.context, self.opens, self.candidates, self.pairs, answers
         )
-        truths = [_truths(label) for label in self.matches]
+        truths = [truths_of(label) for label in self.matches]
         examples = {}
         for name in truths[0]:
             targets = np.array([bool(truth[name]) for truth in truths])
@@ -81,7 +81,8 @@ class ChatExamples:
         """Whether each word of an item's opening is in its labelled title."""
         subjects, titles = [], []
         for candidate, label in zip(self.candidates, self.matches, strict=True):
-            if label and label.title:
+            # A made-up title repeats more of its opening than one of a real chat does.
+            if label and label.title and not self.chat.conversation_of:
                 subjects.append(subject_of(self.timeline, candidate))
                 titles.append(set(map(stem, words(label.title))))
         subject_words, columns = word_features(subjects)
@@ -110,15 +111,17 @@ class ChatExamples:
         return matches
 
 
-def _truths(label: ItemLabel | None) -> dict[str, bool | None]:
+def truths_of(label: ItemLabel | None) -> dict[str, bool | None]:
     """The answer to each question about a candidate, or None where it does not apply."""
     is_ask = label is not None and label.kind == "ask"
+    is_open = label is not None and is_ask and not label.settled
     return {
         "is_item": label is not None,
         "is_ask": is_ask if label else None,
         "is_news": label.kind == "news" if label and not is_ask else None,
         "is_settled": label.settled if label and is_ask else None,
         "is_solved": label.status == "solved" if label and label.settled else None,
+        "waits_on_asker": label.waiting_on == "asker" if label and is_open else None,
         "matters": label.importance >= 2 if label else None,
         "must_see": label.importance == 3 if label else None,
     }

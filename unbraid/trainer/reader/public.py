@@ -1,4 +1,4 @@
-"""The public chats that the shipped reader learns from. docs/training.md shows their layout."""
+"""The chats that the shipped reader learns from. docs/training.md shows their layout."""
 
 from pathlib import Path
 
@@ -6,10 +6,22 @@ from unbraid.core.errors import UnbraidError
 from unbraid.trainer.corpus import read_labelled
 from unbraid.trainer.reader.labels import ItemChat, find_item_files, read_item_chat
 from unbraid.trainer.reader.proposals import read_proposals
+from unbraid.trainer.reader.scripts import read_script
 from unbraid.trainer.reader.variations import with_replies, with_threads
 
 
-def read_public_chats(folder: Path) -> list[ItemChat]:
+def read_training_chats(folder: Path, made_up: Path | None) -> list[ItemChat]:
+    """The public chats, the made-up ones beside them, and those of one more folder."""
+    chats = _read_public_chats(folder)
+    scripts = sorted((folder / "train" / "made-up").glob("*.txt"))
+    if made_up:
+        if not any(made_up.glob("*.txt")):
+            raise UnbraidError(f"{made_up}: holds no NAME.txt. Name a folder of scripts, or none.")
+        scripts += sorted(made_up.glob("*.txt"))
+    return chats + [read_script(path) for path in scripts]
+
+
+def _read_public_chats(folder: Path) -> list[ItemChat]:
     """Each labelled stretch as it is, and again with the threads or replies of its gold."""
     for needed in ("train-items", "train"):
         if not (folder / needed).is_dir():

@@ -11,7 +11,9 @@ from typing import Literal
 
 from scipy.cluster.hierarchy import DisjointSet
 
+from unbraid.core.items.timeline import LONGEST_SILENCE
 from unbraid.core.message import Message, Placement
+from unbraid.trainer.reader.endings import with_new_ending
 from unbraid.trainer.reader.labels import ItemChat, ItemLabel
 from unbraid.trainer.reader.variations import labels_within
 
@@ -19,10 +21,14 @@ Layout = Literal["as_written", "threads", "replies", "flat", "unnamed"]
 
 # Shares of the exchanges, or of their messages.
 _LEFT_OUT = 0.1
+_NEW_ENDING = 0.35
+_ANSWER_ALONE = 0.06
 _CUT_SHORT = 0.25
-_REPEATED = 0.06
+_REPEATED = 0.1
 _LATE = 0.04
 _RUN_TOGETHER = 0.2
+_ALONE = 0.65
+_JOINED_IF_QUIET = 0.6
 _LEADING_MENTIONS = re.compile(r"^(?:@\w+[,:]?\s+)+")
 
 
@@ -36,10 +42,11 @@ def recombined(chat: ItemChat, layout: Layout, chance: Random) -> ItemChat:
     start = chat.messages[0].time
     messages: list[Message] = []
     labels: list[ItemLabel] = []
+    conversation_of = dict(chat.conversation_of)
     for whole in exchanges:
         if chance.random() < _LEFT_OUT:
             continue
-        exchange, own_labels = _perhaps_cut(chat, whole, chance)
+        exchange, own_labels = _perhaps_changed(chat, whole, chance)
         exchange = _laid_out(exchange, layout, own_labels, chance)
         start += timedelta(seconds=chance.expovariate(1 / spacing))
         time = start
@@ -49,29 +56,44 @@ def recombined(chat: ItemChat, layout: Layout, chance: Random) -> ItemChat:
                 wait *= 30 if chance.random() < _LATE else 1
                 time += timedelta(seconds=2 + wait)
             messages.append(replace(message, time=time))
+            conversation_of.setdefault(message.id, conversation_of[whole[0].id])
         if len(exchange) == len(own_labels) == 1 and chance.random() < _REPEATED:
             later = time + timedelta(seconds=chance.expovariate(0.5 / spacing))
             repeat = replace(exchange[0], id=f"{exchange[0].id}again", time=later)
             messages.append(repeat)
+            conversation_of[repeat.id] = conversation_of[exchange[0].id]
             own_labels = [own_labels[0].model_copy(update={"opening": (exchange[0].id, repeat.id)})]
         labels += own_labels
     messages.sort(key=lambda message: message.time)
-    return replace(chat, messages=tuple(messages), labels=tuple(labels), placements=())
+    return ItemChat(chat.name, tuple(messages), tuple(labels), conversation_of=conversation_of)
 
 
-def in_plain_chains(chat: ItemChat, chance: Random) -> ItemChat:
+def in_plain_chains(chat: ItemChat, chance: Random, joined: float = _RUN_TOGETHER) -> ItemChat:
     """The chat grouped as by an engine that is always sure, and at times joins two exchanges."""
     placements: dict[str, Placement] = {}
     for exchange in _exchanges(chat):
         previous = None
-        if placements and chance.random() < _RUN_TOGETHER:
+        if placements and chance.random() < joined:
             earlier = [each for each in chat.messages if each.time < exchange[0].time]
-            previous = placements.get(earlier[-1].id) if earlier else None
+            if earlier and (exchange[0].time - earlier[-1].time).total_seconds() < LONGEST_SILENCE:
+                previous = placements.get(earlier[-1].id)
         for message in exchange:
             conversation = previous.conversation if previous else message.id
             previous = Placement(message.id, conversation, previous.id if previous else None, 1.0)
             placements[message.id] = previous
     return replace(chat, placements=tuple(placements[message.id] for message in chat.messages))
+
+
+def in_a_quiet_channel(chat: ItemChat, chance: Random) -> ItemChat:
+    """The exchanges one after another, in plain chains, and most with nothing else around them."""
+    messages: list[Message] = []
+    for exchange in _exchanges(chat):
+        wait = 2 * LONGEST_SILENCE if chance.random() < _ALONE else _between(20, 600, chance)
+        start = (messages[-1].time if messages else exchange[0].time) + timedelta(seconds=wait)
+        messages += [
+            replace(each, time=start + (each.time - exchange[0].time)) for each in exchange
+        ]
+    return in_plain_chains(replace(chat, messages=tuple(messages)), chance, joined=_JOINED_IF_QUIET)
 
 
 def _exchanges(chat: ItemChat) -> list[list[Message]]:
@@ -96,16 +118,23 @@ def _exchanges(chat: ItemChat) -> list[list[Message]]:
     return list(exchanges.values())
 
 
-def _perhaps_cut(
+def _perhaps_changed(
     chat: ItemChat, exchange: list[Message], chance: Random
 ) -> tuple[list[Message], list[ItemLabel]]:
-    """The exchange, or its start as it looked at the time, and the items that hold for that."""
+    """The exchange and its items: whole, with another ending, cut short, or without its start."""
+    ids = {message.id for message in exchange}
+    labels = [label for label in chat.labels if label.opening[0] in ids]
+    if len(labels) == 1 and chance.random() < _NEW_ENDING:
+        return with_new_ending(exchange, labels[0], chance) or (exchange, labels)
+    if len(labels) == 1 and labels[0].settled and chance.random() < _ANSWER_ALONE:
+        answer = next(message for message in exchange if message.id in labels[0].outcome)
+        if answer.id not in labels[0].opening:
+            return [replace(answer, thread=None, reply_to=None)], []
     if len(exchange) > 1 and chance.random() < _CUT_SHORT:
         start = exchange[: chance.randint(1, len(exchange) - 1)]
-        if (labels := labels_within(chat, start, whole=False)) is not None:
-            return start, labels
-    ids = {message.id for message in exchange}
-    return exchange, [label for label in chat.labels if label.opening[0] in ids]
+        if (known := labels_within(chat, start, whole=False)) is not None:
+            return start, known
+    return exchange, labels
 
 
 def _laid_out(

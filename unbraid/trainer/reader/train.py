@@ -12,10 +12,9 @@ from unbraid.core.items.wording import Wording, encode
 from unbraid.trainer.reader.examples import ChatExamples, Examples
 from unbraid.trainer.reader.labels import ItemChat
 from unbraid.trainer.reader.trees import TreeSettings, extend_forest, fit_forest
-from unbraid.trainer.reader.variations import as_fragments
 from unbraid.trainer.reader.wording import fit_wording, wording_examples
 
-_VERDICT = TreeSettings(trees=200, leaves=10, learning_rate=0.04, depth=5)
+_VERDICT = TreeSettings(trees=260, leaves=16, learning_rate=0.05)
 _RARE_VERDICT = TreeSettings(trees=120, leaves=6, learning_rate=0.04, depth=4)
 _SIZES = {
     "opens": TreeSettings(trees=200, leaves=24, learning_rate=0.08),
@@ -25,6 +24,7 @@ _SIZES = {
     "is_news": _RARE_VERDICT,
     "is_settled": _VERDICT,
     "is_solved": _VERDICT,
+    "waits_on_asker": _VERDICT,
     "matters": _RARE_VERDICT,
     "must_see": _RARE_VERDICT,
     "in_title": TreeSettings(trees=80, leaves=20, learning_rate=0.12, depth=5),
@@ -44,7 +44,7 @@ class ReaderRecipe:
     as it will get them in use. So those steps are fitted once for each fold, and once on all.
     """
 
-    folds: int = 4
+    folds: int = 3
     seed: int = 0
     sizes: dict[str, TreeSettings] = field(default_factory=lambda: _SIZES)
 
@@ -56,8 +56,6 @@ def train_reader(
     originals: dict[str, ItemChat] = {}
     for chat in chats:
         originals.setdefault(chat.name, chat)
-    fragments = [as_fragments(chat) for chat in originals.values() if chat.complete]
-    chats = [chat for chat in (*chats, *fragments) if chat.messages]
     fold_of = {name: number % recipe.folds for number, name in enumerate(sorted(originals))}
     folds = [fold_of[chat.name] for chat in chats]
 
@@ -132,7 +130,7 @@ def _run_steps(steps: Sequence[ChatExamples], learn: _Learn) -> None:
 
 
 def _encode(chat: ItemChat) -> Wording:
-    return encode([message.text for message in chat.messages])
+    return encode(chat.messages)
 
 
 def _fit(name: str, examples: Sequence[Examples], recipe: ReaderRecipe) -> Forest:

@@ -13,19 +13,31 @@ from unbraid.trainer.reader.labels import ItemChat, ItemLabel
 
 # People on Discord use a native reply for about this share of their answers to others.
 _REPLY_SHARE = 0.5
+# Where people use threads, this share of new subjects gets a thread of its own.
+_NEW_THREAD_SHARE = 0.8
 _FRAGMENT_SHARE = 0.5
 _LONGEST_FRAGMENT = 12
 _LEADING_NAME = re.compile(r"@?([^\s,:;]{1,40})[,:;]?\s+")
 
 
 def with_threads(chat: ItemChat, conversation_of: Mapping[str, str]) -> ItemChat:
-    """The chat with each known conversation as a thread under its first message."""
-    roots: dict[str, str] = {}
+    """The chat with each known conversation as a thread, and most later items in new ones."""
+    chance = random.Random(chat.name)
+    label_of = {key: label for label in chat.labels for key in (*label.outcome, *label.opening)}
+    latest_roots: dict[str, str] = {}
+    label_roots: dict[ItemLabel, str] = {}
     messages = []
     for message in chat.messages:
         root = message.id
-        if message.id in conversation_of:
-            root = roots.setdefault(conversation_of[message.id], message.id)
+        label = label_of.get(message.id)
+        if label in label_roots:
+            root = label_roots[label]
+        elif conversation := conversation_of.get(message.id):
+            if label and chance.random() < _NEW_THREAD_SHARE:
+                latest_roots[conversation] = message.id
+            root = latest_roots.setdefault(conversation, message.id)
+        if label and message.id in conversation_of:
+            label_roots.setdefault(label, root)
         messages.append(message if root == message.id else replace(message, thread=root))
     return replace(chat, messages=tuple(messages))
 
@@ -94,7 +106,9 @@ def labels_within(
         if not whole and replied and len(opening) < len(label.opening):
             return None
         if label.kind == "ask" and not outcome:
-            if replied and (label.settled or not whole):
+            # An answer is yet to come, so an asker who has the last word is still in need.
+            is_in_need = bool(chat.conversation_of) and label.settled and kept[-1].author == asker
+            if replied and (label.settled or not whole) and not is_in_need:
                 return None
             status = "unanswered"
         elif status == "solved":
@@ -104,7 +118,7 @@ def labels_within(
             elif not whole:
                 return None
         changes = {"opening": opening, "outcome": outcome, "status": status}
-        if status == "unanswered" and not replied:
+        if status == "unanswered" and (label.settled or not replied):
             changes["waiting_on"] = "helpers"
         labels.append(label.model_copy(update=changes))
     return labels

@@ -8,7 +8,7 @@ from unbraid.bot.commands.scheduling import describe
 from unbraid.bot.contract.schedule import REMINDER
 from unbraid.bot.contract.times import EPOCH, NEVER, now
 from unbraid.bot.contract.view import Code, Line, Section, View, When, line
-from unbraid.bot.store import ingest, items, model_queue, reading, schedules
+from unbraid.bot.store import encoders, ingest, items, model_queue, reading, schedules
 from unbraid.bot.store.state import ChannelState, read_state
 from unbraid.bot.views.gaps import Gaps, downtime_of, gap_lines
 from unbraid.bot.views.kept_items import keeping_lines
@@ -43,6 +43,9 @@ async def show_status(context: RequestContext) -> View:
     if own := await own_schedule(context):
         lines.append(describe(own))
     lines += map(line, context.platform.features_off.values())
+    if await encoders.is_noted(context.store, "fallen_back"):
+        cause = "The multilingual model could not be fetched, so a smaller, English one reads. "
+        lines.append(line(cause, "Whoever runs Unbraid should try ", Code("unbraid doctor"), "."))
     if context.settings.llm_url:
         lines += await _describe_language_model(context)
     if await ingest.cutoff_of(context.store, context.channel.space, context.person) == NEVER:

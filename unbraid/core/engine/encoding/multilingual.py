@@ -35,7 +35,6 @@ _HEAD_TOKENS, _TAIL_TOKENS = 38, 20
 _HEAD_CHARACTERS, _TAIL_CHARACTERS, _MAX_CHARACTERS = 300, 160, 6000
 _BATCH_TOKENS = {"cpu": 1024, "cuda": 32_768}
 _START, _END = 0, 2
-_REMEMBERED_TEXTS = 2**17
 
 _ADDRESS = re.compile(r"^(?:@[\w.-]+[,:]?\s+)+|^[a-z0-9_.|^`\[\]-]{2,30}:\s+")
 _MENTION = re.compile(r"(?<!\w)@(?!(?:here|channel|everyone)\b)[\w.-]+")
@@ -167,9 +166,9 @@ class Multilingual:
         self._top.layers.to(base.precision)
         self._remembered = LRUCache[str, bytes](0)
 
-    def remember_texts(self) -> None:
+    def remember_texts(self, most: int = 2**17) -> None:
         """Keep the latest texts' vectors, for programs that have no store to keep them in."""
-        self._remembered = LRUCache(_REMEMBERED_TEXTS)
+        self._remembered = LRUCache(most)
 
     @classmethod
     def load(cls, base: Base, path: Path) -> Self:

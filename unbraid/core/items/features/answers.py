@@ -13,18 +13,27 @@ from unbraid.core.items.forest import Columns, Flags, Floats, Indices
 from unbraid.core.items.parsing import ParsedMessage
 from unbraid.core.items.timeline import NEIGHBOURS, Timeline
 
-_OF_OPENING = ("opens_ask", "opens_news", "goes_unanswered", "length", "cue_proposes", "in_thread")
+_OF_OPENING = (
+    "opens_ask",
+    "opens_news",
+    "goes_unanswered",
+    "length",
+    "cue_proposes",
+    "in_thread",
+    "bot",
+)
 _OF_REACTION = (
     "confirms",
     "persists",
     "cue_thanks",
     "cue_solved",
     "cue_unsolved",
+    "cue_tries",
     "questions",
     "length",
     "at_home",
 )
-_OF_ADJACENT = ("helps", "questions", "by_asker", "length")
+_OF_ADJACENT = ("helps", "questions", "by_asker", "length", "cue_decides")
 
 
 @dataclass(frozen=True)

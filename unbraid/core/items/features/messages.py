@@ -4,6 +4,7 @@ from typing import get_args
 
 import numpy as np
 
+from unbraid.core.items.alerts import find_recoveries
 from unbraid.core.items.cues import Cue, substance
 from unbraid.core.items.forest import Columns, Indices
 from unbraid.core.items.parsing import ParsedMessage
@@ -12,19 +13,18 @@ from unbraid.core.items.timeline import Timeline
 # The value of any feature of a message that does not exist: below all real values.
 ABSENT = -20.0
 
-# Only `plain_words` reads "tries".
-_CUES: tuple[Cue, ...] = tuple(cue for cue in get_args(Cue) if cue != "tries")
 
-
-def message_features(timeline: Timeline, wording_scores: Columns) -> Columns:
-    """Each message's cues, shape and placement, beside the scores of its wording."""
+def message_features(timeline: Timeline) -> Columns:
+    """Each message's cues, shape and placement."""
     rows = [_describe(parsed) for parsed in timeline.parsed]
     table = np.array([list(row.values()) for row in rows], dtype=np.float32)
     columns: Columns = dict(zip(rows[0], table.T, strict=True))
-    for cue in _CUES:
+    for cue in get_args(Cue):
         columns[f"cue_{cue}"] = np.array([cue in parsed.cues for parsed in timeline.parsed])
     columns["placement_confidence"] = np.array([each.confidence for each in timeline.placements])
-    return columns | wording_scores
+    columns["bot"] = ~timeline.human
+    columns["recovered"] = find_recoveries(timeline)
+    return columns
 
 
 def pick(columns: Columns, names: tuple[str, ...], rows: Indices, prefix: str) -> Columns:

@@ -42,13 +42,37 @@ _OF_ANSWER = (
     "similarity",
     "questions",
     "substance",
+    "opens",
+    "opens_ask",
+    "opens_news",
+    "slot",
+    "answers_opening",
+    "cue_holds",
+    "cue_pass",
+    "names_another",
+    "asker_persists_after",
+    "reaction_cue_tries",
     "reaction_confirms",
     "reaction_persists",
     "reaction_questions",
     "asker_confirms_after",
     "asker_cue_unsolved_after",
 )
-_OF_LAST = ("confirms", "persists", "helps", "questions", "cue_unsolved", "cue_thanks", "by_asker")
+_OF_LAST = (
+    "confirms",
+    "persists",
+    "helps",
+    "questions",
+    "cue_unsolved",
+    "cue_thanks",
+    "by_asker",
+    "cue_details",
+    "cue_tries",
+    "cue_solved",
+    "cue_holds",
+    "cue_pass",
+    "length",
+)
 _OF_ASKER = ("confirms", "persists", "cue_thanks", "cue_solved", "cue_unsolved", "questions")
 _OF_HELPERS = ("helps", "is_outcome", "similarity", "cue_advice", "cue_thanks", "substance")
 _NEW_ITEM = 0.6

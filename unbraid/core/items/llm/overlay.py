@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from unbraid.core.items.excerpts import as_answer, as_range, best_range
-from unbraid.core.items.exchanges import whose_move
+from unbraid.core.items.exchanges import who_owes
 from unbraid.core.items.item import ItemRecord, TextRange
 from unbraid.core.items.llm.agreement import SURE_FROM, counterpart
 from unbraid.core.items.llm.reviews import Review, ReviewedItem
@@ -158,7 +158,7 @@ def _record(
     outcome = best_range(parse(messages[item.outcome], {}), as_answer) if item.outcome else None
     addressees: tuple[str, ...] = ()
     if item.waiting_on == "helpers":
-        _, addressees = whose_move(opening.author, [parse(message, {}) for message in own])
+        addressees = who_owes(opening.author, [parse(message, {}) for message in own])
     return ItemRecord(
         id=share[0],
         conversation=conversation,
