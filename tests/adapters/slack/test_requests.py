@@ -58,3 +58,13 @@ async def test_a_small_workspace_is_asked_again_for_each_post(chat, rig):
     assert await rig.is_within(target, source)
     crowd[0].guest = True
     assert not await rig.is_within(target, source)
+
+
+async def test_a_burst_of_new_authors_is_named_from_one_listing(chat, rig, monkeypatch):
+    monkeypatch.setattr("unbraid.adapters.slack.people._BRIEF_SECONDS", 30)
+    room, crowd = chat.channel("all"), [chat.person(f"P{number}") for number in range(60)]
+    chat.stalled.add("users.info")
+    said = [chat.say(room, person, "congratulations") for person in crowd]
+    assert (await rig.heard(said[-1])).name == "P59"
+    chat.stalled.clear()
+    assert chat.calls["users.info"] <= 10

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections import Counter
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -22,6 +23,8 @@ FACT_SECONDS = 30
 # sooner asked for one by one.
 LISTING_SECONDS = 3
 _MOST_ONE_BY_ONE = 60
+# An event must be acknowledged within three seconds.
+_BRIEF_SECONDS = 0.5
 _KNOWN_SECONDS = 3600
 _MAX_PEOPLE = 200_000
 # A listing of more pages than this is too dear to repeat for each post. It then serves for a
@@ -51,6 +54,7 @@ class People:
         self._team = team
         self.current = alru_cache(1000, ttl=FACT_SECONDS)(self._ask)
         self._known: TTLCache[str, Person] = TTLCache(_MAX_PEOPLE, _KNOWN_SECONDS)
+        self._wanted: Counter[str] = Counter()
         self._listed: dict[str, Person] = {}
         self._listing: asyncio.Task[None] | None = None
         self._listing_serves_until = 0.0
@@ -68,9 +72,19 @@ class People:
         self, users: Collection[str], listing_seconds: float | None = None
     ) -> dict[str, Person]:
         """All of them. Those whom a listing has not brought in time are asked for one by one."""
-        if len(users) - len(self.known(users)) > FEW:
-            await asyncio.wait([self._list_everybody()], timeout=listing_seconds)
-        return {user: self._known.get(user) or await self.current(user) for user in users}
+        unknown = set(users) - self.known(users).keys()
+        # A crowd may also come as many messages at once, each with one new author.
+        self._wanted.update(unknown)
+        try:
+            if unknown and len(self._wanted) > FEW:
+                seconds = listing_seconds if len(unknown) > FEW else _BRIEF_SECONDS
+                await asyncio.wait([self._list_everybody()], timeout=seconds)
+            return {user: self._known.get(user) or await self.current(user) for user in users}
+        finally:
+            for user in unknown:
+                self._wanted[user] -= 1
+                if not self._wanted[user]:
+                    del self._wanted[user]
 
     async def guests_among(self, users: Collection[str]) -> set[str]:
         """Those who cannot read a public channel unless they are in it: outsiders count too."""
