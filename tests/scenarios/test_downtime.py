@@ -6,7 +6,7 @@ import pytest
 
 from tests.scenarios.stage import Team
 from tests.standins import ago, until
-from unbraid.bot.ingest.backfill import Backfill
+from unbraid.bot.ingest.after_gaps import AfterGaps
 
 THREAD_CALLS = {"slack": "conversations.replies", "discord": "GET /channels/{channel}/messages"}
 
@@ -15,11 +15,11 @@ async def test_downtime_longer_than_one_reading_is_admitted_until_it_is_read(
     chat, idle_bot, monkeypatch
 ):
     bot, team, may_go_on = idle_bot, Team(chat), asyncio.Event()
-    fill_gap = Backfill._fill_gap
+    fill_gap = AfterGaps._fill_gap
 
-    async def fill_gap_later(backfill, channel):
+    async def fill_gap_later(chores, channel):
         await may_go_on.wait()
-        await fill_gap(backfill, channel)
+        await fill_gap(chores, channel)
 
     async def ask(text):
         return (await chat.command(team.room, team.dee, text)).text
@@ -27,7 +27,7 @@ async def test_downtime_longer_than_one_reading_is_admitted_until_it_is_read(
     async def is_whole():
         return "still reading" not in await ask("unanswered")
 
-    monkeypatch.setattr(Backfill, "_fill_gap", fill_gap_later)
+    monkeypatch.setattr(AfterGaps, "_fill_gap", fill_gap_later)
     bot.configure(backfill_messages=100)
     chat.page_size = 100
     await bot.start()
@@ -61,13 +61,13 @@ async def test_a_restart_reads_only_the_threads_that_changed_and_then_finds_edit
     chat, idle_bot, is_forum, monkeypatch
 ):
     bot, may_check = idle_bot, asyncio.Event()
-    check_older = Backfill._check_older
+    check_older = AfterGaps._check_older
 
-    async def check_later(backfill, channel):
+    async def check_later(chores, channel):
         await may_check.wait()
-        await check_older(backfill, channel)
+        await check_older(chores, channel)
 
-    monkeypatch.setattr(Backfill, "_check_older", check_later)
+    monkeypatch.setattr(AfterGaps, "_check_older", check_later)
     monkeypatch.setattr("unbraid.bot.ingest.history._THREAD_SECONDS", 0)
     room, ada, bo = chat.channel("help", forum=is_forum), chat.person("Ada"), chat.person("Bo")
     replies = []

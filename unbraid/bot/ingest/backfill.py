@@ -1,8 +1,7 @@
 """When history is read: on being added, after a gap in the events, and now and then.
 
 After a gap, the recent messages are compared with the platform first, and answers wait for that.
-The older ones follow in the background. Until then, `confirm` checks those that are to be shown.
-If more was missed than one reading takes, the rest follows first, and the state tells of the gap.
+`AfterGaps` does the rest. Until then, `confirm` checks the messages that are to be shown.
 """
 
 import asyncio
@@ -17,10 +16,11 @@ from unbraid.bot.contract.pace import Chore, in_background
 from unbraid.bot.contract.platform import GoneError, Platform, PlatformError
 from unbraid.bot.contract.service_settings import ServiceSettings
 from unbraid.bot.contract.tasks import Tasks, run_until_first_ends
-from unbraid.bot.contract.times import CLOCK_SLACK, EPOCH, moment, now
+from unbraid.bot.contract.times import EPOCH, moment, now
+from unbraid.bot.ingest.after_gaps import AfterGaps
 from unbraid.bot.ingest.history import EDGE, HistoryReader, HistoryResult, Plan
+from unbraid.bot.ingest.periods import complete_period, horizon, read_period
 from unbraid.bot.ingest.retry_queue import Place, RetryQueue
-from unbraid.bot.ingest.threads import Period
 from unbraid.bot.store import Store, ingest, keeping, queue, reading, removal
 from unbraid.bot.store.connection import STORE_ERRORS
 from unbraid.bot.store.state import ChannelState, read_state, set_state
@@ -36,7 +36,6 @@ EVENT_DELAY = timedelta(seconds=10)
 # While events are missing, an answer waits for history if the last reading is older than this.
 _FRESH_FOR = timedelta(minutes=1)
 _READERS = 3
-_CHECKERS = 8
 _FIRST_REREAD_SECONDS = 60
 _POST_SECONDS = 10
 
@@ -52,13 +51,9 @@ class Backfill:
         self._started = now()
         self._gaps: dict[Place, datetime] = {}
         self._to_read = RetryQueue(self._visit)
-        self._to_fill = RetryQueue(self._fill_gap)
-        self._to_check = RetryQueue(self._check_older)
+        self._after_gaps = AfterGaps(store, self._history, settings, self._lock_of, self.last_gap)
         self._locks: WeakValueDictionary[Channel, asyncio.Lock] = WeakValueDictionary()
         self._chores: WeakValueDictionary[Channel, Chore] = WeakValueDictionary()
-        # For each channel whose older messages are unchecked: up to when events surely came.
-        self._heard_until: dict[Channel, datetime] = {}
-        self._checking: set[Channel] = set()
         self._completing: defaultdict[Channel, set[asyncio.Task[None]]] = defaultdict(set)
         self._tasks = Tasks()
 
@@ -79,8 +74,7 @@ class Backfill:
         """Stop reading a place that the bot has left."""
         self._gaps.pop(place, None)
         self._to_read.discard(place)
-        self._to_fill.discard(place)
-        self._to_check.discard(place)
+        self._after_gaps.discard(place)
 
     async def is_needed(self, channel: Channel, since: datetime | None = None) -> bool:
         """Whether history must be read before the channel can be shown from a time on."""
@@ -146,11 +140,9 @@ class Backfill:
     async def run(self) -> None:
         """Read until cancelled."""
         readers = [self._to_read.work() for _ in range(_READERS)]
-        readers += [self._to_fill.work() for _ in range(_READERS)]
-        checkers = [self._to_check.work() for _ in range(_CHECKERS)]
         try:
             with in_background():
-                await run_until_first_ends(self._reread(), *checkers, *readers)
+                await run_until_first_ends(self._reread(), self._after_gaps.run(), *readers)
         finally:
             await self._tasks.drain(0)
 
@@ -158,15 +150,17 @@ class Backfill:
         """The time since which none of a channel's events is known to have been lost."""
         return max(self._gaps.get(place, self._started) for place in (channel, channel.space))
 
+    def _lock_of(self, channel: Channel) -> asyncio.Lock:
+        return self._locks.setdefault(channel, asyncio.Lock())
+
     def _has_gap(self, channel: Channel, state: ChannelState) -> bool:
         """Whether events may have been lost since the last reading."""
-        read = _read_period(state)
+        read = read_period(state)
         if read is None:
             return True
-        _, read_until = read
-        if state.events_missing_since and now() - read_until > _FRESH_FOR:
+        if state.events_missing_since and now() - read.end > _FRESH_FOR:
             return True
-        return read_until < self.last_gap(channel)
+        return read.end < self.last_gap(channel)
 
     def _is_behind(self, channel: Channel, state: ChannelState, since: datetime | None) -> bool:
         if state.off or channel == channel.space.outbox:
@@ -208,7 +202,7 @@ class Backfill:
         self, channel: Channel, since: datetime | None, *, routine: bool = False
     ) -> None:
         chore = self._chores.setdefault(channel, Chore())
-        async with self._locks.setdefault(channel, asyncio.Lock()):
+        async with self._lock_of(channel):
             state = await read_state(self._store, channel)
             is_old = routine and state.read_until and now() - state.read_until > REREAD_EVERY
             if is_old or self._is_behind(channel, state, since):
@@ -220,10 +214,8 @@ class Backfill:
                 except GoneError:
                     await removal.purge_channel(self._store, channel)
                     raise
-            elif routine and state.gap_until:
-                self._to_fill.add(channel)
-            elif routine and state.unchecked_until:
-                self._to_check.add(channel)
+            elif routine and (state.gap_until or state.unchecked_until):
+                self._after_gaps.add(channel, lacks_messages=bool(state.gap_until))
 
     async def _read(self, channel: Channel, state: ChannelState, since: datetime | None) -> None:
         began = now()
@@ -232,22 +224,21 @@ class Backfill:
         start = await self._start_of(channel, state, since, oldest_held)
         # A routine reading is for lost events, which would leave outlines out of date too.
         is_routine = not self._is_behind(channel, state, since)
-        limit = self._settings.backfill_messages
-        plan = Plan(self._complete_period(state), limit, opens_every_thread=is_routine)
+        complete = complete_period(state, self._settings)
+        plan = Plan(complete, self._settings.backfill_messages, opens_every_thread=is_routine)
         result = await self._history.read(channel, start, plan)
 
         unchecked_until = began if result.skipped else _unchecked_until(result, oldest_held)
         if unchecked_until and not has_gap:
             unchecked_until = state.unchecked_until and min(unchecked_until, state.unchecked_until)
         read_from, gap = result.complete_from, {}
-        if read := _read_period(state):
-            earlier_from, earlier_until = read
-            if read_from > max(earlier_until, start):
-                gap = {"gap_from": state.gap_from or earlier_until, "gap_until": read_from}
-            if gap or read_from <= earlier_until:
-                read_from = min(read_from, earlier_from)
+        if read := read_period(state):
+            if read_from > max(read.end, start):
+                gap = {"gap_from": state.gap_from or read.end, "gap_until": read_from}
+            if gap or read_from <= read.end:
+                read_from = min(read_from, read.start)
             if not state.unchecked_until:
-                self._heard_until[channel] = earlier_until
+                self._after_gaps.heard_until[channel] = read.end
             # Whatever caused the gap may have left work half done, under a lease yet to end.
             lease_ends = now() + timedelta(seconds=self._settings.lease_seconds)
             await UPKEEP.advance(self._store, channel, lease_ends)
@@ -260,22 +251,9 @@ class Backfill:
             unchecked_until=unchecked_until,
             **gap,
         )
-        if gap or state.gap_until:
-            self._to_fill.add(channel)
-        elif unchecked_until and not state.events_missing_since:
-            self._to_check.add(channel)
-
-    def _complete_period(self, state: ChannelState) -> Period | None:
-        """What was read long enough before any gap that no message can have been on its way."""
-        if (read := _read_period(state)) is None:
-            return None
-        read_from, read_until = read
-        return Period(read_from, (state.gap_from or read_until) - self._horizon)
-
-    @property
-    def _horizon(self) -> timedelta:
-        """A minute more, for a message that was on its way when the last reading began."""
-        return timedelta(hours=self._settings.horizon_hours, minutes=1)
+        lacks_messages = bool(gap or state.gap_until)
+        if lacks_messages or (unchecked_until and not state.events_missing_since):
+            self._after_gaps.add(channel, lacks_messages=lacks_messages)
 
     async def _start_of(
         self,
@@ -286,55 +264,18 @@ class Backfill:
     ) -> datetime:
         """From when history is to be read."""
         present = now()
-        if read := _read_period(state):
-            read_from, read_until = read
-            starts = [read_until - self._horizon]
-            if since and since < read_from:
+        if read := read_period(state):
+            starts = [read.end - horizon(self._settings)]
+            if since and since < read.start:
                 starts.append(since)
             if oldest_held and self._has_gap(channel, state):
                 recent = await ingest.time_at(self._store, channel, -COMPARED_AT_ONCE)
-                starts.append(max(read_from, (recent or oldest_held) - 2 * EDGE))
+                starts.append(max(read.start, (recent or oldest_held) - 2 * EDGE))
         else:
             starts = [since or present, present - timedelta(days=self._settings.backfill_days)]
             if awaited := await removal.awaited_times(self._store, channel):
                 starts.append(moment(min(awaited.values())) - 2 * EDGE)
         return max(min(starts), state.oldest_kept(present, self._settings.retention_days))
-
-    async def _check_older(self, channel: Channel) -> None:
-        """Compare all that is stored of a channel with its history. Nobody waits for this."""
-        if channel in self._checking:  # That check starts again if there was another gap.
-            return
-        self._checking.add(channel)
-        try:
-            await self._check_held(channel)
-        finally:
-            self._checking.discard(channel)
-
-    async def _fill_gap(self, channel: Channel) -> None:
-        """Read the rest of what was missed, with no limit."""
-        state = await read_state(self._store, channel)
-        if not (state.gap_from and state.gap_until):
-            return
-        oldest = state.oldest_kept(now(), self._settings.retention_days)
-        start = max(state.gap_from - self._horizon, state.read_from or EPOCH, oldest)
-        await self._history.read(channel, start, Plan(self._complete_period(state)))
-        async with self._locks.setdefault(channel, asyncio.Lock()):
-            if (await read_state(self._store, channel)).gap_until == state.gap_until:
-                await set_state(self._store, channel, gap_from=None, gap_until=None)
-        self._to_check.add(channel)
-
-    async def _check_held(self, channel: Channel) -> None:
-        gap = Period(self._heard_until.get(channel, EPOCH), self.last_gap(channel))
-        state = await read_state(self._store, channel)
-        if not state.unchecked_until:
-            return
-        if oldest_held := await ingest.time_at(self._store, channel, 0):
-            plan = Plan(self._complete_period(state), new_after=state.read_from or now())
-            await self._history.check(channel, oldest_held - 2 * EDGE, plan, gap)
-        if self.last_gap(channel) == gap.end:
-            await set_state(self._store, channel, unchecked_until=None)
-        else:
-            self._to_check.add(channel)
 
     async def _note_missing_events(
         self, channel: Channel, times: Sequence[datetime], found_at: datetime
@@ -349,15 +290,6 @@ class Backfill:
                 channel,
             )
             await set_state(self._store, channel, events_missing_since=min(missing))
-
-
-def _read_period(state: ChannelState) -> tuple[datetime, datetime] | None:
-    """From when to when history was read. A clock that was ahead leaves times of no use."""
-    if state.read_from is None or state.read_until is None:
-        return None
-    if max(state.read_from, state.read_until) > now() + CLOCK_SLACK:
-        return None
-    return state.read_from, state.read_until
 
 
 def _unchecked_until(result: HistoryResult, oldest_held: datetime | None) -> datetime | None:

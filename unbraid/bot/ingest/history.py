@@ -13,7 +13,8 @@ from unbraid.bot.contract.events import Channel, Revision
 from unbraid.bot.contract.platform import Platform, ThreadOutline
 from unbraid.bot.contract.service_settings import ServiceSettings
 from unbraid.bot.contract.times import EPOCH, NEVER, now, stamp
-from unbraid.bot.ingest.threads import Period, ThreadChoice
+from unbraid.bot.ingest.periods import Period
+from unbraid.bot.ingest.threads import ThreadChoice
 from unbraid.bot.ingest.ticks import with_ticks_judged
 from unbraid.bot.store import Store, headings, ingest, keeping, queue, reactions, reading, removal
 from unbraid.bot.store.state import read_state

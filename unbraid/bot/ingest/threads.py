@@ -2,24 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from datetime import datetime
 
 from unbraid.bot.contract.events import Channel
 from unbraid.bot.contract.platform import ThreadOutline
+from unbraid.bot.ingest.periods import Period
 from unbraid.bot.store import Store, held
 from unbraid.core.message import Message
 
 # A tick on a forum's post shows only inside it, so this many of the liveliest are always read.
 _LIVELIEST_POSTS = 10
-
-
-@dataclass(frozen=True, slots=True)
-class Period:
-    """From one time to another."""
-
-    start: datetime
-    end: datetime
 
 
 class ThreadChoice:
