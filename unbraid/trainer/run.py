@@ -5,7 +5,7 @@ from pathlib import Path
 
 import torch
 
-from unbraid.core.engine.encoding.transformer import has_bfloat16
+from unbraid.core.engine.encoding.precision import has_bfloat16
 
 
 @dataclass(frozen=True)

@@ -16,13 +16,8 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from unbraid.core.engine.base_model import HUB_NAME, TOKENIZER_FILE, WEIGHTS_FILE
-from unbraid.core.engine.encoding.transformer import (
-    WIDTH,
-    Layer,
-    Packing,
-    has_bfloat16,
-    padded_length,
-)
+from unbraid.core.engine.encoding.precision import has_bfloat16, speed_up
+from unbraid.core.engine.encoding.transformer import WIDTH, Layer, Packing, padded_length
 from unbraid.core.engine.weights import fingerprint_of, read_weights, write_weights
 from unbraid.core.errors import UnbraidError
 
@@ -92,7 +87,7 @@ class Base:
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
         for layer in self._layers:
-            layer.to(device, self.precision)
+            speed_up(layer, device)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -163,7 +158,8 @@ class Multilingual:
         self.base = base
         self.fingerprint = fingerprint_of(base.fingerprint, top.state_dict().values())
         self._top = top.to(base.device).eval()
-        self._top.layers.to(base.precision)
+        for layer in top.layers:
+            speed_up(layer, base.device)
         self._remembered = LRUCache[str, bytes](0)
 
     def remember_texts(self, most: int = 2**17) -> None:

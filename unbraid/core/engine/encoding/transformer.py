@@ -20,13 +20,6 @@ def padded_length(tokens: int) -> int:
     return tokens + -tokens % _PADDING_STEP
 
 
-def has_bfloat16(device: torch.device) -> bool:
-    """Whether the device computes in bfloat16 itself. Emulated, it is slower than float32."""
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return bool(getattr(torch.cpu, "_is_avx512_bf16_supported", bool)())
-
-
 @dataclass(frozen=True)
 class Packing:
     """Where some texts lie in a matrix of tokens. Texts of one padded length make a group."""
