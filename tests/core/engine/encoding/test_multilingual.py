@@ -43,10 +43,15 @@ def test_a_texts_vectors_do_not_depend_on_its_batch(tuned_engine):
 
 
 def test_tuning_kept_what_a_message_is_about_across_languages(tuned_engine):
-    vectors = F.normalize(torch.from_numpy(tuned_engine.encoder.vectors_of(TEXTS[:4])))
-    _, german, chinese, cake = (vectors @ vectors[0]).tolist()
-    assert min(german, chinese) > 0.55
-    assert cake < 0.25
+    base = tuned_engine.multilingual.base
+    with torch.no_grad():
+        top = base.untuned_top().to(base.precision)
+        untuned, _ = top.pooled(*base.states(base.tokenize(TEXTS[:4])))
+    tuned = torch.from_numpy(tuned_engine.encoder.vectors_of(TEXTS[:4]))
+    before, after = (F.cosine_similarity(each[:1], each[1:]) for each in (untuned, tuned))
+    assert (after - before).abs().max() < 0.06
+    german, chinese, cake = after.tolist()
+    assert min(german, chinese) > cake + 0.3
 
 
 def test_an_encoding_gains_under_300_bytes(tuned_engine, engine):
