@@ -30,7 +30,8 @@ _ReaderData = Annotated[
 ]
 _Output = Annotated[Path, typer.Option("--output", "-o", help="The model folder to write to.")]
 _MadeUp = Annotated[
-    Path | None, typer.Option(help="A folder of made-up channels' scripts, to learn from too.")
+    list[Path] | None,
+    typer.Option(help="A folder of made-up channels' scripts, to learn from too. Repeatable."),
 ]
 _NEW = "A new model"
 
@@ -127,7 +128,7 @@ def train_encoder(
     from unbraid.trainer.reader.public import read_training_chats
     from unbraid.trainer.run import Run
 
-    settings, chats = Settings.load(), read_training_chats(data, made_up)
+    settings, chats = Settings.load(), read_training_chats(data, made_up or ())
     _check_output(output, None)
     engine = load_engine(settings, encoder="static")
     base = Base(find_base(settings.multilingual), engine.device)
@@ -144,7 +145,7 @@ def train_reader(
     from unbraid.trainer.reader.public import read_training_chats
     from unbraid.trainer.run import Run
 
-    settings, chats = Settings.load(), read_training_chats(data, made_up)
+    settings, chats = Settings.load(), read_training_chats(data, made_up or ())
     _check_output(output, None)
     write_trees(chats, load_engine(settings, encoder="static"), output, seed, _say)
     if settings.encoder == "multilingual":

@@ -1,5 +1,6 @@
 """The chats that the shipped reader learns from. docs/training.md shows their layout."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from unbraid.core.errors import UnbraidError
@@ -10,14 +11,14 @@ from unbraid.trainer.reader.scripts import read_script
 from unbraid.trainer.reader.variations import with_replies, with_threads
 
 
-def read_training_chats(folder: Path, made_up: Path | None) -> list[ItemChat]:
-    """The public chats, the made-up ones beside them, and those of one more folder."""
+def read_training_chats(folder: Path, made_up: Sequence[Path] = ()) -> list[ItemChat]:
+    """The public chats, the made-up ones beside them, and those of more folders."""
     chats = _read_public_chats(folder)
     scripts = sorted((folder / "train" / "made-up").glob("*.txt"))
-    if made_up:
-        if not any(made_up.glob("*.txt")):
-            raise UnbraidError(f"{made_up}: holds no NAME.txt. Name a folder of scripts, or none.")
-        scripts += sorted(made_up.glob("*.txt"))
+    for other in made_up:
+        if not any(other.glob("*.txt")):
+            raise UnbraidError(f"{other}: holds no NAME.txt. Name a folder of scripts, or none.")
+        scripts += sorted(other.glob("*.txt"))
     return chats + [read_script(path) for path in scripts]
 
 
