@@ -8,8 +8,9 @@ from unbraid.core.masking.values import Span, end_of, is_joined_words, is_opaque
 
 _PASSWORD = (
     "password|passwd|passphrase|passcode|pwd|(?:db|database|key|store)[_ -]?pass(?![a-z])|_pass\\b"
-    "|passwort|kennwort|adgangskode|kodeord|wachtwoord|lösenord|passord|salasana|hasło|heslo|şifre"
-    "|contrase[ñn]a|mot de passe|palavra-passe|senha|парол[ьяе]"
+    "|passwort|kennwort|adgangskode|kodeord|wachtwoord|lösenord|passord|salasana|hasło|heslo|şifre[mn]?"
+    "|contrase[ñn]a|mot de passe|palavra-passe|senha|парол[ьяе]|parola|jelszó|bindpw"
+    "|κωδικός|kata sandi|mật khẩu|รหัสผ่าน|पासवर्ड|סיסמה|كلمة (?:المرور|السر)"
     "|パスワード|暗証番号|密[码碼钥鑰]|口令|비밀\\s?번호|비번|암호"
 )
 _KEY = "(?:api|auth|service|account|db|database|priv|private|client|secret|access)[_ .-]?key|secret"
@@ -37,7 +38,8 @@ _DESCRIBES = re.compile(
 _CLOSE = r"""[\]"'`*\\]{0,4}+"""
 _SPACE = r"[^\S\n]{0,40}+"
 _VERB = (
-    r"(?: (?:is|was|ist|lautet|er|es|est|c'est|é|это|[—–-])(?::| ) ?|\s?[是为為は는은][:：]?\s?)"
+    r"(?: (?:is now|is|was|ist|lautet|er|es|est|c'est|[éè]|это|[—–→|-]|->)(?::| ) ?"
+    r"|\s?[是为為は는은][:：]?\s?|\t|%3D)"
 )
 # What may stand between a name and its value. The colon of an :emoji: is no sign.
 _ASSIGNED = re.compile(
@@ -52,6 +54,7 @@ _SAID = re.compile(
 )
 # As in "the password for staging is", and "I set the password to".
 _SAID_LATER = re.compile(r"(?: [^\s:=,.?!]{1,30}+){0,4}?(?: (?:is|to|ist|lautet|es|est|é|на)| ?:) ")
+_NEXT_WORD = re.compile(r" \w{1,30}+")
 _AFTER_SPACE = re.compile(" ")
 _OPTION = re.compile(r"(?<![\w-])--?(?!no-|ask-)[\w.-]{0,30}$")
 _NO_ARGUMENT = re.compile(r"-|flag|option|arg|param|switch|instead|.{0,5}$")
@@ -108,13 +111,15 @@ def _secret_after(name: re.Match[str], text: str) -> _Value | None:
     if said and is_opaque(said.text, 10 if is_vague else 6):
         return said
 
-    later = None if is_vague else _value_after(_SAID_LATER.match(text, name.end()), text)
-    if later and is_opaque(later.text):
+    is_described = _DESCRIBES.match(text[name.end() + 1 : end_of(_NEXT_WORD, text, name.end())])
+    later = _value_after(_SAID_LATER.match(text, name.end()), text)
+    if later and not (is_vague or is_described) and is_opaque(later.text):
         return later
 
     following = _value_after(_AFTER_SPACE.match(text, name.end()), text)
     is_option = _OPTION.search(text, max(0, name.start() - 32), name.start()) is not None
-    if following is None or not (is_option or name["password"]):
+    is_variable = name[0].isupper() and "_" in text[max(0, name.start() - 1) : name.end()]
+    if following is None or not (is_option or is_variable or name["password"]):
         return None
     is_argument = is_option and "pass" in name[0].lower() and not _NO_ARGUMENT.match(following.text)
     return following if is_argument or is_opaque(following.text) else None

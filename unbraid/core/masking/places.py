@@ -13,6 +13,10 @@ _CREDENTIALS = r"(?P<value>[A-Za-z0-9_.~+/=-]{12,})"
 # The rest of one command, which may go on after a backslash.
 _SAME_COMMAND = r"(?:[^\n|;&`\\]|\\\n?){0,200}?"
 
+_ECHOED = r"""echo (?:-n )?["']?(?:\w{1,32}+:)?(?P<value>[^\s"'|]{1,256}+)["']?"""
+_USER_THEN = r"[\w.@-]{1,64}+(?::(?!//)| / )"
+_ANY_VALUE = r"""["'`]?(?P<value>[^\s"'`]{6,256})(?<![.,;?)])"""
+
 # Each program's option for a password.
 _OPTIONS = {
     r"mysql\w{0,8}|mariadb(?:-\w{1,8})?|7za?|unrar": r"-p(?! )",
@@ -21,6 +25,7 @@ _OPTIONS = {
     r"sqlcmd|bcp|ipmitool|mosquitto_\w{3}|(?:un)?zip": r"-P ?",
     r"ldap\w{3,6}": r"-w ",
     r"smbclient|rpcclient": r"-U ?[^\s%]{1,64}+%",
+    r"openssl (?:enc|aes[\w-]{0,12})": r"-k ",
     r"htpasswd": r"-\w{0,4}b\w{0,4} \S{1,200}+ \S{1,64}+ ",
 }
 _COMMANDS = [
@@ -35,6 +40,8 @@ _SURE_PLACES = {
         rf" -pass(?:in|out|word)? pass:{_ARGUMENT}",
         r""" (?:-u|--user) ["']?[A-Za-z][\w.@-]{0,64}+:(?!//)(?P<value>[^\s"'`]{6,})""",
     ],
+    "echo ": [rf"{_ECHOED} ?\|{_SAME_COMMAND}(?:sudo -S|--password-stdin|(?<!/)passwd\b)"],
+    "securestring": [rf"(?i:ConvertTo-SecureString (?:-String )?){_STRING}"],
     "@": [
         r"://[^\s:/]{0,128}+:(?P<value>[^\s/]{1,256})@",
         # With a slash in it, unless that follows a port, as in `:8080/@ana`.
@@ -51,6 +58,7 @@ _SURE_PLACES = {
     ],
     "password": [
         rf"(?:(?i:(?:with|encrypted|login) password )|PASSWORD[ (]){_STRING}",
+        rf"(?i:set password for) \S{{1,100}}+ ?= ?{_STRING}",
         r"(?:machine \S{1,128}+|default)\s{1,8}login \S{1,128}+\s{1,8}password (?P<value>[^\s`]+)",
     ],
     "requirepass": [rf"requirepass (?=\S{{1,256}}+(?:\n|$| -)){_ARGUMENT}"],
@@ -61,6 +69,18 @@ _LIKELY_PLACES = {
     "bearer ": [rf"(?i:bearer) {_CREDENTIALS}"],
     "basic ": [rf"(?i:basic) {_CREDENTIALS}"],
     "token ": [rf"(?i:token) {_CREDENTIALS}"],
+    # After a user's name:
+    "-u": [
+        rf" --?u(?:ser(?:name)?)? \S{{1,64}}+ --?pw? (?![\d.]{{1,15}}+:){_ANY_VALUE}",
+        rf"lftp -u \w{{1,64}}+,{_ANY_VALUE}",
+    ],
+    " /u": [rf" /u(?:ser)?:\S{{1,64}}+ (?:/p:|(?!/)){_ANY_VALUE}"],
+    "(": [rf"""(?i:auth|login|credentials?)\w{{0,20}}+=?\(["'][^"'\n]{{1,64}}+["'], ?{_STRING}"""],
+    "cred": [rf"(?i:cred(?:ential)?s)(?: are| is)?:? {_USER_THEN}{_ANY_VALUE}"],
+    "login": [rf"(?i:login)(?: is|:| with| as) {_USER_THEN}{_ANY_VALUE}"],
+    " pass ": [rf"(?i:login|user(?:name)?) \S{{1,64}}+ pass {_ANY_VALUE}"],
+    "identified": [rf"IDENTIFIED BY {_ANY_VALUE}"],
+    ":5432:": [rf":5432:[\w*-]{{1,64}}+:[\w-]{{1,64}}+:{_ANY_VALUE}"],  # a line of .pgpass
     "auth ": [r"(?:\bAUTH|masterauth) (?:[a-z]{1,20}+ )?(?P<value>[^\s`]{6,256}+)"],
     "@": [
         r":(?<=\w:)(?<!mailto:)(?P<value>[^\s/@:]{6,128}+)@(?:[a-z][\w-]{0,64}+[.:/]|[\d.]{7,15}+:)"

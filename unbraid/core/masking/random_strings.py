@@ -16,13 +16,16 @@ _SEGMENT = re.compile(r"[A-Za-z0-9_-]{16,}")
 
 _TOKEN = re.compile(r"(?!-p|(?<= -)p)(?:(?<!/)/)?[A-Za-z0-9+_~-][A-Za-z0-9+/_~-]{9,}+={0,2}")
 _RUN = re.compile(r"[A-Za-z0-9]{10,}")
-_WITH_SYMBOLS = re.compile(r"""["'`(]?(?P<value>[A-Za-z0-9!#$%&*@^_+-]{10,64}+)["'`).,?]{0,3}""")
+_WITH_SYMBOLS = re.compile(
+    r"""(?<![^\s"'`(:=,])[A-Za-z0-9!#$%&*@^_+-]{10,64}+(?=["'`).,;?]{0,4}+$|["'])"""
+)
 _PATH = re.compile(r"~?/?(?:[a-z_-]{2,20}+/){2}|~/|/[a-z_]{3,20}+/")
 _UUID = re.compile(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 _HARMLESS = re.compile(
     r"0[0-7][0-9A-HJKMNP-TV-Z]{24}"  # a ULID
     r"|(?:0x[0-9a-fA-F]{1,40}+[UILuil0-9]{0,4}+[+-]?)++"  # addresses
     r"|(?:cus|sub|pi|seti|ch|in|evt|acct|req|price|prod|pm|txn)_[A-Za-z0-9]+"  # a payment's ids
+    r"|[\w-]{0,40}20\d{6}T\d{4,9}Z?"  # a time, as in a file's name
     r"|h[0-9a-f]{16}"  # the end of a Rust symbol
     r"|AAAA[BCE][23][NV][zj].*"  # a public key
 )
@@ -48,9 +51,9 @@ def random_strings(text: str) -> Iterator[Span]:
         for token in _TOKEN.finditer(text, start, link.start() if link else stop):
             if _is_random(token[0]) and not _is_called_harmless(text, token.start()):
                 yield token.span()
-        password = _WITH_SYMBOLS.fullmatch(text, start, stop)
-        if password and _is_generated_password(password["value"]):
-            yield password.span("value")
+        for password in _WITH_SYMBOLS.finditer(text, start, link.start() if link else stop):
+            if _is_generated_password(password[0]):
+                yield password.span()
 
 
 def _in_link(text: str, start: int, stop: int) -> Iterator[Span]:
