@@ -28,14 +28,14 @@ _NEGATIONS = frozenset(
 _TICK = re.compile("[✅✔☑✓]")
 # Where a title sets a status apart: in brackets at either end, or before or after a separator.
 _LABELS = (
-    re.compile(r"^\W*?[\[({【（]([^\])}】）]+)[\])}】）]"),
+    re.compile(r"^\W{0,20}?[\[({【（]([^\])}】）]{1,40})[\])}】）]"),
     re.compile(r"[\[({【（]([^\[({【（]+)[\])}】）]\W*$"),
     re.compile(r"^\W*(\w+)(?:\s*[:：|!]|\s+[-–—]\s)"),
     re.compile(r"(?:[|?？]|\s[-–—])\s+(\w+)[\s.!]*$"),
     re.compile(r"^\W*((?:RE)?SOLVED)\s"),
 )
 _LEADING_TICK = re.compile(r"\W*?[✅✔☑✓]")
-_TRAILING_TICK = re.compile(r"(\w*)\s*[\[(]?[✅✔☑✓]\ufe0f?[\])]?\s*$")
+_TRAILING_TICK = re.compile(r"(\w{0,20})\s{0,9}[\[(]?[✅✔☑✓]\ufe0f?[\])]?\s{0,9}$")
 # After one of these, a tick is what the title speaks of.
 _BEFORE_A_NOUN = frozenset(("a", "the", "with", "of", "for", "as", "to", "use", "add", "show"))
 
