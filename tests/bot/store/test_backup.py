@@ -106,6 +106,23 @@ async def test_a_restore_does_not_undo_off(bot, store, commands):
     assert not await schedules.read_schedules(store, GENERAL)
 
 
+async def test_a_restore_turns_nothing_on_that_was_turned_off_since(bot, store):
+    await bot.two_talks()
+    for command in ("digest daily 9am", "remind 4h", "dm daily 9am", "links on", "suggestions on"):
+        await bot.ask(command)
+    await bot.ask("dm daily 9am", user="cat")
+    backup = await saved(store)
+    for command in ("digest off", "remind off", "dm off", "links off"):
+        await bot.ask(command)
+    await store.call("HDEL", key(GENERAL, "state"), "suggests")
+
+    await restore(store, backup, 30)
+    state = await read_state(store, GENERAL)
+    assert (state.links, state.suggests) == (False, True)
+    assert not await schedules.read_schedules(store, GENERAL)
+    assert [each.target for each in await schedules.read_schedules(store, SPACE.outbox)] == ["cat"]
+
+
 async def test_an_opt_out_that_the_backup_has_under_an_alias_erases_what_was_read_since(bot, store):
     await bot.two_talks()
     await bot.ask("optout", user="cat")

@@ -72,6 +72,7 @@ class Key:
 # fmt: off
 KEYS = (
     Key("channel", "state", Erased.NEVER, "settings, how far history is read, and progress"),
+    Key("channel", "cleared", Erased.WHEN_OFF, "when each setting or schedule was last turned off"),
     # Messages
     Key("channel", "messages", Erased.WITH_MESSAGE, "each message's record", words=True,
         message="drop_field"),

@@ -1,7 +1,7 @@
 """Adding a backup to a store, which may be empty or in use.
 
-Where both have an entry, the store's stays. Of two opt-outs or floors, the later holds. Every step
-can be repeated.
+Where both have an entry, the store's stays, and so does what was turned off since. Of two opt-outs
+or floors, the later holds. Every step can be repeated.
 """
 
 import re
@@ -16,7 +16,7 @@ from unbraid.bot.store.connection import Store
 from unbraid.bot.store.copying import Entries, add_entries, read_entries
 from unbraid.bot.store.durability import on_disk
 from unbraid.bot.store.keys import key
-from unbraid.bot.store.state import SETTINGS, read_state, set_state
+from unbraid.bot.store.state import SETTINGS, cleared_since, read_state, set_state
 from unbraid.core.errors import UnbraidError
 
 
@@ -109,7 +109,11 @@ async def _restore_channel(store: Store, saved: SavedChannel, made: datetime) ->
         await removal.turn_off(store, channel)
     current = await read_state(store, channel)
     names = ("retention", "managers_correct") if current.off or was_turned_on else SETTINGS
-    settings = {name: getattr(current, name) or getattr(before, name) for name in names}
+    cleared = await cleared_since(store, channel, made)
+    settings = {}
+    for name in set(names) - cleared:
+        if getattr(before, name) and not getattr(current, name):
+            settings[name] = getattr(before, name)
     expiry = max(before, current, key=lambda state: state.expired)
     settings |= {"expired": expiry.expired, "expired_days": expiry.expired_days}
     await set_state(store, channel, **settings, floor=max(before.floor, current.floor))
@@ -119,7 +123,8 @@ async def _restore_channel(store: Store, saved: SavedChannel, made: datetime) ->
     if not current.off and not was_turned_on:
         await _restore_corrections(store, saved)
         for schedule in saved.schedules:
-            if not await schedules.read_schedule(store, channel, schedule.slot):
+            is_set = await schedules.read_schedule(store, channel, schedule.slot)
+            if not is_set and schedule.slot not in cleared:
                 await schedules.save_schedule(store, channel, _resumed(schedule))
     return True
 

@@ -7,6 +7,7 @@ from unbraid.bot.store.connection import Store
 from unbraid.bot.store.keys import key
 from unbraid.bot.store.posts import Post
 from unbraid.bot.store.records import pack_fields, unpack_fields
+from unbraid.bot.store.state import note_cleared
 from unbraid.bot.store.timetables import DIGESTS
 
 
@@ -31,7 +32,8 @@ async def save_schedule(store: Store, channel: Channel, schedule: Schedule) -> N
 
 async def drop_schedule(store: Store, channel: Channel, slot: str) -> None:
     """Stop the schedule in one slot."""
-    await store.call("HDEL", key(channel, "schedules"), slot)
+    if await store.call("HDEL", key(channel, "schedules"), slot):
+        await note_cleared(store, channel, slot)
     await index_schedules(store, channel)
 
 

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from unbraid.bot.contract.events import Channel
-from unbraid.bot.contract.times import EPOCH, moment, stamp
+from unbraid.bot.contract.times import EPOCH, moment, now, stamp
 from unbraid.bot.store import scripts
 from unbraid.bot.store.connection import Argument, Store
 from unbraid.bot.store.keys import key
@@ -129,7 +129,21 @@ async def set_state(store: Store, channel: Channel, **values: Value) -> None:
     arguments: list[Argument] = []
     for name, value in values.items():
         arguments += [name, _packed(value) or ""]
-    await scripts.run(store, "set_state", channel, *arguments)
+    if await scripts.run(store, "set_state", channel, *arguments):
+        for name in values.keys() & SETTINGS:
+            if not values[name]:
+                await note_cleared(store, channel, name)
+
+
+async def note_cleared(store: Store, channel: Channel, name: str) -> None:
+    """Note that a setting, or the schedule in a slot, is off by somebody's choice."""
+    await store.call("ZADD", key(channel, "cleared"), stamp(now()), name)
+
+
+async def cleared_since(store: Store, channel: Channel, time: datetime) -> set[str]:
+    """The settings and the slots that were turned off after a time."""
+    names = await store.call("ZRANGEBYSCORE", key(channel, "cleared"), stamp(time), "+inf")
+    return {name.decode() for name in names}
 
 
 def _packed(value: Value) -> Argument | None:
