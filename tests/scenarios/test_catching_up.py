@@ -25,7 +25,7 @@ async def test_my_own_channel_comes_first_and_every_channel_has_its_share(chat, 
 
     text = (await chat.command(own, me, "catchup")).text
     assert "Showing 1–" in text
-    assert all(words in text for words in ("store room", "projector", "#busy ", "#busier "))
+    assert all(words in text for words in ("#team ", "projector", "#busy ", "#busier "))
     assert text.index("store room") < text.index("Urgent")
 
 

@@ -61,7 +61,7 @@ async def test_only_what_staff_keep_is_found_after_the_rest_has_expired(chat, bo
     desk = Desk(chat, bot, private=True)
     question, answer = desk.solve(ROTATING, days=5)
     desk.solve(EXPORTING, days=4)
-    assert "None is until staff" in (await chat.command(desk.room, desk.ada, "status")).text
+    assert "until staff choose" in (await chat.command(desk.room, desk.ada, "status")).text
     assert "for this channel's staff" in (await desk.keep(question, desk.ada)).text
     assert "Kept" in (await desk.keep(question)).text
     await desk.expire()

@@ -47,7 +47,8 @@ async def test_staff_assign_a_question_to_someone_who_then_owes_it(chat, bot, te
     assert "Assigned to Dee" in (await chat.pick(picker, "Assign", team.dee)).text
 
     text = (await chat.command(team.room, team.dee, "catchup")).text
-    assert "invoice" in text.partition("You owe")[2].splitlines()[1]
+    owed = text.partition("You owe")[2].splitlines()[1]
+    assert ("invoice" in owed, "Someone" in owed) == (True, False)
     assert "👀 Dee" in (await chat.command(team.room, team.bo, "queue")).text
 
 

@@ -30,12 +30,14 @@ async def quote_kept(store: Store, channel: Channel, question: str) -> QuotedIte
     return quoted[0] if quoted else None
 
 
-def kept_headline(builder: PageBuilder, quoted: QuotedItem, *before: Inline | str) -> Line:
+def kept_headline(
+    builder: PageBuilder, quoted: QuotedItem, *before: Inline | str, label: str = "📌 Kept · "
+) -> Line:
     """In place of `PageBuilder.headline`: its title, its link, and the age of its answer."""
     stored = quoted.listed.stored
     age = _age(now() - (stored.answered or stored.started))
     link = builder.link(quoted.channel, quoted.opening)
-    return line(*before, "📌 Kept · ", *builder.title(quoted), " ", link, f" · {age}")
+    return line(*before, label, *builder.title(quoted), " ", link, f" · {age}")
 
 
 def _age(span: timedelta) -> str:
@@ -51,14 +53,11 @@ def _age(span: timedelta) -> str:
 async def keeping_lines(store: Store, channel: Channel, state: ChannelState) -> list[Line]:
     """What a channel keeps beyond the retention period, and how its older history is coming on."""
     total = await kept.count(store, channel)
-    if total:
-        said = f"Beyond the retention period, it keeps {count(total, 'answer')}."
-    else:
-        said = "No answer is kept beyond the retention period."
+    said = f"Beyond the retention period, it keeps {count(total, 'answer')}."
     if state.keeps_solved:
         said += " From now on, every solved question is kept with its answer."
     elif not total:
-        said += " None is until staff choose it."
+        said = "No answer is kept beyond the retention period until staff choose to keep one."
     return [line(said), *_older_lines(state)]
 
 

@@ -59,7 +59,7 @@ def shelf_page(builder: PageBuilder, shelf: Shelf, size: int) -> Page:
     options = []
     for number, (quoted, repeats) in enumerate(rows, shelf.offset + 1):
         prefix = f"{number}. "
-        headline = line(*kept_headline(builder, quoted, prefix), _repeated(repeats))
+        headline = line(*kept_headline(builder, quoted, prefix, label=""), _repeated(repeats))
         sections.append(Section((headline, *builder.outcome(quoted, _QUOTE_LENGTH))))
         label = prefix + builder.plain_title(quoted, MAX_LABEL - len(prefix))
         options.append((label, Action("kept one", channel_id, quoted.listed.id, str(shelf.offset))))
@@ -80,7 +80,7 @@ def shelf_page(builder: PageBuilder, shelf: Shelf, size: int) -> Page:
 
 
 def _repeated(repeats: int) -> str:
-    return f" · asked again {count(repeats, 'time')}" if repeats else " · not asked again"
+    return f" · asked again {count(repeats, 'time')}" if repeats else ""
 
 
 def _button(label: str, *action: str) -> Button:

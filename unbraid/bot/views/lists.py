@@ -16,9 +16,9 @@ from unbraid.bot.contract.view import (
     Text,
     line,
 )
-from unbraid.bot.views.builder import UNANSWERED, PageBuilder
+from unbraid.bot.views.builder import UNANSWERED, PageBuilder, status_label
 from unbraid.bot.views.gaps import fewest_caveats
-from unbraid.bot.views.items import QuotedItem
+from unbraid.bot.views.items import ListedItem, QuotedItem
 from unbraid.bot.views.listings import PAGE_ITEMS, Totals
 from unbraid.bot.views.parts import footnotes, menu
 from unbraid.core.words import count
@@ -58,15 +58,23 @@ def list_sections(
     """One screen of a list, from its query's offset on."""
     has_headings = any(quoted.listed.need for quoted in shown)
     sections = [Section((overview,), minor=True)]
-    heading = None
+    is_one_channel = all(quoted.channel == frame.channel for quoted in shown)
+    here, heading = frame.channel if is_one_channel else None, None
     for number, quoted in enumerate(shown, frame.query.offset + 1):
-        implied = UNANSWERED if quoted.listed.need == "owed" else ""
-        lines = item_lines(builder, quoted, number, frame.channel, implied)
+        lines = item_lines(builder, quoted, number, here, _implied_status(quoted.listed))
         if has_headings and heading != _NEED_HEADINGS[quoted.listed.need]:
             heading = _NEED_HEADINGS[quoted.listed.need]
             lines.insert(0, line(Text(heading, bold=True)))
         sections.append(Section(tuple(lines)))
     return (*sections, *footnotes([*position(frame, len(shown)), *left_out(frame)]))
+
+
+def _implied_status(listed: ListedItem) -> str:
+    """What "You owe" has said already. The one who has a question knows who is on it."""
+    if listed.need != "owed":
+        return ""
+    is_theirs_alone = len({*listed.record.addressees, *listed.record.taken_by}) == 1
+    return status_label(listed) if listed.record.taken_by and is_theirs_alone else UNANSWERED
 
 
 def item_lines(

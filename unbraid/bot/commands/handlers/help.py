@@ -68,4 +68,4 @@ def _everything(context: RequestContext) -> View:
 
 
 def _help_lines(commands: Iterable[Command]) -> list[Line]:
-    return [declared.help for declared in commands]
+    return [declared.help for declared in sorted(commands, key=lambda each: each.name)]

@@ -147,7 +147,8 @@ def _labelled(label: str, *value: Inline | str) -> Line:
 
 def _staff_line(state: ChannelState, names: Mapping[str, str]) -> Line:
     if not state.staff:
-        return _labelled("Staff", "those who manage the channel. Anyone may close a question")
+        closers = "" if state.managers_correct else ". Anyone may close a question"
+        return _labelled("Staff", "those who manage the channel", closers)
     listed = ", ".join(_name(each, names) for each in state.staff)
     return _labelled("Staff", Quote(listed), ". Only they and its asker may close a question")
 
