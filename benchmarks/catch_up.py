@@ -71,8 +71,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("own", type=Path)
     parser.add_argument("busy", type=Path)
+    parser.add_argument("--encoder", default="multilingual")
     options = parser.parse_args()
-    engine, busy = Engine.load(device="cpu"), sorted(options.busy.glob("*.jsonl"))
+    engine = Engine.load(encoder=options.encoder, device="cpu")
+    busy = sorted(options.busy.glob("*.jsonl"))
     with tempfile.TemporaryDirectory() as folder, private_redis(Path(folder), durable=False) as url:
         for own in sorted(options.own.glob("*.jsonl")):
             redis.Redis.from_url(url).flushall()

@@ -34,9 +34,8 @@ def untangle_file(messages: list[Message], path: Path) -> set[frozenset[str]]:
     """Write the messages in the chat format, and read the command's output."""
     records = ({**asdict(message), "time": message.time.isoformat()} for message in messages)
     path.write_text("".join(json.dumps(record) + "\n" for record in records), "utf-8")
-    result = CliRunner().invoke(
-        app, ["untangle", str(path), "--format", "jsonl"], catch_exceptions=False
-    )
+    arguments = ["untangle", str(path), "--format", "jsonl", "--encoder", "static"]
+    result = CliRunner().invoke(app, arguments, catch_exceptions=False)
     return grouping_of(Placement(**json.loads(line)) for line in result.stdout.splitlines())
 
 

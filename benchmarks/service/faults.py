@@ -82,8 +82,9 @@ async def run(plan: Plan, engine: Engine) -> Result:
             for name in PLATFORMS
         ]
         rooms, digests = _furnish(plan, *chats)
+        settings = _SETTINGS | {"UNBRAID_ENCODER": engine.encoder.name}
         installation = await stack.enter_async_context(
-            installed(chats, _SETTINGS, copies=plan.copies, redis=plan.redis, without=plan.without)
+            installed(chats, settings, copies=plan.copies, redis=plan.redis, without=plan.without)
         )
         await _schedule(plan, installation, digests)
         for chat in () if plan.calm else chats:

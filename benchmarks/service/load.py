@@ -14,7 +14,7 @@ Steady: messages arrive at random moments, whatever the service does, and twice 
 asks `/untangle` in one of the 100 busiest channels.
 
 Floods: an alerts channel and a storm of reactions, each at every size of `--floods`. A size counts
-the alerts, and there are a fifth as many reactions.
+the alerts, and there are a fifth as many reactions. The platform's rate limits are on for these.
 """
 
 import argparse
@@ -166,7 +166,7 @@ async def run(lines: Sequence[Message], engine: Engine, options: argparse.Namesp
         flooded = {}
         for size in options.floods:
             flooded[size] = [Room(cast, f"{name}-{size}", script(lines, 0)) for name in "ab"]
-        async with installed([chat], {}) as installation:
+        async with installed([chat], {"UNBRAID_ENCODER": engine.encoder.name}) as installation:
             store, load = installation.store, Load(installation, rooms, engine)
 
             async def is_read() -> bool:
@@ -195,6 +195,7 @@ async def run(lines: Sequence[Message], engine: Engine, options: argparse.Namesp
             )
 
             floods = Floods(installation, quiet=rooms[0])
+            chat.limits.lifted = False
             for size, (alerting, cheering) in flooded.items():
                 await floods.alerts(alerting, size)
                 await floods.reactions(cheering, size // 5)
@@ -211,6 +212,7 @@ def main() -> None:
     )
     parser.add_argument("chats", nargs="*", type=Path)
     parser.add_argument("--platform", choices=PLATFORMS, default="slack")
+    parser.add_argument("--encoder", choices=("static", "multilingual"), default="static")
     parser.add_argument("--channels", type=int, default=1000)
     waves = [(40_000, 1), (5000, 1), (500, 2), (10, 20)]
     parser.add_argument("--waves", type=_wave, nargs="+", default=waves, metavar="COUNTxSIZE")
@@ -224,7 +226,11 @@ def main() -> None:
         each for path in options.chats for each in read_chat(path).messages if each.text.strip()
     ]
     lines = [each for each in spoken if not each.system] or made_up(20_000, 0)
-    asyncio.run(run(lines, Engine.load(model=settings.model, device=settings.device), options))
+    base = settings.multilingual
+    engine = Engine.load(
+        encoder=options.encoder, model=settings.model, device=settings.device, base=base
+    )
+    asyncio.run(run(lines, engine, options))
 
 
 if __name__ == "__main__":

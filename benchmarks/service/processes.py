@@ -7,7 +7,10 @@ from collections.abc import Mapping
 from pathlib import Path
 
 _ROOT = Path(__file__).parents[2]
-_INHERITED = ("PATH", "HOME", "CUDA_VISIBLE_DEVICES", "UNBRAID_MODEL", "UNBRAID_DEVICE")
+_INHERITED = (
+    *("PATH", "HOME", "CUDA_VISIBLE_DEVICES"),
+    *("UNBRAID_MODEL", "UNBRAID_DEVICE", "UNBRAID_MULTILINGUAL"),
+)
 
 
 class Process:
