@@ -1,4 +1,5 @@
 import asyncio
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -413,3 +414,17 @@ async def test_a_post_is_a_record_of_its_time_and_changes_only_for_a_correction(
     await bot.click(action(await bot.show(question), "Rename"), "Key rotation", user="dan")
     await bot.flushed()
     assert "Key rotation (title by dan)" in bot.public_text()
+
+
+async def test_a_post_follows_a_mark_although_its_items_first_message_is_gone(bot):
+    *_, question = await bot.two_talks()
+    await bot.click(action(await bot.ask(""), "Share"))
+    await bot.flushed()
+    (post,) = await posts.all_posts(bot.store, GENERAL)
+    # As where the item began with a remark before its question, and that remark has expired.
+    record = post.record.replace(f'"id":"{question.id}"', '"id":"expired"')
+    assert record != post.record
+    await posts.swap(bot.store, GENERAL, post, replace(post, record=record))
+    await bot.click(action(await bot.show(question), "Mark solved"))
+    await bot.flushed()
+    assert "Solved · Why does the invoice" in bot.public_text()

@@ -14,7 +14,7 @@ from unbraid.bot.publishing.sources import allowed_sources, planned_sources
 from unbraid.bot.store import Store, posts, reading, reviews
 from unbraid.bot.store.leases import Lease
 from unbraid.bot.store.posts import DuePost, Post
-from unbraid.bot.store.state import read_state
+from unbraid.bot.store.state import ChannelState, read_state
 from unbraid.bot.telemetry import metrics
 from unbraid.bot.views.builder import Page
 from unbraid.bot.views.pages import page_for
@@ -83,7 +83,7 @@ class Delivery:
 
     async def deliver(self) -> None:
         """Send the post, correct it, or take it down if it has nothing left to show."""
-        erasures = await self._count_erasures()
+        states = await self._read_states()
         sources = await allowed_sources(self._platform, self.source, self.post)
         page = await self._make_page(sources) if sources else None
         if page is None:
@@ -97,7 +97,7 @@ class Delivery:
         all_sources = tuple(sorted({*self.post.sources, *own_sources}))
         await self.save(replace(self.post, sources=all_sources, record=page.record))
         await self._register_copies(page, keep_old=True)
-        await self._check_with_store(page, erasures)
+        await self._check_with_store(page, _erasures(states))
 
         if self.post.only_for:
             await self._whisper(page)
@@ -113,9 +113,12 @@ class Delivery:
             await self._rename_thread(page.thread_name)
         await self._register_copies(page)
         finished = replace(self.post, sources=own_sources, failures=0, retry_at=None)
-        if page.provisional:
+        # A mark that the worker had no more to do about will never show, however long it waits.
+        was_settled = page.record and all(state.settled >= state.version for state in states)
+        awaits_worker = page.provisional and not was_settled
+        if awaits_worker:
             finished = replace(finished, retry_at=now() + _UNTIL_READ, retry_of=self.changes)
-        await self.save(finished, done=not page.provisional)
+        await self.save(finished, done=not awaits_worker)
 
     async def take_down(self) -> None:
         """Delete the post and its record. The thread's name comes last, as it may have to wait."""
@@ -163,9 +166,9 @@ class Delivery:
         if not is_current:
             raise OvertakenError
 
-    async def _count_erasures(self) -> list[int]:
+    async def _read_states(self) -> list[ChannelState]:
         sources = planned_sources(self.source, self.post)
-        return [(await read_state(self._store, source)).erasures for source in sources]
+        return [await read_state(self._store, source) for source in sources]
 
     async def _check_with_store(self, page: Page, erasures: list[int]) -> None:
         for channel, messages in page.quoted.items():
@@ -175,7 +178,7 @@ class Delivery:
         for channel, version in page.reviews:
             if not await reviews.read_reviews(self._store, channel, [version]):
                 raise OvertakenError
-        if await self._count_erasures() != erasures:
+        if _erasures(await self._read_states()) != erasures:
             raise OvertakenError
 
     async def _whisper(self, page: Page) -> None:
@@ -243,6 +246,10 @@ class Delivery:
             return
         except RefusedError as error:
             metrics.report("outbox", error, f"a thread of {self.target} keeps its name")
+
+
+def _erasures(states: Sequence[ChannelState]) -> list[int]:
+    return [state.erasures for state in states]
 
 
 def _hash_of(page: Page) -> str:

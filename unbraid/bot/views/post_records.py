@@ -92,7 +92,7 @@ async def recall(
         listed = replace(listed, continues=shown.continues, update=shown.update)
         is_marked = stored.mark_version != listed.note.mark_version
         if is_marked or await _was_regrouped(store, channel, stored, shown.pins):
-            opened = await presenter.open(channel, stored.record.id)
+            opened = await presenter.open(channel, stored.record.opening.message)
             listed = replace(opened.listed, continues=shown.continues) if opened else listed
         recalled[channel, listed.id] = listed
     return list(recalled.values())
