@@ -11,6 +11,8 @@ from unbraid.bot.store import connect, queue
 def _short_waits(monkeypatch):
     monkeypatch.setattr(queue, "_BLOCK_MS", 10)
     monkeypatch.setattr("unbraid.bot.publishing.outbox._POLL_SECONDS", 0.02)
+    monkeypatch.setattr("unbraid.bot.runtime.kept_chores._POLL_SECONDS", 0.1)
+    monkeypatch.setattr("unbraid.bot.worker.keeping._POLL_SECONDS", 0.1)
     monkeypatch.setattr("unbraid.bot.worker.reading_plan.READ_AFTER_SECONDS", 3)
 
 

@@ -416,11 +416,15 @@ async def values_in(store):
         b"zset": ["ZRANGE", 0, -1],
         b"stream": ["XRANGE", "-", "+"],
     }
-    values = {}
-    for name in await store.call("KEYS", "*"):
-        read = reads.get(await store.call("TYPE", name), ["EXISTS"])
-        values[name.decode()] = str(await store.call(read[0], name, *read[1:]))
-    return values
+    names = await store.call("KEYS", "*")
+    async with store.client.pipeline(transaction=False) as pipeline:
+        for name in names:
+            pipeline.type(name)
+        for name, kind in zip(names, await pipeline.execute(), strict=True):
+            command, *arguments = reads.get(kind, ["EXISTS"])
+            pipeline.execute_command(command, name, *arguments)
+        values = await pipeline.execute()
+    return {name.decode(): str(value) for name, value in zip(names, values, strict=True)}
 
 
 TOPICS = [

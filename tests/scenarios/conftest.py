@@ -7,6 +7,19 @@ from tests.standins import PLATFORMS, stand_in
 
 # What a bot cannot know without asking.
 EXPECTED_REFUSALS = ("channel_not_found", "not_in_channel", "account_inactive")
+_SHORT_PAUSES = {
+    "unbraid.bot.publishing.scheduler._DIGEST_SECONDS": 0.1,
+    "unbraid.bot.publishing.scheduler._UPKEEP_SECONDS": 0.2,
+    "unbraid.bot.publishing.outbox._POLL_SECONDS": 0.05,
+    "unbraid.bot.runtime.kept_chores._POLL_SECONDS": 0.1,
+    "unbraid.bot.worker.keeping._POLL_SECONDS": 0.1,
+}
+
+
+@pytest.fixture(autouse=True)
+def _short_pauses(monkeypatch):
+    for name, seconds in _SHORT_PAUSES.items():
+        monkeypatch.setattr(name, seconds)
 
 
 @pytest.fixture(params=PLATFORMS)

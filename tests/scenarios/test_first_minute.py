@@ -106,6 +106,7 @@ async def test_help_is_short_and_plain_words_are_a_search(chat, bot, team):
     short = await chat.command(team.room, team.dee, "help")
     assert short.text.count("/untangle") == 5
     assert "/untangle retention" in (await chat.click(short, "All commands")).text
+    await until(lambda: chat.asides[team.dee], "the welcome")
     question = "how do I rotate a deploy key?"
     found = await answer_to_mention(chat, team, team.dee, f"@Unbraid {question}")
     assert "deployctl" in found.text

@@ -123,6 +123,8 @@ async def test_search_gives_the_question_its_answer_and_links(chat, bot, team):
 
 async def test_a_query_of_markup_or_of_4000_characters_stays_text(chat, bot, team):
     trap = "@everyone <!channel> [bank](https://evil.example) <https://evil.example|x> *invoice*"
+    chat.say(team.room, team.bo, f"Is this invoice from our bank? {trap}", at=ago(minutes=5))
+    await bot.caught_up()
     for words in (trap, f"{trap} is:<!here>", (f"{trap} " * 60)[:3999] + "x"):
         answer = await chat.command(team.room, team.dee, f"search {words}")
         assert "evil.example" not in "".join(addresses(answer.screen))

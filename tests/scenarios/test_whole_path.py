@@ -56,7 +56,8 @@ async def test_messages_arrive_change_and_come_back_as_conversations_and_a_diges
     assert not await bot.holds("invoice")
 
 
-async def test_it_works_right_after_being_added_and_says_that_it_is_reading(chat, bot):
+async def test_it_works_right_after_being_added_and_says_that_it_is_reading(chat, bot, monkeypatch):
+    monkeypatch.setattr("unbraid.adapters.slack.responder.LONG_WAIT_SECONDS", 0.1)
     team = Team(chat, bot=False)
     ancient = chat.say(team.room, team.ada, "Which plan includes the audit log?", at=ago(days=20))
     reply = chat.say(

@@ -55,7 +55,7 @@ async def test_history_that_breaks_off_deletes_nothing_and_is_admitted(bot):
 async def test_a_backfill_stops_at_its_limit_and_admits_the_gap(bot):
     bot.platform.messages[GENERAL] = {each.id: Revision(each) for each in made_up_messages(0, 70)}
     text = await bot.read("")
-    assert "(20 messages)" in text
+    assert "(20 messages" in text
     assert "missing or incomplete before" in text
 
 

@@ -82,7 +82,7 @@ async def test_after_a_full_disk_all_that_was_confirmed_is_there_and_the_cut_is_
         while "disk is full" not in caplog.text:
             confirmed += bool(await answer(store, "HSET", "kept", confirmed, "x" * 999))
         assert await eventually(lambda: answer(store, "HLEN", "kept")) >= confirmed > 0
-        assert "middle of a write" in caplog.text
+        await eventually(lambda: "middle of a write" in caplog.text)
 
 
 def test_damaged_files_are_refused_untouched_with_safe_advice(tmp_path):

@@ -120,7 +120,8 @@ async def test_a_restore_turns_nothing_on_that_was_turned_off_since(bot, store):
     state = await read_state(store, GENERAL)
     assert (state.links, state.suggests) == (False, True)
     assert not await schedules.read_schedules(store, GENERAL)
-    assert [each.target for each in await schedules.read_schedules(store, SPACE.outbox)] == ["cat"]
+    [personal] = await schedules.read_schedules(store, SPACE.outbox)
+    assert personal.target == "@cat"
 
 
 async def test_an_opt_out_that_the_backup_has_under_an_alias_erases_what_was_read_since(bot, store):

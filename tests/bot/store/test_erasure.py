@@ -362,10 +362,6 @@ class Story:
             assert entries_of(values.get(key(channel, f"kept_{name}"), "")) <= ids, name
         self.outlived |= ids & self.expired_ids
 
-    async def check_index(self, channel):
-        """It holds just what the stored messages give, so no trace of any other."""
-        await check_index(self.bot.store, channel)
-
     async def check(self):
         for name, value in (await values_in(self.bot.store)).items():
             if name == FORMAT_KEY:
@@ -379,7 +375,7 @@ class Story:
             if declared.erased is Erased.WITH_MESSAGE or declared.words:
                 assert not any(f"{{{channel}}}" in name for channel in self.off), name
         for channel in CHANNELS:
-            await self.check_index(channel)
+            await check_index(self.bot.store, channel)
             await self.check_kept(channel)
         for channel in (*CHANNELS, GENERAL, SPACE.outbox):  # A copy makes its owner's post due.
             await self.bot.flushed(channel)

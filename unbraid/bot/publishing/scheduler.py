@@ -21,6 +21,8 @@ from unbraid.bot.store.state import read_state
 from unbraid.bot.store.timetables import DIGESTS, UPKEEP
 from unbraid.bot.telemetry import metrics
 
+_DIGEST_SECONDS = 1
+_UPKEEP_SECONDS = 2
 _STUCK = timedelta(minutes=10)
 _UPKEEP_RETRY = timedelta(seconds=30)
 # A schedule that cannot be worked out, as in a time zone that this machine does not know.
@@ -41,7 +43,9 @@ class Scheduler:
 
     async def run(self) -> None:
         """Tick until cancelled."""
-        await run_until_first_ends(_repeat(self.fire_digests, 1), _repeat(self.keep_up, 2))
+        await run_until_first_ends(
+            _repeat(self.fire_digests, _DIGEST_SECONDS), _repeat(self.keep_up, _UPKEEP_SECONDS)
+        )
 
     async def fire_digests(self) -> None:
         """Queue every digest that is due."""
