@@ -1,22 +1,25 @@
-"""Train the linker without Bi-CL, without LDS and without either, for `benchmarks.accuracy`.
+"""Model folders for `benchmarks.accuracy`, with Bi-CL's prototypes and without.
 
-python -m benchmarks.ablation DATA... --output FOLDER
+python -m benchmarks.ablation DATA... --output FOLDER [--encoder multilingual]
+
+The second look of `no-prototypes` is trained with every utterance vector at zero.
 """
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 
 from unbraid.core.engine.engine import Engine
-from unbraid.core.engine.prototypes import PROTOTYPE_FEATURES, TOPIC_FEATURES
+from unbraid.core.engine.look.model import Look, Weights
+from unbraid.trainer.data import TrainingData
+from unbraid.trainer.look.train import gather_material, teach_scorer
 from unbraid.trainer.reader.labels import find_item_files, read_item_chat
-from unbraid.trainer.recipe import TrainingData, fit_linker
+from unbraid.trainer.recipe import fit_linker
 from unbraid.trainer.run import Run
 
-WITHOUT = {
-    "no-bicl": PROTOTYPE_FEATURES,
-    "no-lds": TOPIC_FEATURES,
-    "neither": PROTOTYPE_FEATURES + TOPIC_FEATURES,
-}
+
+def blinded(heads: dict[str, Weights]) -> dict[str, Weights]:
+    return {name: {**head, "projection": 0 * head["projection"]} for name, head in heads.items()}
 
 
 def main() -> None:
@@ -25,15 +28,24 @@ def main() -> None:
     )
     parser.add_argument("data", nargs="+", type=Path)
     parser.add_argument("--output", type=Path, required=True)
-    parser.add_argument("--only", choices=WITHOUT, action="append")
+    parser.add_argument("--encoder", default="multilingual")
     options = parser.parse_args()
     items = [read_item_chat(path) for path in find_item_files(options.data)]
-    data, encoder = TrainingData.read(options.data).with_items(items), Engine.load().encoder
-    for name in options.only or WITHOUT:
-        run = Run(device=encoder.device, checkpoints=options.output / name / "checkpoints")
-        Engine(encoder, fit_linker(data, encoder, run, without=WITHOUT[name])).save(
-            options.output / name
-        )
+    data = TrainingData.read(options.data).with_items(items)
+    shipped = Engine.load(encoder=options.encoder)
+    encoder, bicl = shipped.encoder, shipped.bicl
+    run = Run(device=encoder.device, checkpoints=options.output / "checkpoints")
+
+    linker, scouts = fit_linker(data, encoder, run)
+    engines = [Engine(encoder.for_linker(), bicl, scout, None) for scout in scouts]
+    material = gather_material(data.shown(run.seed), encoder, engines, run)
+    for name, heads in {
+        "whole": material.heads,
+        "no-prototypes": list(map(blinded, material.heads)),
+    }.items():
+        scorer = teach_scorer(replace(material, heads=heads), run)
+        look = Look(heads[-1], scorer, shipped.look.vocabulary, shipped.look.opening_odds)
+        Engine(encoder, bicl, linker, look).save(options.output / name)
 
 
 if __name__ == "__main__":

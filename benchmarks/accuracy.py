@@ -22,11 +22,14 @@ def main() -> None:
     parser.add_argument("--model", action="append", type=Path)
     parser.add_argument("--encoder", default="static")
     parser.add_argument("--method", default="fused")
+    parser.add_argument("--no-look", action="store_true", help="the linker alone")
     options = parser.parse_args()
     models = options.model or [None]
     engines = [
         Engine.load(model=each, encoder=options.encoder, method=options.method) for each in models
     ]
+    for engine in engines if options.no_look else ():
+        engine.look = None
     print(f"{'':<36}" + "".join(f"{each.name if each else 'shipped':>14}" for each in models))
     for folder in options.sets:
         chats, columns = read_labelled(folder), []

@@ -1,6 +1,6 @@
 """How often a late answer rejoins its conversation.
 
-python -m benchmarks.late_answers SET... [--encoder minilm]
+python -m benchmarks.late_answers SET... [--encoder multilingual]
 
 Each conversation's first answer is held back until 100 messages of other conversations and two more
 hours have passed. It is then placed as it was written, and again with a mention of the asker.
@@ -14,7 +14,6 @@ from datetime import timedelta
 from pathlib import Path
 
 from unbraid.core.engine.engine import Engine
-from unbraid.core.engine.ranking import Span
 from unbraid.core.message import Message
 from unbraid.trainer.corpus import LabelledChat, read_labelled
 
@@ -49,14 +48,10 @@ def cases(chat: LabelledChat) -> Iterator[Case]:
 
 def rejoins(engine: Engine, case: Case) -> list[bool]:
     """Whether the answer rejoins its conversation: as written, and with a mention."""
-    encodings, row = engine.encode(case.history), len(case.history)
-    answers = (case.answer, replace(case.answer, mentions=(case.asker,)))
-    ids = [each.id for each in (*case.history, case.answer)]
-    spans = [Span(ids, encodings + engine.encode([each]), row, row + 1) for each in answers]
-    return [
-        sum(chance for id_, chance in ranking.parents if id_ in case.conversation) > 0.5
-        for (ranking,) in engine.rank(spans)
-    ]
+    found = []
+    for answer in (case.answer, replace(case.answer, mentions=(case.asker,))):
+        found.append(engine.untangle([*case.history, answer])[-1].parent in case.conversation)
+    return found
 
 
 def main() -> None:
@@ -68,6 +63,8 @@ def main() -> None:
     parser.add_argument("--cases", type=int, default=200, help="the most to draw")
     options = parser.parse_args()
     engine = Engine.load(encoder=options.encoder)
+    if engine.encoder.multilingual:
+        engine.encoder.multilingual.remember_texts()
     found = [
         case for folder in options.sets for chat in read_labelled(folder) for case in cases(chat)
     ]

@@ -15,22 +15,19 @@ from unittest.mock import patch
 
 import torch
 
-from unbraid.core.engine import prototypes
-from unbraid.core.engine.bicl import BiCL
 from unbraid.core.engine.encoding.encoder import Encoder
 from unbraid.core.engine.encoding.minilm import HUB_NAME
 from unbraid.core.engine.engine import Engine
 from unbraid.core.engine.linker.network import Linker, PairScorer
 from unbraid.core.engine.linker.passes import Passes
+from unbraid.core.engine.look.review import SpanReview
 from unbraid.core.engine.table import Table
 from unbraid.core.message import Message
 from unbraid.trainer.corpus import read_labelled
 
-# Tensor work, which runs on the device. All else runs on the host.
+# All but the last are tensor work, which runs on the device. All else runs on the host.
 STAGES = {
-    "meanings": [(Encoder, "meanings")],
-    "Bi-CL": [(BiCL, "encode"), (BiCL, "cluster")],
-    "LDS": [(prototypes, "window_topics")],
+    "meanings": [(Encoder, "_sums")],
     "features": [
         (Table, "__init__"),
         (Table, "to_cache"),
@@ -40,6 +37,7 @@ STAGES = {
     "first pass": [(PairScorer, "forward")],
     "soft conversations": [(Passes, "shortlist")],
     "second pass": [(Linker, "rerank")],
+    "second look": [(Engine, "review"), (SpanReview, "judge")],
 }
 
 
@@ -153,7 +151,7 @@ def main() -> None:
             )
         shares = stage_shares(engines["static"], messages)
         print("  static:", ", ".join(f"{stage} {share:.0%}" for stage, share in shares.items()))
-        host = best["static"] * shares["host"]
+        host = best["static"] * (shares["host"] + shares["second look"])
         print(f"  the host's part is 1/{best['baseline'] / host:.0f} of the baseline")
         if options.device != "cpu":
             pairs = zip(

@@ -4,7 +4,7 @@ import json
 import random
 from datetime import UTC, datetime, timedelta
 
-from unbraid.core.engine.grouping import place_in_turn
+from unbraid.core.engine.grouping import place
 from unbraid.core.message import Message
 
 START = datetime(2026, 3, 2, 9, tzinfo=UTC)
@@ -24,7 +24,11 @@ def say(number, seconds, author, text, **rest):
 
 def place_all(messages, rankings):
     """Place a whole channel, given oldest first, from a mapping of ids to rankings."""
-    return place_in_turn((message, rankings.get(message.id)) for message in messages)
+    conversation_of, placements = {}, []
+    for message in messages:
+        placements.append(place(message, rankings.get(message.id), conversation_of))
+        conversation_of[message.id] = placements[-1].conversation
+    return placements
 
 
 def tangle(count, seed=0):

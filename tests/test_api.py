@@ -9,7 +9,7 @@ import pytest
 
 import unbraid
 from unbraid import Message, Stream, UnbraidError, api
-from unbraid.core.engine.ranking import CONTEXT_BEFORE
+from unbraid.core.engine.ranking import CONTEXT_AFTER, CONTEXT_BEFORE
 
 START = datetime(2024, 3, 25, 9, tzinfo=UTC)
 PEOPLE = ("ana", "bo", "cy", "dee", "eli", "fay")
@@ -64,11 +64,25 @@ def test_a_stream_agrees_with_the_list_however_it_is_fed():
     for size in [1] * 6 + [45, 1, 1, 300, 290] + [1] * 8 + [7, 41, 1, 60]:
         batch = messages[fed : (fed := fed + size)]
         changed = stream.add(batch[0]) if size == 1 else stream.extend(batch)
-        assert [each.id for each in changed] == [each.id for each in batch]
+        assert [each.id for each in changed[-size:]] == [each.id for each in batch]
         placed |= grouping(changed)
         if fed in (6, 53):
             assert placed == untangled(messages[:fed])
     assert placed == untangled(messages)
+
+
+def test_a_stream_gives_just_the_recent_placements_that_a_message_changes():
+    messages, stream, placed, moves = made_up(150, seed=3), Stream(), {}, 0
+    for at, message in enumerate(messages):
+        *changed, own = stream.add(message)
+        for each in changed:
+            assert each != placed[each.id]
+            assert sum(not later.system for later in messages[int(each.id) + 1 : at]) < CONTEXT_AFTER
+            moves += each.conversation != placed[each.id].conversation
+        placed |= {each.id: each for each in (*changed, own)}
+        if at % 30 == 29:
+            assert grouping(placed.values()) == untangled(messages[: at + 1])
+    assert moves
 
 
 def test_a_stream_ignores_a_repeat_and_survives_a_late_message():
@@ -92,7 +106,8 @@ def test_a_stream_holds_a_bounded_past_and_keeps_what_is_still_replied_to(monkey
         reply = Message(f"reply-{turn}", START, "dee", "still this", reply_to="old")
         assert stream.extend([reply, *filler])[-101].conversation == "root"
     assert len(stream._conversation_of) == 200
-    assert len(stream._spoken) == len(stream._cache.encodings) == CONTEXT_BEFORE
+    assert len(stream._follower._open) == CONTEXT_AFTER
+    assert len(stream._follower._cache.encodings) <= CONTEXT_BEFORE + 2 * CONTEXT_AFTER
 
 
 def test_the_examples_in_the_docs_run_and_print_what_they_show(tmp_path, monkeypatch, capsys):

@@ -1,8 +1,7 @@
 """The Python API. Import its names from `unbraid`."""
 
-from collections import Counter, OrderedDict, deque
+from collections import Counter, OrderedDict
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from functools import lru_cache
 from os import PathLike, fspath
 from pathlib import Path
@@ -12,15 +11,8 @@ from unbraid.adapters.files import Chat as Chat
 from unbraid.adapters.files import read_chat as read_chat
 from unbraid.core import items
 from unbraid.core.engine import grouping
-from unbraid.core.engine.ranking import (
-    CONTEXT_BEFORE,
-    ChannelCache,
-    Device,
-    EncoderName,
-    Method,
-    Ranking,
-    Span,
-)
+from unbraid.core.engine.following import Follower
+from unbraid.core.engine.ranking import Device, EncoderName, Method
 from unbraid.core.errors import UnbraidError
 from unbraid.core.items import Item, Reader, Summary
 from unbraid.core.items.ordering import in_channel_order
@@ -122,8 +114,8 @@ class Search(MemorySearch):
 class Stream:
     """One live channel, untangled as messages arrive, in bounded memory and at a constant cost.
 
-    Each message is placed once, from those before it, just as `untangle` places it.
-    The one exception is a native reply to a message that is no longer among the last 100,000
+    Each message is placed at once, and the next 32 may still move it. The latest placement of each
+    is the one that `untangle` gives for the messages so far. The one exception is a native reply to a message that is no longer among the last 100,000
     posted or replied to: it opens a conversation. The arguments are those of `untangle`. Use a
     stream from one thread at a time.
     """
@@ -136,25 +128,23 @@ class Stream:
         device: Device = "auto",
         model: str | PathLike[str] | None = None,
     ) -> None:
-        self._engine = _engine(method, encoder, device, fspath(model or ""))
-        self._spoken: deque[str] = deque(maxlen=CONTEXT_BEFORE)
-        self._cache = ChannelCache()
         self._conversation_of: OrderedDict[str, str] = OrderedDict()  # The least lately used first.
+        engine = _engine(method, encoder, device, fspath(model or ""))
+        self._follower = Follower(engine, self._conversation_of)
         self._newest: Message | None = None
 
     def add(self, message: Message) -> list[Placement]:
-        """The next message's placement, alone in a list. For a repeated id, the list is empty."""
+        """Any earlier placements that changed, and then the message's. A repeated id gives none."""
         return self.extend([message])
 
     def extend(self, messages: Iterable[Message]) -> list[Placement]:
         """Like `add` for each of several messages, oldest first, and quicker."""
         arrived = self._unseen(messages)
-        rankings = iter(self._rank([message for message in arrived if not message.system]))
-        placements = []
+        placements = self._follower.extend(arrived) if arrived else []
         for message in arrived:
-            ranking = None if message.system else next(rankings)
-            placements.append(grouping.place(message, ranking, self._conversation_of))
-            self._remember(message, placements[-1])
+            self._remember(message)
+        while len(self._conversation_of) > _REMEMBERED_IDS:
+            self._conversation_of.popitem(last=False)
         return placements
 
     def _unseen(self, messages: Iterable[Message]) -> list[Message]:
@@ -171,25 +161,11 @@ class Stream:
             newest = unseen[message.id] = message
         return list(unseen.values())
 
-    def _rank(self, spoken: list[Message]) -> list[Ranking]:
-        new_ids = [message.id for message in spoken]
-        encodings = [*self._cache.encodings, *self._engine.encode(spoken)]
-        # The engine gets a copy, so that a failure halfway leaves the stream as it was.
-        cache = replace(self._cache)
-        span = Span([*self._spoken, *new_ids], encodings, len(self._spoken), len(encodings), cache)
-        [rankings] = self._engine.rank([span])
-        self._spoken.extend(new_ids)
-        self._cache = cache
-        return rankings
-
-    def _remember(self, message: Message, placement: Placement) -> None:
+    def _remember(self, message: Message) -> None:
         self._newest = message
-        self._conversation_of[message.id] = placement.conversation
         for target in (message.thread, message.reply_to):
             if target and target in self._conversation_of:
                 self._conversation_of.move_to_end(target)
-        if len(self._conversation_of) > _REMEMBERED_IDS:
-            self._conversation_of.popitem(last=False)
 
 
 @lru_cache(maxsize=2)

@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
 
 from unbraid.core.engine.engine import Engine
-from unbraid.core.engine.grouping import place
-from unbraid.core.engine.ranking import CONTEXT_BEFORE, ChannelCache, Span
+from unbraid.core.engine.grouping import Placed, place_span
+from unbraid.core.engine.ranking import CONTEXT_AFTER, CONTEXT_BEFORE, ChannelCache, Span
 from unbraid.core.message import Message, Placement
 
 
@@ -18,6 +18,7 @@ class Bare:
         self.placements: dict[Hashable, dict[str, Placement]] = defaultdict(dict)
         self._encodings: dict[Hashable, list[bytes]] = defaultdict(list)
         self._conversations: dict[Hashable, dict[str, str]] = defaultdict(dict)
+        self._open: dict[Hashable, list[Placed]] = defaultdict(list)
         self._caches: dict[Hashable, ChannelCache] = defaultdict(ChannelCache)
 
     def take(self, wave: Mapping[Hashable, Sequence[Message]]) -> None:
@@ -28,15 +29,18 @@ class Bare:
             messages = self.messages[channel]
             messages += new
             self._encodings[channel] += [next(encoded) for _ in new]
-            ids = [each.id for each in messages[-len(new) - CONTEXT_BEFORE :]]
+            ranked = len(self._open[channel]) + len(new)
+            ids = [each.id for each in messages[-ranked - CONTEXT_BEFORE :]]
             encodings = self._encodings[channel][-len(ids) :]
-            spans.append(Span(ids, encodings, len(ids) - len(new), len(ids), self._caches[channel]))
-        for (channel, new), rankings in zip(wave.items(), self._engine.rank(spans), strict=True):
-            for message, ranking in zip(new, rankings, strict=True):
-                placed = self.placements[channel][message.id] = place(
-                    message, ranking, self._conversations[channel]
-                )
-                self._conversations[channel][message.id] = placed.conversation
+            spans.append(Span(ids, encodings, len(ids) - ranked, len(ids), self._caches[channel]))
+        for channel, span, rankings in zip(wave, spans, self._engine.rank(spans), strict=True):
+            known = self._conversations[channel]
+            review = self._engine.review(span, rankings, known)
+            placed = place_span(
+                span, wave[channel], rankings, review, known, earlier=self._open[channel]
+            )
+            self._open[channel] = placed[-CONTEXT_AFTER:]
+            self.placements[channel].update((each.message.id, each.placement) for each in placed)
 
 
 def cpu_seconds_of(work: Callable[[], object]) -> float:

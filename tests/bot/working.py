@@ -7,11 +7,11 @@ from dataclasses import replace
 from datetime import timedelta
 
 from tests.bot.memory import GENERAL, made_up_messages, stored_conversations
-from tests.made_up import place_all
 from unbraid.bot.contract.events import Deleted, Posted, Revision
 from unbraid.bot.ingest.intake import Intake
+from unbraid.core.engine.following import Follower
 from unbraid.core.engine.grouping import conversations
-from unbraid.core.engine.ranking import CONTEXT_BEFORE, Ranking, Span
+from unbraid.core.engine.ranking import CONTEXT_AFTER, CONTEXT_BEFORE, Ranking, Verdict
 
 
 class Watched:
@@ -32,9 +32,30 @@ class Watched:
         self.batches.append([(len(span.ids), span.stop - span.start) for span in spans])
         return self.engine.rank(spans)
 
+    def review(self, span, rankings, conversation_of):
+        return self.engine.review(span, rankings, conversation_of)
+
+
+class ChaoticReview:
+    """A second look that depends on all the later messages that it may read."""
+
+    def __init__(self, span, rankings):
+        self._span, self._rankings = span, rankings
+
+    def note(self, at, conversation):
+        pass
+
+    def last_read(self, at):
+        return min(at + CONTEXT_AFTER, self._span.stop - 1)
+
+    def judge(self, at):
+        start = self._span.start
+        read = self._rankings[at - start : self.last_read(at) + 1 - start]
+        return Verdict(None, 0.5) if zlib.crc32(repr(read).encode()) % 5 == 0 else None
+
 
 class Chaotic:
-    """An engine whose rankings depend on all their context, so that any stale one shows."""
+    """An engine whose placements depend on all their context, so that any stale one shows."""
 
     fingerprint = "chaotic"
     multilingual = fallback = None
@@ -52,12 +73,11 @@ class Chaotic:
             return Ranking(1.0, ())
         return Ranking(0.1, ((span.ids[first + value // 7 % (at - first)], 0.9),))
 
+    def review(self, span, rankings, conversation_of):
+        return ChaoticReview(span, rankings)
+
     def untangle(self, messages):
-        ids = [each.id for each in messages]
-        (rankings,) = self.rank([Span(ids, self.encode(messages), 0, len(messages))])
-        return place_all(
-            messages, {each.id: ranking for each, ranking in zip(messages, rankings, strict=True)}
-        )
+        return Follower(self, {}).extend(messages)
 
 
 class Aloof(Chaotic):

@@ -13,7 +13,8 @@ from unbraid.core.engine.folders import SHIPPED
 from unbraid.trainer.corpus import LabelledChat, with_linked_conversations
 from unbraid.trainer.fit import FitSettings
 from unbraid.trainer.linker.train import LinkerRecipe
-from unbraid.trainer.recipe import TrainingData, fit_linker
+from unbraid.trainer.data import TrainingData
+from unbraid.trainer.recipe import fit_linker
 from unbraid.trainer.run import Run
 
 ONE_EPOCH = FitSettings(epochs=1, learning_rate=1e-3)
@@ -25,10 +26,9 @@ CHAT = with_linked_conversations(
 RELABELLED = replace(CHAT, parents=CHAT.parents | {"29": ("0",)})
 
 
-def with_other_bicl(engine):
-    bicl = deepcopy(engine.bicl)
-    list(bicl.parameters())[-1].data += 0.1
-    return Encoder(engine.encoder.vocabulary, bicl, engine.device)
+def with_other_vectors(engine):
+    vocabulary = engine.encoder.vocabulary
+    return Encoder(replace(vocabulary, vectors=vocabulary.vectors.roll(1, 1)), engine.device)
 
 
 @pytest.fixture(scope="module")
@@ -57,18 +57,18 @@ def test_both_passes_are_trained_again_when_any_input_changed(train, engine, cha
     changes = {
         "chat": RELABELLED,
         "dev": (CHAT,),
-        "encoder": with_other_bicl(engine),
+        "encoder": with_other_vectors(engine),
         "start": other_start,
         "recipe": replace(RECIPE, batch_rows=128),
     }
     assert train(**{changed: changes[changed]}) == 2
 
 
-def test_the_other_encoders_linker_is_set_aside_only_when_its_bicl_is_replaced(engine, tmp_path):
+def test_the_other_encoders_linker_is_set_aside_only_when_its_vectors_are_replaced(engine, tmp_path):
     engine.save(tmp_path)
-    shutil.copy(SHIPPED / "linker-minilm.safetensors", tmp_path)
+    shutil.copy(SHIPPED / "linker-static.safetensors", tmp_path / "linker-minilm.safetensors")
     engine.save(tmp_path)
     assert (tmp_path / "linker-minilm.safetensors").exists()
 
-    Engine(with_other_bicl(engine), engine.linker).save(tmp_path)
+    Engine(with_other_vectors(engine), engine.bicl, engine.linker, None).save(tmp_path)
     assert [path.name for path in tmp_path.glob("linker-minilm.*")] == ["linker-minilm.outdated"]

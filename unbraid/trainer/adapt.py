@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from unbraid.core.engine.encoding.encoder import Encoder
 from unbraid.core.engine.encoding.mentions import Naming
 from unbraid.core.engine.engine import Engine
 from unbraid.core.errors import UnbraidError
@@ -17,7 +16,8 @@ from unbraid.trainer.fit import FitSettings
 from unbraid.trainer.linker.train import LinkerRecipe
 from unbraid.trainer.linker.variations import hide_names
 from unbraid.trainer.mentions import find_mentions
-from unbraid.trainer.recipe import TrainingData, fit_linker
+from unbraid.trainer.data import TrainingData
+from unbraid.trainer.recipe import fit_linker
 from unbraid.trainer.run import Run
 
 _FEWEST_MESSAGES = 100
@@ -54,7 +54,7 @@ def adapt(
             "Give more."
         )
 
-    encoder = engine.encoder
+    encoder, bicl = engine.encoder, engine.bicl
     if unsupervised_bicl or any(chat.conversation or chat.parents for chat in chats):
         bicl = train_bicl(
             train,
@@ -67,13 +67,10 @@ def adapt(
             checkpoints=run.checkpoints,
             quiet=run.quiet,
         )
-        encoder = Encoder(
-            encoder.vocabulary, bicl, encoder.device, encoder.minilm, encoder.multilingual
-        )
-    adapted = Engine(
-        encoder,
-        fit_linker(TrainingData(train, dev), encoder, run, start=engine.linker, recipe=_RECIPE),
+    linker, _ = fit_linker(
+        TrainingData(train, dev), encoder, run, start=engine.linker, recipe=_RECIPE
     )
+    adapted = Engine(encoder, bicl, linker, engine.look)
     before, after = (
         figures([(chat, each.untangle(chat.messages)) for chat in held_out])
         for each in (engine, adapted)

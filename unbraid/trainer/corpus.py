@@ -20,6 +20,7 @@ class LabelledChat:
     """A chat, and what is known of some of its messages, by id. An opener is its own parent.
 
     If `only_answers` to other people are labelled, it cannot teach how common those are.
+    Its `source` is the name of its folder, and stands for its community.
     """
 
     name: str
@@ -27,6 +28,7 @@ class LabelledChat:
     conversation: Mapping[str, str] = field(default_factory=dict)
     parents: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     only_answers: bool = False
+    source: str = ""
 
     def spoken(self) -> "LabelledChat":
         """The chat without its notices, as the engine's models see it."""
@@ -57,7 +59,7 @@ def read_labelled(path: Path) -> list[LabelledChat]:
 
 def _read_one(path: Path) -> LabelledChat:
     name = path.name.removesuffix(".raw.txt") if path.name.endswith(".raw.txt") else path.stem
-    chat = LabelledChat(name, read_chat(path).messages)
+    chat = LabelledChat(name, read_chat(path).messages, source=path.parent.name)
     if (annotation := path.with_name(name + _ANNOTATION)).is_file():
         return _with_links(chat, annotation)
     if (gold := path.with_suffix(".gold")).is_file():

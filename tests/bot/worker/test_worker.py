@@ -30,7 +30,7 @@ from unbraid.bot.store.keys import key
 from unbraid.bot.store.leases import Lease
 from unbraid.bot.worker.ranking import rank_jobs
 from unbraid.bot.worker.worker import Worker
-from unbraid.core.engine.ranking import CONTEXT_BEFORE, ChannelCache
+from unbraid.core.engine.ranking import CONTEXT_AFTER, CONTEXT_BEFORE, ChannelCache
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -69,6 +69,22 @@ async def test_changes_deep_in_a_long_channel_reach_all_that_follows_from_them(
     )
 
 
+@pytest.mark.parametrize("kind", ["chaotic", "shipped"])
+async def test_the_second_look_follows_each_new_message_and_its_deletion(
+    store, engine, settings, kind
+):
+    engine, messages = (Chaotic() if kind == "chaotic" else engine), made_up_messages(2, 570)
+    worker = Worker(store, engine, settings)
+    await post(store, messages[:560])
+    for message in messages[560:]:
+        await post(store, [message])
+        await work_off(worker)
+    await assert_equals_a_file(store, engine, messages)
+    await deliver(store, [Deleted(GENERAL, tuple(each.id for each in messages[-3:]))])
+    await work_off(worker)
+    await assert_equals_a_file(store, engine, messages[:-3])
+
+
 async def test_a_native_reply_far_beyond_the_context_follows_its_parent_to_another_conversation(
     store, settings
 ):
@@ -99,7 +115,7 @@ async def test_a_live_message_is_encoded_once_and_costs_the_same_in_any_channel(
     assert sorted(engine.encoded) == [each.id for each in messages]
     ((read, ranked),) = engine.batches[-1]
     assert read - ranked == CONTEXT_BEFORE
-    assert ranked == 1
+    assert ranked == CONTEXT_AFTER + 1
 
 
 async def test_forgetting_a_person_ranks_only_what_follows_their_messages(store, settings):
@@ -113,7 +129,8 @@ async def test_forgetting_a_person_ranks_only_what_follows_their_messages(store,
         await bot.ask("forget", user="visitor")
         await queue.settle(store, GENERAL)
     ranked = sum(rows for batch in engine.batches for _, rows in batch)
-    assert CONTEXT_BEFORE <= ranked < CONTEXT_BEFORE + 10  # a few share the message's time
+    reach = CONTEXT_BEFORE + 2 * CONTEXT_AFTER
+    assert reach <= ranked < reach + 10  # a few share the message's time
 
 
 async def test_channels_share_a_pass_and_a_backfill_does_not_hold_up_the_others(store, settings):
@@ -122,7 +139,7 @@ async def test_channels_share_a_pass_and_a_backfill_does_not_hold_up_the_others(
     for channel in small:
         await post(store, made_up_messages(1, 5), channel)
     await Worker(store, engine, settings).step()
-    assert [ranked for _, ranked in engine.batches[0]] == [rankings.JOB_MESSAGES, 5, 5, 5]
+    assert [ranked for _, ranked in engine.batches[0]] == [rankings.JOB_MESSAGES + CONTEXT_AFTER, 5, 5, 5]
 
 
 async def test_a_channel_that_someone_waits_for_goes_ahead_of_the_line(store, settings):
@@ -197,8 +214,8 @@ async def test_a_channel_that_cannot_be_read_keeps_its_job_and_holds_up_no_other
     await assert_equals_a_file(store, engine, messages, OTHER)
 
 
-async def test_a_message_of_the_same_instant_as_the_last_is_ranked_alone(store, settings):
-    engine, messages = Watched(Aloof()), made_up_messages(0, 20)
+async def test_a_message_of_the_same_instant_as_the_last_alone_is_stale(store, settings):
+    engine, messages = Watched(Aloof()), made_up_messages(0, 50)
     twin = replace(messages[-1], id=f"{messages[-1].id}9")
     async with running_bot(store, engine, settings):
         await post(store, messages)
@@ -206,4 +223,4 @@ async def test_a_message_of_the_same_instant_as_the_last_is_ranked_alone(store, 
         engine.batches.clear()
         await post(store, [twin])
         await queue.settle(store, GENERAL)
-    assert [rows for batch in engine.batches for _, rows in batch] == [1]
+    assert [rows for batch in engine.batches for _, rows in batch] == [CONTEXT_AFTER + 1]

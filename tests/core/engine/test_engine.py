@@ -10,7 +10,7 @@ from tests.made_up import say, tangle
 from unbraid.core.engine import engine as engine_module
 from unbraid.core.engine.engine import Engine
 from unbraid.core.engine.folders import SHIPPED
-from unbraid.core.engine.ranking import CONTEXT_BEFORE, ChannelCache, Span
+from unbraid.core.engine.ranking import CONTEXT_AFTER, CONTEXT_BEFORE, ChannelCache, Span
 from unbraid.core.engine.weights import read_weights, write_weights
 from unbraid.core.errors import UnbraidError
 
@@ -93,6 +93,19 @@ def test_a_cache_from_before_a_deletion_changes_no_result(engine, long_chat, gon
     assert_alike(cached[0], afresh[0])
 
 
+def test_rankings_that_are_asked_for_again_come_from_the_cache(engine, long_chat, monkeypatch):
+    messages, encodings, expected = long_chat
+    ids, cache = [each.id for each in messages], ChannelCache()
+    engine.rank([Span(ids, encodings, 600, 700, cache)])
+    decode, decoded = engine.encoder.decode, []
+    monkeypatch.setattr(
+        engine.encoder, "decode", lambda new: decoded.append(len(new)) or decode(new)
+    )
+    (found,) = engine.rank([Span(ids, encodings, 700 - 2 * CONTEXT_AFTER, 705, cache)])
+    assert_alike(found, expected[700 - 2 * CONTEXT_AFTER : 705])
+    assert decoded == [5]
+
+
 def test_a_deletion_changes_nothing_outside_the_stale_range(engine, long_chat):
     messages, _, before = long_chat
     after = rank_all(engine, messages[:400] + messages[401:])
@@ -173,7 +186,7 @@ def test_odd_messages_each_get_a_sound_placement(engine, method, count):
         )
         for at in range(count)
     ]
-    placements = Engine(engine.encoder, engine.linker, method).untangle(messages)
+    placements = Engine.load(method=method, device="cpu").untangle(messages)
     assert [each.id for each in placements] == [each.id for each in messages]
     for at, each in enumerate(placements):
         assert 0 <= each.confidence <= 1
@@ -201,8 +214,11 @@ def test_native_replies_and_threads_overrule_the_model(engine):
 
 def test_the_batch_is_halved_when_the_device_runs_out_of_memory(engine, monkeypatch):
     chats = [tangle(40, seed)[0] for seed in range(5)]
-    spans = [span_of(engine, each) for each in chats]
-    expected, sizes, real = engine.rank(spans), [], engine_module.prepare
+
+    def spans():
+        return [span_of(engine, each) for each in chats]
+
+    expected, sizes, real = engine.rank(spans()), [], engine_module.prepare
 
     def small_device(encoder, runs):
         sizes.append(len(runs))
@@ -212,12 +228,12 @@ def test_the_batch_is_halved_when_the_device_runs_out_of_memory(engine, monkeypa
 
     monkeypatch.setattr(engine_module, "prepare", small_device)
     most = 2
-    for found, wanted in zip(engine.rank(spans), expected, strict=True):
+    for found, wanted in zip(engine.rank(spans()), expected, strict=True):
         assert_alike(found, wanted)
     assert sizes == [5, 2, 3, 1, 2]
     most = 0
     with pytest.raises(UnbraidError, match="no memory left"):
-        engine.rank(spans)
+        engine.rank(spans())
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
@@ -251,7 +267,7 @@ def test_the_fingerprint_follows_the_weights(engine, tmp_path):
     shutil.copytree(SHIPPED, tmp_path, dirs_exist_ok=True)
     assert Engine.load(model=tmp_path).fingerprint == engine.fingerprint
     tensors, settings = read_weights(tmp_path / "linker-static.safetensors")
-    tensors["sketcher.link.bias"] = tensors["sketcher.link.bias"] + 1
+    tensors["pair_scorer.link.bias"] = tensors["pair_scorer.link.bias"] + 1
     write_weights(tmp_path / "linker-static.safetensors", tensors, settings)
     assert Engine.load(model=tmp_path).fingerprint != engine.fingerprint
 

@@ -104,4 +104,4 @@ def test_the_gate_fails_when_weights_belong_to_other_features(engine, layer):
     linker = deepcopy(engine.linker)
     weight = linker.get_submodule(layer).weight
     weight.data = weight.data.roll(1, dims=1)
-    assert below_floor(Engine(engine.encoder, linker))
+    assert below_floor(Engine(engine.encoder, engine.bicl, linker, engine.look))

@@ -12,7 +12,7 @@ from unbraid.bot.store.connection import Store
 from unbraid.bot.store.leases import Lease
 from unbraid.bot.store.queue import Backlog
 from unbraid.bot.store.records import pack, pack_placement, unpack_message
-from unbraid.core.engine.ranking import CONTEXT_BEFORE
+from unbraid.core.engine.ranking import CONTEXT_AFTER, CONTEXT_BEFORE
 from unbraid.core.message import Message, Placement
 
 JOB_MESSAGES = 600
@@ -20,15 +20,16 @@ JOB_MESSAGES = 600
 
 @dataclass(frozen=True, slots=True)
 class RankingJob:
-    """The messages to rank, `ids[start:]`, after their context.
+    """The stale messages, `ids[start:stop]`, with their context on both sides.
 
     Attributes:
         lease: The lease under which it was read.
         ids: Oldest first.
-        messages: By id, those to rank and any other that has no encoding.
+        messages: By id, those to place and any other that has no encoding.
         encodings: One for each message; empty where there is none yet.
         placements: Each message's stored placement; empty where there is none yet.
-        start: The first to rank.
+        start: The first that is stale.
+        stop: One past the last.
         distant: The conversations of messages before the context that are natively replied to.
         pins: The conversations that people put messages in.
         aside: The ids of messages that the engine cannot read.
@@ -41,6 +42,7 @@ class RankingJob:
     encodings: Sequence[bytes]
     placements: Sequence[str]
     start: int
+    stop: int
     distant: Mapping[str, str]
     pins: Mapping[str, str]
     aside: frozenset[str]
@@ -51,8 +53,13 @@ class RankingJob:
         return self.lease.channel
 
     @property
-    def ranked(self) -> list[Message]:
-        return [self.messages[message_id] for message_id in self.ids[self.start :]]
+    def reopened(self) -> int:
+        """The first to place: the second look reads the stale messages for a few before them."""
+        return max(0, self.start - CONTEXT_AFTER)
+
+    def messages_from(self, first: int) -> list[Message]:
+        """Up to `stop`."""
+        return [self.messages[message_id] for message_id in self.ids[first : self.stop]]
 
     @property
     def unencoded(self) -> list[Message]:
@@ -62,7 +69,7 @@ class RankingJob:
 
 @dataclass(frozen=True, slots=True)
 class RankingResult:
-    """A job's placements, and the encodings that it lacked.
+    """A job's placements, up to its `stop`, and the encodings that it lacked.
 
     If it `failed`, only native replies and corrections placed its messages. Answers admit that,
     and it is tried again later.
@@ -77,7 +84,7 @@ async def claim(
     store: Store, lease: Lease, fingerprint: str
 ) -> RankingJob | Literal["busy", "idle"]:
     """Begin a job, unless another worker has the lease or there is nothing to rank."""
-    limits = (CONTEXT_BEFORE, JOB_MESSAGES)
+    limits = (CONTEXT_BEFORE, CONTEXT_AFTER, JOB_MESSAGES)
     arguments = (lease.token, lease.milliseconds, fingerprint, *limits)
     found = await scripts.run(store, "claim", lease.channel, *arguments)
     if isinstance(found, bytes):
@@ -93,7 +100,7 @@ def _unpack_job(
     boundaries = accumulate(header["sizes"], initial=0)
     encodings = [joined_encodings[start:stop] for start, stop in pairwise(boundaries)]
     pins = {}
-    for position, conversation in enumerate(header["pins"], header["start"]):
+    for position, conversation in enumerate(header["pins"], header["stop"] - len(header["pins"])):
         if conversation:
             pins[ids[position]] = conversation
     return RankingJob(
@@ -103,6 +110,7 @@ def _unpack_job(
         encodings=encodings,
         placements=list(header["placements"]),
         start=header["start"],
+        stop=header["stop"],
         distant=dict(header["distant"]),
         pins=pins,
         aside=frozenset(header["aside"]),
@@ -113,7 +121,7 @@ def _unpack_job(
 async def commit(store: Store, job: RankingJob, result: RankingResult) -> Backlog | None:
     """End a job. None means that the lease was lost and nothing was written."""
     changed = []
-    for position, placement in enumerate(result.placements, job.start):
+    for position, placement in enumerate(result.placements, job.stop - len(result.placements)):
         record = pack_placement(placement)
         if record != job.placements[position]:
             changed.append((placement.id, record))

@@ -54,7 +54,7 @@ class CrashIsolator:
         except _OutOfMemoryError:
             cause = "need more memory than there is"
         consequence = "and stay unlinked until they are tried again"
-        size = len(job.ranked)
+        size = job.stop - job.start
         metrics.log.error("%d messages in %s %s %s", size, job.channel, cause, consequence)
         return job, place_without_engine(job)
 

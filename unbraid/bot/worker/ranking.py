@@ -5,15 +5,17 @@ from typing import TYPE_CHECKING, Protocol
 
 from unbraid.bot.store.rankings import RankingJob, RankingResult
 from unbraid.bot.store.records import conversation_in
-from unbraid.core.engine.grouping import place
+from unbraid.core.engine import following
+from unbraid.core.engine.grouping import place, place_span
 from unbraid.core.engine.ranking import ChannelCache, Ranking, Span
 from unbraid.core.message import Message, Placement
+from unbraid.core.search.meaning import MeaningEncoder
 
 if TYPE_CHECKING:
     from unbraid.core.engine.encoding.multilingual import Multilingual
 
 
-class Ranker(Protocol):
+class Ranker(following.Ranker, Protocol):
     """What the service needs of the engine. Naming it keeps torch out of the other processes."""
 
     @property
@@ -25,13 +27,10 @@ class Ranker(Protocol):
     @property
     def multilingual(self) -> "Multilingual | None": ...
 
-    def encode(self, messages: Sequence[Message]) -> list[bytes]: ...
-
-    def rank(self, spans: Sequence[Span]) -> list[list[Ranking]]: ...
-
     def untangle(self, messages: Sequence[Message]) -> list[Placement]: ...
 
-    def similarities(self, text: str, groups: Sequence[Sequence[bytes]]) -> list[float]: ...
+    @property
+    def encoder(self) -> MeaningEncoder: ...
 
 
 def rank_jobs(
@@ -41,8 +40,9 @@ def rank_jobs(
     new_encodings = _encode_new(engine, jobs)
     spans = list(map(_span, jobs, new_encodings, caches))
     results = []
-    for job, encodings, rankings in zip(jobs, new_encodings, engine.rank(spans), strict=True):
-        results.append(RankingResult(_place_job(job, rankings), encodings))
+    ranked = zip(jobs, spans, engine.rank(spans), new_encodings, strict=True)
+    for job, span, rankings, encodings in ranked:
+        results.append(RankingResult(_place_job(engine, job, span, rankings), encodings))
     return results
 
 
@@ -63,7 +63,7 @@ def _encode_new(engine: Ranker, jobs: Sequence[RankingJob]) -> list[dict[str, by
 def _span(job: RankingJob, new_encodings: Mapping[str, bytes], cache: ChannelCache) -> Span:
     pairs = zip(job.ids, job.encodings, strict=True)
     encodings = [stored or new_encodings[message_id] for message_id, stored in pairs]
-    return Span(job.ids, encodings, job.start, len(job.ids), cache)
+    return Span(job.ids, encodings, job.reopened, len(job.ids), cache)
 
 
 def _blank(message: Message) -> Message:
@@ -71,25 +71,33 @@ def _blank(message: Message) -> Message:
     return Message(message.id, message.time, "", "")
 
 
-def _place_job(job: RankingJob, rankings: Sequence[Ranking | None]) -> list[Placement]:
+def _place_job(
+    engine: Ranker, job: RankingJob, span: Span, rankings: Sequence[Ranking]
+) -> list[Placement]:
+    conversation_of = _conversations_before(job, span.start)
+    review = engine.review(span, rankings, conversation_of)
+    messages = job.messages_from(span.start)
+    placed = place_span(
+        span, messages, rankings, review, conversation_of, pins=job.pins, unread=job.aside
+    )
+    return [each.placement for each in placed]
+
+
+def _conversations_before(job: RankingJob, position: int) -> dict[str, str]:
     conversation_of = dict(job.distant)
-    for message_id, stored in zip(job.ids[: job.start], job.placements, strict=False):
+    for message_id, stored in zip(job.ids[:position], job.placements, strict=False):
         if stored:
             conversation_of[message_id] = conversation_in(stored)
-
-    placements = []
-    for message, ranking in zip(job.ranked, rankings, strict=True):
-        usable = None if message.id in job.aside else ranking
-        placement = place(message, usable, conversation_of, pinned=job.pins.get(message.id))
-        conversation_of[message.id] = placement.conversation
-        placements.append(placement)
-    return placements
+    return conversation_of
 
 
 def place_without_engine(job: RankingJob) -> RankingResult:
-    """Join a job's messages by native replies and corrections alone."""
-    no_rankings = [None] * len(job.ranked)
-    return RankingResult(_place_job(job, no_rankings), {}, failed=True)
+    """Join a job's stale messages by native replies and corrections alone."""
+    conversation_of, placements = _conversations_before(job, job.start), []
+    for message in job.messages_from(job.start):
+        placements.append(place(message, None, conversation_of, pinned=job.pins.get(message.id)))
+        conversation_of[message.id] = placements[-1].conversation
+    return RankingResult(placements, {}, failed=True)
 
 
 def rank_alone(engine: Ranker, message: Message) -> RankingResult:

@@ -219,8 +219,8 @@ class Worker:
 
 
 def _size(cache: ChannelCache) -> int:
-    """In messages. Even an empty cache takes about as much memory as eight."""
-    return 8 + len(cache.encodings)
+    """In messages. Even an empty cache takes about as much memory as eight, and a ranking as five."""
+    return 8 + len(cache.encodings) + 5 * len(cache.rankings)
 
 
 def _is_finished(entry: QueueEntry, claim: _Claim) -> bool:

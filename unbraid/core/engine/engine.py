@@ -2,7 +2,7 @@
 
 import logging
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -10,24 +10,28 @@ from typing import Self, TypeVar, get_args
 
 import torch
 from torch import Tensor
-from torch.nn import functional as F
 
 from unbraid.core.engine.base_model import BaseUnavailableError, find_base
 from unbraid.core.engine.bicl import BiCL
-from unbraid.core.engine.caching import first_unknown, prepare, remember
+from unbraid.core.engine.caching import first_unknown, known_rankings, prepare, remember
 from unbraid.core.engine.encoding.encoder import Encoder
 from unbraid.core.engine.encoding.minilm import HUB_NAME, MiniLM
 from unbraid.core.engine.encoding.multilingual import FILE_NAME, Base, Multilingual
-from unbraid.core.engine.encoding.vocabulary import Vocabulary
+from unbraid.core.engine.encoding.vocabulary import VOCABULARY_FILE, Vocabulary
 from unbraid.core.engine.folders import SHIPPED, own_or_shipped
-from unbraid.core.engine.grouping import place_in_turn
+from unbraid.core.engine.following import Follower
+from unbraid.core.engine.linker.lookback import LOOKBACK
 from unbraid.core.engine.linker.network import FINALISTS, Linker
+from unbraid.core.engine.look import model as look_model
+from unbraid.core.engine.look.clues import Clues, gather_clues
+from unbraid.core.engine.look.model import Look
+from unbraid.core.engine.look.review import SpanReview
 from unbraid.core.engine.ranking import (
-    ChannelCache,
     Device,
     EncoderName,
     Method,
     Ranking,
+    Review,
     Span,
 )
 from unbraid.core.engine.single_method import score_alone
@@ -42,7 +46,7 @@ _Result = TypeVar("_Result")
 _ENCODE_AT_ONCE = 2048
 _BATCH_ROWS = {"cpu": 1024, "cuda": 16_384}
 # Changes with anything that alters an encoding or a ranking, so that stored ones are made again.
-_REVISION = 3
+_REVISION = 4
 
 
 def choose_device(name: Device) -> torch.device:
@@ -57,7 +61,7 @@ def choose_device(name: Device) -> torch.device:
 
 
 def linker_file(folder: Path, encoder: EncoderName) -> Path:
-    """`minilm` has a linker of its own, and the other encoders share one."""
+    """A linker that was trained with `minilm` reads its vectors. All others read the static."""
     return folder / f"linker-{'minilm' if encoder == 'minilm' else 'static'}.safetensors"
 
 
@@ -69,13 +73,16 @@ class Engine:
 
     fallback: str | None = None
 
-    def __init__(self, encoder: Encoder, linker: Linker, method: Method = "fused") -> None:
-        self.encoder, self.method = encoder, method
-        self.device, self.bicl, self.linker = (
-            encoder.device,
-            encoder.bicl,
-            linker.to(encoder.device),
-        )
+    def __init__(
+        self,
+        encoder: Encoder,
+        bicl: BiCL,
+        linker: Linker,
+        look: Look | None,
+        method: Method = "fused",
+    ) -> None:
+        self.encoder, self.method, self.device = encoder, method, encoder.device
+        self.bicl, self.linker, self.look = bicl.to(self.device), linker.to(encoder.device), look
 
     @property
     def multilingual(self) -> Multilingual | None:
@@ -84,9 +91,11 @@ class Engine:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Stored encodings and rankings hold only under the fingerprint that made them."""
+        """Stored encodings and placements hold only under the fingerprint that made them."""
         odds = self.linker.settings.opening_odds
         description = f"{_REVISION} {self.method} {self.encoder.name} {odds}"
+        if self.look:
+            description += f" {self.look.fingerprint}"
         if self.encoder.minilm:
             description += f" {self.encoder.minilm.fingerprint}"
         if self.encoder.multilingual:
@@ -113,11 +122,10 @@ class Engine:
         _check("encoder", encoder, EncoderName)
         _check("method", method, Method)
         where, folder = choose_device(device), Path(model).expanduser() if model else SHIPPED
-        linker, vocabulary, bicl = (
-            Linker.load(linker_file(folder, encoder)),
-            Vocabulary.load(folder),
-            BiCL.load(folder),
-        )
+        reads_minilm = encoder == "minilm" and linker_file(folder, "minilm").exists()
+        linker = Linker.load(linker_file(folder, "minilm" if reads_minilm else "static"))
+        vocabulary, bicl = Vocabulary.load(folder), BiCL.load(folder)
+        look = Look.load(own_or_shipped(folder, look_model.FILE_NAME))
         transformer = MiniLM(minilm or HUB_NAME, where) if encoder == "minilm" else None
         tuned, fallback = None, None
         if encoder == "multilingual":
@@ -127,23 +135,36 @@ class Engine:
             except BaseUnavailableError as error:
                 fallback = str(error)
                 _log.warning("%s", fallback)
-        engine = cls(Encoder(vocabulary, bicl, where, transformer, tuned), linker, method)
+        packer = Encoder(
+            vocabulary,
+            where,
+            minilm=transformer,
+            multilingual=tuned,
+            bicl=bicl if method == "bicl" else None,
+            reads_minilm=reads_minilm,
+        )
+        # A folder from before the look has the shipped one, which suits only the shipped vectors.
+        has_look = method == "fused" and look.vocabulary == vocabulary.fingerprint
+        engine = cls(packer, bicl, linker, look if has_look else None, method)
         engine.fallback = fallback
         return engine
 
     def save(self, folder: Path) -> None:
         """Write a model folder that `load` reads."""
-        before = _shared_files(folder)
+        before = _vocabulary_in(folder)
         self.encoder.vocabulary.save(folder)
         self.bicl.save(folder)
-        self.linker.save(linker_file(folder, self.encoder.name))
+        reads_minilm = self.encoder.reads_minilm
+        self.linker.save(linker_file(folder, "minilm" if reads_minilm else "static"))
+        if self.look:
+            self.look.save(folder / look_model.FILE_NAME)
 
-        other = linker_file(folder, "static" if self.encoder.minilm else "minilm")
-        if other.exists() and _shared_files(folder) != before:
+        other = linker_file(folder, "static" if reads_minilm else "minilm")
+        if other.exists() and _vocabulary_in(folder) != before:
             outdated = other.replace(other.with_suffix(".outdated"))
             _log.warning(
-                "%s was trained on the Bi-CL model that has just been replaced, and is now %s. "
-                "Train with that encoder again to use it.",
+                "%s was trained on the token vectors that have just been replaced, and is now "
+                "%s. Train with that encoder again to use it.",
                 other,
                 outdated.name,
             )
@@ -157,8 +178,11 @@ class Engine:
 
     def rank(self, spans: Sequence[Span]) -> list[list[Ranking]]:
         """Rank each span's messages. Spans of many channels share passes on the device."""
-        rankings: list[list[Ranking]] = [[] for _ in spans]
-        waiting = deque((at, span) for at, span in enumerate(spans) if span.start < span.stop)
+        rankings = [list(known_rankings(span)) for span in spans]
+        waiting = deque[tuple[int, Span]]()
+        for at, (span, known) in enumerate(zip(spans, rankings, strict=True)):
+            if span.start + len(known) < span.stop:
+                waiting.append((at, replace(span, start=span.start + len(known))))
         while waiting:
             batch = _next_batch(waiting, _BATCH_ROWS[self.device.type])
             found = _halving(self._rank_together, [part for _, part in batch])
@@ -166,15 +190,14 @@ class Engine:
                 rankings[at] += some
         return rankings
 
-    def similarities(self, text: str, groups: Sequence[Sequence[bytes]]) -> list[float]:
-        """The cosine between a text's meaning and each group of encodings', or 0 if it is empty."""
-        encodings = [encoding for group in groups for encoding in group]
-        asked = torch.from_numpy(self.encoder.vectors_of([text]))  # [1, dim]
-        meanings = torch.from_numpy(self.encoder.vectors_in(encodings)).float()
-        owners = torch.repeat_interleave(torch.tensor([len(group) for group in groups]))
-        sums = torch.zeros(len(groups), asked.shape[1]).index_add(0, owners, F.normalize(meanings))
-        cosines: list[float] = F.cosine_similarity(sums, asked).tolist()
-        return cosines
+    def review(
+        self, span: Span, rankings: Sequence[Ranking], conversation_of: Mapping[str, str]
+    ) -> Review | None:
+        """The second look at a span, given its rankings and the conversations before it."""
+        if not self.look or not rankings:
+            return None
+        gists = self.encoder.gists(span.encodings[max(0, span.start - LOOKBACK) : span.stop])
+        return SpanReview(self.look, span, gists, rankings, conversation_of)
 
     def untangle(
         self, messages: Sequence[Message], progress: Callable[[int], None] | None = None
@@ -183,73 +206,65 @@ class Engine:
 
         `progress` is told how many are done so far.
         """
-        rankings = self._rank_chat(messages, progress)
-        return place_in_turn((each, None if each.system else next(rankings)) for each in messages)
-
-    def _rank_chat(
-        self, messages: Sequence[Message], progress: Callable[[int], None] | None
-    ) -> Iterator[Ranking]:
-        """The spoken messages' rankings.
-
-        Few are held at once: many would cost memory and garbage collections.
-        """
-        spoken = [each for each in messages if not each.system]
-        step, cache = _BATCH_ROWS[self.device.type], ChannelCache()
-        for start in range(0, len(spoken), step):
-            stop, context = min(start + step, len(spoken)), len(cache.encodings)
-            encodings = [*cache.encodings, *self.encode(spoken[start:stop])]
-            ids = [each.id for each in spoken[start - context : stop]]
-            span = Span(ids, encodings, context, len(ids), cache)
-            yield from self.rank([span])[0]
+        follower, step = Follower(self, {}), _BATCH_ROWS[self.device.type]
+        placements: dict[str, Placement] = {}
+        # Few rankings are held at once: many would cost memory and garbage collections.
+        for start in range(0, len(messages), step):
+            for placement in follower.extend(messages[start : start + step]):
+                placements[placement.id] = placement
             if progress:
-                progress(len(messages) * stop // len(spoken))
+                progress(min(start + step, len(messages)))
+        return [placements[message.id] for message in messages]
 
     @torch.inference_mode()
     def _rank_together(self, spans: Sequence[Span]) -> list[list[Ranking]]:
         passes = prepare(self.encoder, spans)
+        lookback, settings = passes.ranked_lookback, self.linker.settings
         if self.method == "fused":
-            batch = passes.feature_batch(self.linker.settings)
-            shortlist = passes.shortlist(
-                batch, self.linker.pair_scorer(batch), self.linker.settings
-            )
-            scores = (
-                self.linker.rerank(shortlist),
-                shortlist.batch.candidate,
-                shortlist.batch.allowed,
-            )
+            batch = passes.feature_batch(settings)
+            shortlist = passes.shortlist(batch, self.linker.pair_scorer(batch), settings)
+            probability = self.linker.rerank(shortlist)
+            candidates, allowed = shortlist.batch.candidate, shortlist.batch.allowed
+            clues: Sequence[Clues | None] = gather_clues(passes, probability, candidates)
         else:
-            lookback = passes.lookback.select(passes.ranked)
-            scores = score_alone(self.method, self.bicl, passes.table, lookback)
-        rankings = _rankings(spans, passes.lookback.rows[passes.ranked], *scores)
-        remember(spans, passes.table)
+            probability, candidates, allowed = score_alone(
+                self.method, self.bicl, passes.table, lookback
+            )
+            clues = [None] * len(probability)
+        rankings = _rankings(spans, lookback.rows, probability, candidates, allowed, clues)
+        remember(spans, passes.table, rankings)
         return rankings
 
 
 def _rankings(
-    spans: Sequence[Span], rows: Tensor, probability: Tensor, candidates: Tensor, allowed: Tensor
+    spans: Sequence[Span],
+    rows: Tensor,
+    probability: Tensor,
+    candidates: Tensor,
+    allowed: Tensor,
+    clues: Sequence[Clues | None],
 ) -> list[list[Ranking]]:
     """Each span's, from `[rows, 1 + candidates]` probabilities and the candidates' positions."""
     rounded = probability.double().round(decimals=4)
     likeliest = rounded[:, 1:].masked_fill(~allowed, -1).sort(descending=True, stable=True)
     steps_back = (rows[:, None] - candidates).gather(1, likeliest.indices[:, :FINALISTS])
     columns = (rounded[:, 0], steps_back, likeliest.values[:, :FINALISTS], allowed.sum(1))
-    results = zip(*(column.tolist() for column in columns), strict=True)
+    results = zip(*(column.tolist() for column in columns), clues, strict=True)
     found = []
     for span in spans:
         own = []
-        for at, (opens, steps, chances, count) in zip(
+        for at, (opens, steps, chances, count, own_clues) in zip(
             range(span.start, span.stop), results, strict=False
         ):
             parents = [span.ids[at - step] for step in steps[:count]]
-            own.append(Ranking(opens, tuple(zip(parents, chances, strict=False))))
+            own.append(Ranking(opens, tuple(zip(parents, chances, strict=False)), own_clues))
         found.append(own)
     return found
 
 
-def _shared_files(folder: Path) -> list[bytes]:
-    """The contents of the files that both encoders' linkers are trained on."""
-    paths = (folder / "vocabulary.safetensors", folder / "bicl.safetensors")
-    return [path.read_bytes() for path in paths if path.is_file()]
+def _vocabulary_in(folder: Path) -> str | None:
+    """The fingerprint of the token vectors that a folder's linkers were trained on."""
+    return Vocabulary.load(folder).fingerprint if (folder / VOCABULARY_FILE).is_file() else None
 
 
 def _next_batch(waiting: deque[tuple[int, Span]], most_rows: int) -> list[tuple[int, Span]]:

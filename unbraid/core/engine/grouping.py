@@ -1,12 +1,22 @@
 """From rankings to conversations, under the constraints that the engine never overrules."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Mapping, MutableMapping, Sequence
+from typing import NamedTuple
 
-from unbraid.core.engine.ranking import Ranking
+from unbraid.core.engine.ranking import Ranking, Review, Span, Verdict
 from unbraid.core.message import Conversation, Message, Placement
 
 MAX_CANDIDATES = 20
+SURE = 0.97  # A placement that the linker is less sure of gets a second look.
+
+
+class Placed(NamedTuple):
+    """A message, its placement, and whether that is the second look's."""
+
+    message: Message
+    placement: Placement
+    reviewed: bool
 
 
 def place(
@@ -58,14 +68,71 @@ def _native_conversation(message: Message, conversation_of: Mapping[str, str]) -
     return None
 
 
-def place_in_turn(ranked: Iterable[tuple[Message, Ranking | None]]) -> list[Placement]:
-    """Place a whole channel as its messages and their rankings come, oldest first."""
-    conversation_of: dict[str, str] = {}
-    placements = []
-    for message, ranking in ranked:
-        placements.append(place(message, ranking, conversation_of))
-        conversation_of[message.id] = placements[-1].conversation
-    return placements
+def place_span(
+    span: Span,
+    messages: Sequence[Message],
+    rankings: Sequence[Ranking],
+    review: Review | None,
+    conversation_of: MutableMapping[str, str],
+    *,
+    earlier: Sequence[Placed] = (),
+    pins: Mapping[str, str] | None = None,
+    unread: Container[str] = (),
+) -> list[Placed]:
+    """Place messages in turn, with a second look at the doubtful ones.
+
+    Args:
+        span: What was ranked. It may go on after the messages, for the look to read.
+        messages: The span's, from its start or from after the `earlier` ones, and any notices.
+        rankings: The span's.
+        review: The second look at the span, if the engine has one.
+        conversation_of: As for `place`. It is brought up to date.
+        earlier: The span's first messages, as they were placed before the rest came. One is placed
+            again only if the rest may move it.
+        pins: The conversations that people moved messages to.
+        unread: The ids of messages whose rankings mean nothing.
+    """
+    first_new = span.start + sum(not each.message.system for each in earlier)
+    for each in earlier:
+        conversation_of.pop(each.message.id, None)
+
+    def place_anew(message: Message, at: int) -> Placed:
+        ranking = None if message.system or message.id in unread else rankings[at - span.start]
+        pinned = pins.get(message.id) if pins else None
+        placement = place(message, ranking, conversation_of, pinned=pinned)
+        if review is None or placement.confidence >= SURE:
+            return Placed(message, placement, reviewed=False)
+        if verdict := review.judge(at):
+            placement = _overruled(placement, verdict, conversation_of)
+        return Placed(message, placement, reviewed=True)
+
+    found: list[Placed] = []
+    at, has_moved = span.start, False
+    for number, message in enumerate([*(each.message for each in earlier), *messages]):
+        old = earlier[number] if number < len(earlier) else None
+        is_answered = old and old.reviewed and review and review.last_read(at) >= first_new
+        new = old if old and not has_moved and not is_answered else place_anew(message, at)
+        conversation = conversation_of[message.id] = new.placement.conversation
+        has_moved |= old is not None and conversation != old.placement.conversation
+        found.append(new)
+        if not message.system:
+            if review:
+                review.note(at, conversation)
+            at += 1
+    return found
+
+
+def _overruled(first: Placement, verdict: Verdict, conversation_of: Mapping[str, str]) -> Placement:
+    """The parent is the linker's likeliest in the conversation, or else its last message."""
+    conversation, parent, candidates = first.id, None, first.candidates
+    if verdict.last is not None:
+        conversation = conversation_of[verdict.last]
+        inside = (each for each in candidates if conversation_of.get(each) == conversation)
+        parent = next(inside, verdict.last)
+        if conversation != first.conversation:
+            candidates = tuple(dict.fromkeys([parent, *candidates]))[:MAX_CANDIDATES]
+    # Any finer, and rounding errors would show as changes.
+    return Placement(first.id, conversation, parent, round(verdict.confidence, 2), candidates)
 
 
 def conversations(

@@ -5,7 +5,7 @@ Free of torch, so that any process can hold these.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple, Protocol
 
 Method = Literal["fused", "bicl", "lds"]
 EncoderName = Literal["multilingual", "static", "minilm"]
@@ -15,6 +15,20 @@ Device = Literal["auto", "cpu", "cuda"]
 # before it, and of nothing else: not of later messages, its position in the channel, how the
 # channel was cut into spans, or what was cached.
 CONTEXT_BEFORE = 512
+# Its placement also depends on this many spoken messages after it, and is final once they are in.
+CONTEXT_AFTER = 32
+
+
+@dataclass(frozen=True, slots=True)
+class Ranking:
+    """The probability that a message opens a conversation, and its likeliest parents' in order.
+
+    `clues` is what the linker passes on to the second look.
+    """
+
+    opens: float
+    parents: tuple[tuple[str, float], ...]
+    clues: Any = field(default=None, compare=False, repr=False)
 
 
 @dataclass(slots=True)
@@ -22,10 +36,11 @@ class ChannelCache:
     """What the engine last worked out of a channel, so that one more message costs little.
 
     It holds for any span whose context has the same `encodings`. Any other span is worked out
-    afresh, so a stale cache costs time and changes no result.
+    afresh, so a stale cache costs time and changes no result. `rankings` are the last messages'.
     """
 
     encodings: Sequence[bytes] = ()
+    rankings: Sequence[Ranking] = ()
     table: Any = None
 
 
@@ -44,9 +59,24 @@ class Span:
     cache: ChannelCache = field(default_factory=ChannelCache)
 
 
-@dataclass(frozen=True, slots=True)
-class Ranking:
-    """The probability that a message opens a conversation, and its likeliest parents' in order."""
+class Verdict(NamedTuple):
+    """The last message of the conversation to join, or None to stand alone, and the probability."""
 
-    opens: float
-    parents: tuple[tuple[str, float], ...]
+    last: str | None
+    confidence: float
+
+
+class Review(Protocol):
+    """The second look at one ranked span, whose messages are placed in turn.
+
+    A message is given by its position in the span.
+    """
+
+    def note(self, at: int, conversation: str) -> None:
+        """Take in where a message was placed."""
+
+    def last_read(self, at: int) -> int:
+        """The last of the later messages that `judge` reads, or the message itself."""
+
+    def judge(self, at: int) -> Verdict | None:
+        """Choose for a message, given its replies, if there is any conversation to join."""

@@ -15,7 +15,7 @@ import torch
 from torch import Tensor
 
 from unbraid.core.engine.encoding.encoder import Encoded
-from unbraid.core.engine.windows import MAX_BLOCK, WINDOW
+from unbraid.core.engine.windows import MAX_BLOCK
 
 # How far back any feature reads the table itself, and so how much of a channel is cached.
 KEPT = 384
@@ -34,12 +34,8 @@ OWN_FEATURES = (
     "in_thread",
     "may_name",
     "replies_natively",
-    "prototype_fit",
-    "topic_fit",
 )
-PLACE_DIM = 32
 NOBODY = -1
-NOT_RUN = -2
 
 
 @dataclass(frozen=True)
@@ -52,11 +48,7 @@ class Traits:
     addressee: Tensor  # [messages], the author whom it names most surely, or NOBODY
     replied_to: Tensor  # [messages], the author of what it natively replies to, or NOBODY
     naming: Tensor  # [messages], how surely it names its addressee
-    mentions: Tensor  # [messages, 2, WINDOW], whom of those before it names, and who names it
     own: Tensor  # [messages, OWN_FEATURES]
-    window_labels: Tensor  # [messages, 2, WINDOW], at an anchor: its window's clusters and topics
-    member: Tensor  # [messages, 2, PLACE_DIM], what it adds to a prototype and to a topic
-    places: Tensor  # [messages, 2, PLACE_DIM], its prototype and its topic
     first_pass: Tensor  # [messages, 1 + SOFT_SPAN], that it opens, or answers each before it
 
     @classmethod
@@ -70,11 +62,7 @@ class Traits:
             addressee=torch.zeros_like(encoded.id),
             replied_to=torch.zeros_like(encoded.id),
             naming=like.new_zeros(count, dtype=torch.uint8),
-            mentions=like.new_zeros((count, 2, WINDOW), dtype=torch.bool),
             own=like.new_zeros(count, len(OWN_FEATURES)),
-            window_labels=like.new_full((count, 2, WINDOW), NOT_RUN, dtype=torch.int8),
-            member=like.new_zeros(count, 2, PLACE_DIM),
-            places=like.new_zeros(count, 2, PLACE_DIM),
             first_pass=like.new_zeros(count, 1 + SOFT_SPAN),
         )
 

@@ -12,7 +12,7 @@ from torch import Tensor
 
 from unbraid.core.errors import UnbraidError
 
-FORMAT = 1
+FORMAT = 2
 
 
 def fingerprint_of(description: str, tensors: Iterable[Tensor] = ()) -> str:

@@ -56,6 +56,7 @@ class TrainingSpan:
     messages: Sequence[Message]
     span: Span
     encoder: Encoder
+    fold: int
 
     def passes(self) -> Passes:
         """Worked out anew each time, as those of all spans would not fit in memory."""
@@ -93,14 +94,12 @@ class TrainingSpan:
         return Truth(*map(torch.from_numpy, (parent, conversation, ruled_out)))
 
 
-@torch.no_grad()
 def training_spans(
-    chat: LabelledChat, encoder: Encoder, meanings: Tensor | None = None
+    chat: LabelledChat, fold: int, encoder: Encoder, encodings: Sequence[bytes]
 ) -> list[TrainingSpan]:
     """Cut the labelled part of a chat that has no notices into spans."""
     taught = chat.parents or chat.conversation
     labelled = [at for at, each in enumerate(chat.messages) if each.id in taught]
-    encodings = encoder.encode(chat.messages, meanings) if labelled else []
     spans = []
     for start in range(labelled[0], labelled[-1] + 1, _SPAN_ROWS) if labelled else ():
         own = slice(max(0, start - CONTEXT_BEFORE), min(start + _SPAN_ROWS, labelled[-1] + 1))
@@ -108,7 +107,7 @@ def training_spans(
         span = Span(
             [each.id for each in messages], encodings[own], start - own.start, len(messages)
         )
-        spans.append(TrainingSpan(chat, messages, span, encoder))
+        spans.append(TrainingSpan(chat, messages, span, encoder, fold))
     return spans
 
 
@@ -116,12 +115,11 @@ def training_spans(
 def all_features(span: TrainingSpan, tokens: int) -> LinkerSettings:
     """Settings that use every feature that the engine has for a new linker."""
     passes = span.passes()
-    channel, pair = passes.features()
     conversation, _ = conversation_features(passes.table, passes.lookback, passes.candidates[:, :1])
     return LinkerSettings(
         message_features=MESSAGE_FEATURES,
-        channel_features=tuple(channel),
-        pair_features=tuple(pair),
+        channel_features=tuple(passes.channel),
+        pair_features=tuple(passes.pair_features()),
         conversation_features=tuple(conversation),
         tokens=tokens,
         meaning_dim=passes.table.traits.unit.shape[1],

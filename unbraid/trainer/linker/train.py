@@ -4,6 +4,7 @@ import copy
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
 
 import torch
 from numpy.random import Generator
@@ -18,6 +19,7 @@ from unbraid.core.engine.linker.network import (
 )
 from unbraid.core.engine.weights import fingerprint_of
 from unbraid.core.errors import UnbraidError
+from unbraid.trainer.data import FOLDS
 from unbraid.trainer.fit import FitSettings, fit, seeded
 from unbraid.trainer.linker.examples import (
     TrainingSpan,
@@ -38,7 +40,7 @@ _STRETCH = 500
 
 @dataclass(frozen=True)
 class LinkerRecipe:
-    """How long and how fast each pass trains."""
+    """How long and how fast each pass trains, and the second pass of each scout."""
 
     first: FitSettings = FitSettings(
         epochs=3, learning_rate=6e-3, schedule="cosine", weight_decay=0.01
@@ -46,7 +48,17 @@ class LinkerRecipe:
     second: FitSettings = FitSettings(
         epochs=6, learning_rate=3e-3, schedule="cosine", weight_decay=0.1, patience=3
     )
+    scout: FitSettings = FitSettings(
+        epochs=3, learning_rate=3e-3, schedule="cosine", weight_decay=0.1
+    )
     batch_rows: int = 256
+
+
+class Linkers(NamedTuple):
+    """The linker, and a *scout* for each fold: a linker whose second pass never saw that fold."""
+
+    linker: Linker
+    scouts: tuple[Linker, ...]
 
 
 def linker_loss(logits: Tensor, truth: Truth) -> Tensor:
@@ -72,8 +84,8 @@ def train_linker(
     recipe: LinkerRecipe,
     run: Run,
     identity: str,
-) -> Linker:
-    """Train a new linker with these settings, or go on from a copy of this one.
+) -> Linkers:
+    """Train a new linker with these settings, or go on from a copy of this one, with no scouts.
 
     `identity` names all that the spans were made from, and so which checkpoints belong to the run.
     """
@@ -98,6 +110,12 @@ def train_linker(
     del first, scorer_tasks
 
     second = [second_examples(each, linker) for each in groups]
+    scouts = []
+    if not isinstance(start, Linker):
+        sizes = torch.tensor([each.span.stop - each.span.start for each in train])
+        folds = torch.tensor([each.fold for each in train]).repeat_interleave(sizes)
+        for fold in range(FOLDS):
+            scouts.append(_scout(linker, *second[0], folds == fold, recipe, run, identity))
     for member, reranker in enumerate(linker.rerankers):
         reranker_tasks = [
             (partial(_rerank, linker, reranker, shortlist), truth) for shortlist, truth in second
@@ -112,7 +130,28 @@ def train_linker(
             own,
             identity,
         )
-    return linker.cpu().eval()
+    return Linkers(linker.cpu().eval(), tuple(scouts))
+
+
+def _scout(
+    linker: Linker,
+    shortlist: Shortlist,
+    truth: Truth,
+    is_hidden: Tensor,
+    recipe: LinkerRecipe,
+    run: Run,
+    identity: str,
+) -> Linker:
+    """A copy whose second pass learns from the rows that are not hidden, if there are any."""
+    scout = copy.deepcopy(linker)
+    (reranker,) = scout.rerankers
+    is_shown = ~is_hidden[:, None]
+    shown = Truth(truth.parent & is_shown, truth.conversation & is_shown, truth.ruled_out)
+    if len(shown.labelled):
+        task = (partial(_rerank, scout, reranker, shortlist), shown)
+        identity = fingerprint_of(identity, [is_hidden])
+        _fit_pass(reranker, "scout", [task], recipe.scout, recipe, run, identity)
+    return scout.cpu().eval()
 
 
 def _choose_tokens(linker: Linker, heads: Tensor) -> None:

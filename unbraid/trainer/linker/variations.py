@@ -69,6 +69,22 @@ def variations(chat: LabelledChat, random: Generator) -> Iterator[LabelledChat]:
             yield sleepy(part, random)
 
 
+def layouts(chat: LabelledChat, random: Generator) -> Iterator[LabelledChat]:
+    """A made-up channel at other tempos: with its threads and native replies, and flat."""
+
+    def afresh(source: LabelledChat) -> LabelledChat:
+        stretch, spacing = _between(0.3, 6, random), _between(0.2, 4, random)
+        return interleave(source, random, stretch=stretch, spacing=spacing)
+
+    messages = tuple(replace(each, thread=None, reply_to=None) for each in chat.messages)
+    flat = replace(chat, messages=messages)
+    yield afresh(chat)
+    if flat != chat:
+        yield flat
+    yield into_threads(afresh(flat), random)
+    yield answer_late(hide_names(afresh(flat), 0.7, random), random)
+
+
 def sleepy(chat: LabelledChat, random: Generator) -> LabelledChat:
     """A quiet help channel: conversations come hours apart, end early, or get no answer at all."""
     unanswered = random.uniform(0.1, 0.9)

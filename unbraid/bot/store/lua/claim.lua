@@ -1,9 +1,11 @@
 -- Take a channel's lease, and read its earliest stale messages with their context.
--- ARGV: token, lease in ms, the engine's fingerprint, the context's size, the most to rank.
+-- ARGV: token, lease in ms, the engine's fingerprint, how many messages a placement depends on
+-- before it and after it, and the most to rank.
 local token, fingerprint = ARGV[1], ARGV[3]
-local before, limit = tonumber(ARGV[4]), tonumber(ARGV[5])
+local before, after, limit = tonumber(ARGV[4]), tonumber(ARGV[5]), tonumber(ARGV[6])
 
--- A change makes stale every message whose context holds it, and every native reply to it.
+-- A change makes stale every message whose context holds it, and every native reply to it. A job
+-- also places again the last few before its stale ones, so a removal makes the one before it stale.
 local function take_in_changes()
   local changes, marked_to = call('ZRANGE', K.changed, 0, 1999, 'WITHSCORES'), 0
   for at = 1, #changes, 2 do
@@ -12,7 +14,7 @@ local function take_in_changes()
     call('ZREM', K.changed, id)
     -- Earlier messages of the same instant are not stale, and a worker's cache may end in them.
     local position = call('ZSCORE', K.order, id) == time and call('ZRANK', K.order, id)
-    local first = math.max(marked_to, position or call('ZCOUNT', K.order, '-inf', '(' .. time))
+    local first = math.max(marked_to, position or call('ZCOUNT', K.order, '-inf', '(' .. time) - 1)
     marked_to = call('ZCOUNT', K.order, '-inf', time) + before
     if first < marked_to then
       local run = call('ZRANGE', K.order, first, marked_to - 1, 'WITHSCORES')
@@ -63,21 +65,25 @@ if call('HGET', K.state, 'engine') ~= fingerprint then
 end
 
 local start, stop = earliest_stale_range()
-local first = math.max(0, start - before)
-local ids = stop > 0 and call('ZRANGE', K.order, first, stop - 1) or {}
+local first = math.max(0, start - after - before)
+local ids = stop > 0 and call('ZRANGE', K.order, first, stop + after - 1) or {}
 local encodings = values(K.encodings, ids)
 
 -- Of the context, only a message that has no encoding needs its record.
-local sizes, wanted, ranked = {}, {}, {}
+local sizes, wanted, is_placed, placed = {}, {}, {}, {}
 for at, encoding in ipairs(encodings) do
   sizes[at] = #encoding
-  if at > start - first then ranked[#ranked + 1] = ids[at] end
-  if at > start - first or encoding == '' then wanted[#wanted + 1] = ids[at] end
+  local to_place = first + at > start - after and first + at <= stop
+  if to_place then placed[#placed + 1] = ids[at] end
+  if to_place or encoding == '' then
+    wanted[#wanted + 1] = ids[at]
+    is_placed[#wanted] = to_place
+  end
 end
 
 local records, distant = values(K.messages, wanted), {}
-for at = #wanted - #ranked + 1, #wanted do
-  for _, target in ipairs(decode(records[at]).targets) do
+for at, record in ipairs(records) do
+  for _, target in ipairs(is_placed[at] and decode(record).targets or {}) do
     local position = call('ZRANK', K.order, target)
     if position and position < first then distant[target] = conversation_of(target) or nil end
   end
@@ -86,10 +92,11 @@ end
 local header = {
   ids = ids,
   start = start - first,
+  stop = stop - first,
   sizes = sizes,
   distant = distant,
   placements = values(K.placements, ids),
-  pins = values(K.pins, ranked),
+  pins = values(K.pins, placed),
   aside = call('SMEMBERS', K.aside),
   retried = call('HINCRBY', K.state, 'attempts', 1) > 1,
 }

@@ -45,30 +45,43 @@ class Encoded:
     term_count: Tensor  # [messages]
     key_count: Tensor  # [messages]
     meaning: Tensor  # [messages, dim], bytes, of any length
-    utterance: Tensor  # [messages, dim], Bi-CL's
+    utterance: Tensor  # [messages, dim], Bi-CL's, or of no width
     cues: Tensor  # [messages, cues]
     head: Tensor  # [messages, HEAD_TOKENS]: the first tokens and the last two
     terms: Tensor  # the stems of all messages, one message after another
     keys: Tensor  # likewise, the names that each may hold and those of its author
 
 
+@dataclass(frozen=True)
+class Gists:
+    """A little of some encodings, on the host. `vectors` has `[messages, dim]` for each encoder."""
+
+    seconds: NDArray[np.float64]
+    author: NDArray[np.uint32]
+    cues: NDArray[np.float32]
+    vectors: dict[EncoderName, NDArray[np.int8]]
+
+
 class Encoder:
     """Packs messages into bytes and unpacks them.
 
-    With `minilm`, the linker's meanings come from it and not the vocabulary. With `multilingual`,
-    an encoding begins with that model's `VECTORS`.
+    With `multilingual`, an encoding begins with that model's `VECTORS`. The linker's meanings are
+    the vocabulary's, unless it `reads_minilm`. `bicl` is only for that method alone.
     """
 
     def __init__(
         self,
         vocabulary: Vocabulary,
-        bicl: BiCL,
         device: torch.device,
+        *,
         minilm: MiniLM | None = None,
         multilingual: Multilingual | None = None,
+        bicl: BiCL | None = None,
+        reads_minilm: bool = False,
     ) -> None:
         self.vocabulary = vocabulary
-        self.bicl = bicl.to(device)
+        self.bicl = bicl.to(device) if bicl else None
+        self.reads_minilm = reads_minilm
         self.device = device
         self.minilm = minilm
         self.multilingual = multilingual
@@ -82,8 +95,9 @@ class Encoder:
                 *([("tuned", VECTORS)] if multilingual else []),
                 ("seconds", "<f8"),
                 ("numbers", "<u4", len(_NUMBERS)),
-                ("meaning", "i1", minilm.dimensions if minilm else vocabulary.vectors.shape[1]),
-                ("utterance", "<f2", bicl.settings.utterance_dim),
+                ("static", "i1", (vocabulary.vectors.shape[1],)),
+                ("minilm", "i1", (minilm.dimensions if minilm else 0,)),
+                ("utterance", "<f2", (bicl.settings.utterance_dim if bicl else 0,)),
                 ("cues", "u1", len(Cues._fields)),
                 ("head", "<u2" if len(vocabulary.vectors) <= 2**16 else "<u4", HEAD_TOKENS),
             ]
@@ -99,32 +113,43 @@ class Encoder:
     def meaning_start(self) -> int:
         """Where in an encoding the bytes of `vectors_in` start."""
         fields = self._layout.fields or {}
-        return 0 if self.multilingual else int(fields["meaning"][1])
+        return 0 if self.multilingual else int(fields[self.name][1])
+
+    def for_linker(self) -> "Encoder":
+        """An encoder that works out only what the linker reads."""
+        minilm = self.minilm if self.reads_minilm else None
+        return Encoder(self.vocabulary, self.device, minilm=minilm, reads_minilm=self.reads_minilm)
 
     def vectors_in(self, encodings: Sequence[bytes]) -> NDArray[np.int8]:
         """What each message is about, as `[messages, dim]` rows of any length."""
-        size = self._layout.itemsize
-        fixed = np.frombuffer(b"".join([each[:size] for each in encodings]), self._layout)
-        return np.array((fixed["tuned"] if self.multilingual else fixed)["meaning"], np.int8)
+        return np.array(self._own_vectors(self._fixed(encodings)), np.int8)
+
+    def gists(self, encodings: Sequence[bytes]) -> Gists:
+        """What the second look reads of each message."""
+        fixed = self._fixed(encodings)
+        return Gists(
+            seconds=fixed["seconds"],
+            author=fixed["numbers"][:, _NUMBERS.index("author")],
+            cues=fixed["cues"] / np.float32(255),
+            vectors={"static": fixed["static"], self.name: self._own_vectors(fixed)},
+        )
 
     def vectors_of(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """What each text is about, comparable with `vectors_in` by their cosines."""
         if self.multilingual:
             return self.multilingual.embed(texts)["meaning"].astype(np.float32)
-        return self.meanings(self.vocabulary.tokenize(texts)).numpy()
+        tokens = self.vocabulary.tokenize(texts)
+        return (self.minilm.embed(tokens) if self.minilm else self._sums(tokens)).numpy()
 
-    @torch.no_grad()
-    def meanings(self, tokens: Sequence[list[int]]) -> Tensor:
-        """A vector for each text, `[texts, dim]`."""
-        if self.minilm:
-            return self.minilm.embed(tokens)
+    def _sums(self, tokens: Sequence[list[int]]) -> Tensor:
+        """Each text's static vector, `[texts, dim]`."""
         flat = torch.from_numpy(np.fromiter(chain.from_iterable(tokens), np.int64)).to(self.device)
         offsets = torch.tensor([0, *accumulate(map(len, tokens[:-1]))], device=self.device)
         return F.embedding_bag(flat, self._vectors, offsets, mode="sum").cpu()
 
     @torch.no_grad()
-    def encode(self, messages: Sequence[Message], meanings: Tensor | None = None) -> list[bytes]:
-        """Pack each message. Training passes the `meanings` that it has already paid for."""
+    def encode(self, messages: Sequence[Message], minilm: Tensor | None = None) -> list[bytes]:
+        """Pack each message. Training passes the `minilm` vectors that it has already paid for."""
         if not messages:
             return []
         texts = bodies(messages)
@@ -132,15 +157,17 @@ class Encoder:
         spoken = [words(body.replace("_", " ")) for body in texts]
         terms = [self._terms(each) for each in spoken]
         keys = [[*naming_keys(each), *name_keys(each.author, each.name)] for each in messages]
-        meanings = self.meanings(tokens) if meanings is None else meanings
 
         fixed = np.zeros(len(messages), self._layout)
         if self.multilingual:
             fixed["tuned"] = self.multilingual.embed([each.titled_text for each in messages])
         fixed["seconds"] = [message.time.timestamp() for message in messages]
         fixed["numbers"] = list(map(_numbers, messages, texts, terms, keys))
-        fixed["meaning"] = (127 * F.normalize(meanings, p=torch.inf, dim=1)).round().numpy()
-        fixed["utterance"] = self._utterances(tokens).cpu().numpy()
+        fixed["static"] = _as_bytes(self._sums(tokens))
+        if self.minilm:
+            fixed["minilm"] = _as_bytes(self.minilm.embed(tokens) if minilm is None else minilm)
+        if self.bicl:
+            fixed["utterance"] = self._utterances(self.bicl, tokens).cpu().numpy()
         fixed["cues"] = 255 * _matrix(
             map(read_cues, messages, texts, spoken), np.float32, len(messages)
         )
@@ -156,10 +183,7 @@ class Encoder:
 
     def decode(self, encodings: Sequence[bytes]) -> Encoded:
         """The inverse of `encode`."""
-        size = self._layout.itemsize
-        fixed: NDArray[Any] = np.frombuffer(
-            b"".join([each[:size] for each in encodings]), self._layout
-        )
+        size, fixed = self._layout.itemsize, self._fixed(encodings)
         tails = np.frombuffer(b"".join([each[size:] for each in encodings]), "<u4")
         is_term = np.repeat(np.tile([True, False], len(fixed)), fixed["numbers"][:, -2:].ravel())
 
@@ -168,7 +192,7 @@ class Encoder:
 
         return Encoded(
             seconds=tensor(fixed["seconds"], np.float64),
-            meaning=tensor(fixed["meaning"], np.int8),
+            meaning=tensor(fixed["minilm" if self.reads_minilm else "static"], np.int8),
             utterance=tensor(fixed["utterance"], np.float32),
             cues=tensor(fixed["cues"], np.float32) / 255,
             head=tensor(fixed["head"], np.int64),
@@ -177,12 +201,20 @@ class Encoder:
             **dict(zip(_NUMBERS, tensor(fixed["numbers"].T, np.int64), strict=True)),
         )
 
-    def _utterances(self, tokens: Sequence[list[int]]) -> Tensor:
-        width = self.bicl.settings.max_tokens
+    def _fixed(self, encodings: Sequence[bytes]) -> NDArray[Any]:
+        """The part of each encoding that has one size."""
+        size = self._layout.itemsize
+        return np.frombuffer(b"".join([each[:size] for each in encodings]), self._layout)
+
+    def _own_vectors(self, fixed: NDArray[Any]) -> NDArray[np.int8]:
+        return fixed["tuned"]["meaning"] if self.multilingual else fixed[self.name]
+
+    def _utterances(self, bicl: BiCL, tokens: Sequence[list[int]]) -> Tensor:
+        width = bicl.settings.max_tokens
         ids = np.array([each[:width] + [0] * (width - len(each)) for each in tokens])
         on_device = torch.from_numpy(ids).to(self.device)
-        return self.bicl.encode(
-            self._vectors[:, : self.bicl.settings.token_dim][on_device], (on_device > 0).sum(1)
+        return bicl.encode(
+            self._vectors[:, : bicl.settings.token_dim][on_device], (on_device > 0).sum(1)
         )
 
     def _terms(self, spoken: Sequence[str]) -> list[int]:
@@ -196,6 +228,10 @@ class Encoder:
             if word not in self._stop_words
         )
         return [crc32(stem.encode(errors="replace")) >> 1 | 1 for stem in stems][:_MAX_TERMS]
+
+
+def _as_bytes(vectors: Tensor) -> NDArray[np.float32]:
+    return (127 * F.normalize(vectors, p=torch.inf, dim=1)).round().numpy()
 
 
 def _matrix(rows: Iterable[Iterable[float]], kind: type, count: int) -> NDArray[Any]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -10,8 +11,9 @@ from tokenizers import Tokenizer
 from torch import Tensor
 
 from unbraid.core.engine.folders import SHIPPED
-from unbraid.core.engine.weights import read_weights, write_weights
+from unbraid.core.engine.weights import fingerprint_of, read_weights, write_weights
 
+VOCABULARY_FILE = "vocabulary.safetensors"
 MAX_TOKENS = 128
 _MAX_CHARACTERS = 8 * MAX_TOKENS
 
@@ -26,23 +28,28 @@ class Vocabulary:
     tokenizer: Tokenizer
     vectors: Tensor
 
+    @cached_property
+    def fingerprint(self) -> str:
+        """The same before and after saving."""
+        return fingerprint_of("", [_as_bytes(self.vectors)[0]])
+
     @classmethod
     def load(cls, folder: Path = SHIPPED) -> Self:
-        tensors, _ = read_weights(folder / "vocabulary.safetensors")
+        tensors, _ = read_weights(folder / VOCABULARY_FILE)
         tokenizer = Tokenizer.from_str(tensors["tokenizer"].numpy().tobytes().decode())
         return cls(tokenizer, tensors["vectors"].float() * tensors["scales"])
 
     def save(self, folder: Path) -> None:
         """Write the vectors at one byte for each value, scaled token by token."""
-        scales = self.vectors.abs().amax(1, keepdim=True).clamp_min(1e-9) / 127
+        vectors, scales = _as_bytes(self.vectors)
         tensors = {
             "tokenizer": torch.frombuffer(
                 bytearray(self.tokenizer.to_str().encode()), dtype=torch.uint8
             ),
-            "vectors": (self.vectors / scales).round().to(torch.int8),
+            "vectors": vectors,
             "scales": scales,
         }
-        write_weights(folder / "vocabulary.safetensors", tensors, {})
+        write_weights(folder / VOCABULARY_FILE, tensors, {})
 
     def tokenize(self, texts: Sequence[str]) -> list[list[int]]:
         """The first `MAX_TOKENS` token ids of each text, with no special tokens."""
@@ -52,3 +59,9 @@ class Vocabulary:
             each.ids[:MAX_TOKENS]
             for each in self.tokenizer.encode_batch_fast(clipped, add_special_tokens=False)
         ]
+
+
+def _as_bytes(vectors: Tensor) -> tuple[Tensor, Tensor]:
+    """The vectors at one byte a value, and the scale of each."""
+    scales = vectors.abs().amax(1, keepdim=True).clamp_min(1e-9) / 127
+    return (vectors / scales).round().to(torch.int8), scales

@@ -4,6 +4,6 @@
 """
 
 from unbraid.core.engine.lds.model import LDSSettings
-from unbraid.core.engine.lds.windows import Structure, infer_windows, window_topics
+from unbraid.core.engine.lds.windows import Structure, infer_windows
 
-__all__ = ["LDSSettings", "Structure", "infer_windows", "window_topics"]
+__all__ = ["LDSSettings", "Structure", "infer_windows"]

@@ -52,12 +52,6 @@ def infer_windows(
     return Structure(posterior.weights, directions @ directions.mT)
 
 
-@torch.no_grad()
-def window_topics(terms: Tensor, mask: Tensor) -> Tensor:
-    """Each message's likeliest topic, `[windows, messages]`. The arguments are as above."""
-    return _fit(terms, mask, WINDOW_SETTINGS, WINDOW_ROUNDS).means.argmax(2)
-
-
 def _fit(terms: Tensor, mask: Tensor, settings: LDSSettings, rounds: int) -> Posterior:
     window, position, slot = ((terms > 0) & mask[:, :, None]).nonzero(as_tuple=True)
     keys, term = torch.unique(window << 32 | terms[window, position, slot], return_inverse=True)

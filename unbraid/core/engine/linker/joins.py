@@ -23,7 +23,6 @@ class SharedTerms:
 
     weighted: Tensor  # each by how rare it is in the channel
     rare: Tensor
-    count: Tensor  # of a term's uses, only the last few count
 
 
 def shared_terms(table: Table, reach: int) -> SharedTerms:
@@ -39,14 +38,14 @@ def shared_terms(table: Table, reach: int) -> SharedTerms:
     weight = ((run + 32) / (frequency + 1)).log().square()
     length = (weight.new_zeros(rows).index_add_(0, row, weight) + 30).sqrt()
     worth = weight / length[row] / 5 * (frequency <= _COMMON_TERM)
-    values = torch.stack([worth, frequency <= _RARE_TERM, torch.ones_like(worth)])
+    values = torch.stack([worth, frequency <= _RARE_TERM])
 
     use, step = _expand(frequency.clamp_max(_COMMON_TERM))
     column = position[use] - positions[mine[use] - step - 1] - 1
     # What is out of reach goes to a spare column. So does a term that a message has twice.
     cells = row[use] * (reach + 1) + torch.where((column >= 0) & (column < reach), column, reach)
-    totals = values.new_zeros(3, rows * (reach + 1)).index_add_(1, cells, values[:, use])
-    return SharedTerms(*totals.view(3, rows, reach + 1)[:, :, :reach])
+    totals = values.new_zeros(2, rows * (reach + 1)).index_add_(1, cells, values[:, use])
+    return SharedTerms(*totals.view(2, rows, reach + 1)[:, :, :reach])
 
 
 def _wanted_by_new_rows(terms: Tensor, is_new: Tensor, owners: Tensor) -> Tensor:

@@ -9,7 +9,7 @@ from torch import Tensor
 from unbraid.core.engine.encoding.mentions import Naming
 from unbraid.core.engine.linker.joins import naming_levels, shared_terms
 from unbraid.core.engine.table import NOBODY, Table
-from unbraid.core.engine.windows import WINDOW, Blocks, find_anchors
+from unbraid.core.engine.windows import Blocks, find_anchors
 
 LOOKBACK = 256
 RECENT = 120  # how far back a message's own features look
@@ -34,7 +34,6 @@ class Lookback:
     standout: Tensor  # the similarity, in standard deviations over the lookback's mean
     overlap: Tensor  # shared terms, weighted by how rare they are in the channel
     rare_terms: Tensor
-    shared_terms: Tensor
 
     def select(self, places: Tensor) -> Self:
         """Some of the rows, in order."""
@@ -55,7 +54,6 @@ def look_back(table: Table) -> Lookback:
     is_another = exists & ~same_author
 
     names, named_by = (levels * is_another for levels in naming_levels(table, LOOKBACK))
-    traits.mentions[rows] = torch.stack([names[:, :WINDOW], named_by[:, :WINDOW]], 1) >= Naming.NEAR
     is_native_parent = (encoded.id.take(earlier) == encoded.reply_to[rows, None]) & exists
     is_replied_to = (is_native_parent & is_another)[:, :RECENT]
     replied_to = torch.where(is_replied_to, authors[:, :RECENT], NOBODY).amax(1)
@@ -80,7 +78,6 @@ def look_back(table: Table) -> Lookback:
         standout=_standout(similarity, exists),
         overlap=terms.weighted * (encoded.term_count + 3).rsqrt().take(earlier),
         rare_terms=terms.rare,
-        shared_terms=terms.count,
     )
 
 

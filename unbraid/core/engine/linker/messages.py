@@ -16,7 +16,7 @@ LENGTH, QUESTION = Cues._fields.index("length"), Cues._fields.index("question")
 _AN_HOUR = math.log1p(3600 / 45) / 4
 
 
-def describe_messages(table: Table, lookback: Lookback, fits: Features) -> None:
+def describe_messages(table: Table, lookback: Lookback) -> None:
     """Note in the table what the linker knows of each new message, as a reply or a candidate."""
     encoded, traits, rows = table.encoded, table.traits, table.rows
     seconds = encoded.seconds[rows]
@@ -38,7 +38,6 @@ def describe_messages(table: Table, lookback: Lookback, fits: Features) -> None:
         "in_thread": ~table.top_level[rows],
         "may_name": naming == Naming.GUESSED,
         "replies_natively": encoded.reply_to[rows] != 0,
-        **fits,
     }
     traits.gap[rows] = gap
     traits.since_own[rows] = since_own

@@ -12,14 +12,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from unbraid.core.engine.linker.upgrades import upgraded
 from unbraid.core.engine.weights import read_weights, write_weights
 from unbraid.core.errors import UnbraidError
 
 FINALISTS = 20
 IMPOSSIBLE = -1e4
 _TEXT_DROPOUT = 0.3
-# What model files call the tensors of each pass.
-_NAMES_IN_FILES = {"pair_scorer": "sketcher", "rerankers": "refiners"}
 
 
 @dataclass(frozen=True)
@@ -185,32 +184,24 @@ class Linker(nn.Module):
         return logits.softmax(1)
 
     def save(self, path: Path) -> None:
-        write_weights(path, _renamed(self.state_dict(), _NAMES_IN_FILES), asdict(self.settings))
+        write_weights(path, self.state_dict(), asdict(self.settings))
 
     @classmethod
     def load(cls, path: Path) -> Self:
         tensors, stored = read_weights(path)
         try:
+            tensors, stored = upgraded(tensors, stored)
             settings = {
                 name: tuple(each) if isinstance(each, list) else each
                 for name, each in stored.items()
             }
             linker = cls(LinkerSettings(**settings))  # type: ignore[arg-type]
-            attributes = {in_file: name for name, in_file in _NAMES_IN_FILES.items()}
-            linker.load_state_dict(_renamed(tensors, attributes))
-        except (TypeError, RuntimeError) as error:
+            linker.load_state_dict(tensors)
+        except (LookupError, TypeError, RuntimeError) as error:
             raise UnbraidError(
                 f"{path}: not a linker's weights. Copy or train it again."
             ) from error
         return linker.eval()
-
-
-def _renamed(tensors: dict[str, Tensor], prefixes: dict[str, str]) -> dict[str, Tensor]:
-    renamed = {}
-    for name, tensor in tensors.items():
-        prefix, dot, rest = name.partition(".")
-        renamed[prefixes.get(prefix, prefix) + dot + rest] = tensor
-    return renamed
 
 
 def _of_candidates(layer: nn.Module, table: Tensor, candidate: Tensor) -> Tensor:

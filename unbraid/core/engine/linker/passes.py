@@ -2,12 +2,10 @@
 
 from collections.abc import Container, Sequence
 from dataclasses import replace
-from functools import cache
 
 import torch
 from torch import Tensor
 
-from unbraid.core.engine.bicl import BiCL
 from unbraid.core.engine.linker.conversations import conversation_features
 from unbraid.core.engine.linker.lookback import choose_candidates, look_back
 from unbraid.core.engine.linker.messages import (
@@ -19,9 +17,7 @@ from unbraid.core.engine.linker.messages import (
 from unbraid.core.engine.linker.network import FINALISTS, FeatureBatch, LinkerSettings, Shortlist
 from unbraid.core.engine.linker.pairs import pair_features
 from unbraid.core.engine.linker.scales import Features
-from unbraid.core.engine.prototypes import place_features, place_messages
 from unbraid.core.engine.table import SOFT_SPAN, Table
-from unbraid.core.engine.window_models import BICL_FEATURES, LDS_FEATURES, own_window_features
 from unbraid.core.errors import UnbraidError
 
 
@@ -32,39 +28,36 @@ class Passes:
     the new rows before them that their soft conversations cover.
     """
 
-    def __init__(self, bicl: BiCL, table: Table, new: Sequence[int], ranked: Sequence[int]) -> None:
-        self.table, self._bicl = table, bicl
+    def __init__(self, table: Table, new: Sequence[int], ranked: Sequence[int]) -> None:
+        self.table = table
         lookback = look_back(table)
-        describe_messages(table, lookback, place_messages(bicl, table, lookback))
+        describe_messages(table, lookback)
         scored = [min(own, count + SOFT_SPAN) for own, count in zip(new, ranked, strict=True)]
         self.lookback = lookback.select(table.row_of[table.last_rows(scored)])
         # The places of the ranked rows among the scored ones.
         self.ranked = torch.searchsorted(self.lookback.rows, table.last_rows(ranked))
+        self.ranked_lookback = self.lookback.select(self.ranked)
         self.columns = choose_candidates(self.lookback)
         self.candidates = self.lookback.earlier.gather(1, self.columns)
+        self.message = message_features(table)
+        self.channel = channel_features(table, self.lookback.rows)
+        self.channel_matrix = _stack(self.channel, tuple(self.channel))
 
-    def features(self, wanted: Sequence[str] = ()) -> tuple[Features, Features]:
-        """The channel's features, and the pairs'. Costly ones are there only if `wanted`."""
-        table, rows = self.table, self.lookback.rows
-        channel = channel_features(table, rows)
-        pair = pair_features(table, self.lookback, self.columns, channel["has_seconds"])
-        pair |= place_features(table, rows, self.candidates)
-        if costly := frozenset(wanted) & {*BICL_FEATURES, *LDS_FEATURES, "in_window"}:
-            pair |= own_window_features(self._bicl, table, rows, self.candidates, costly)
-        return channel, pair
+    def pair_features(self) -> Features:
+        """Each `[rows, candidates]`."""
+        return pair_features(self.table, self.lookback, self.columns, self.channel["has_seconds"])
 
     def feature_batch(self, settings: LinkerSettings) -> FeatureBatch:
         """The first pass's input."""
-        channel, pair = self.features(settings.pair_features)
         return FeatureBatch(
-            message=message_features(self.table)[:, _places_of(settings.message_features)],
+            message=_chosen(self.message, MESSAGE_FEATURES, settings.message_features),
             head=self.table.encoded.head,
             meaning=self.table.traits.unit,
             row=self.lookback.rows,
-            channel=_stack(channel, settings.channel_features),
+            channel=_chosen(self.channel_matrix, tuple(self.channel), settings.channel_features),
             candidate=self.candidates,
             allowed=self.lookback.allowed.gather(1, self.columns),
-            pair=_stack(pair, settings.pair_features),
+            pair=_stack(self.pair_features(), settings.pair_features),
         )
 
     def note_first_pass(self, probability: Tensor) -> None:
@@ -84,7 +77,7 @@ class Passes:
         best = own[:, 1:].sort(descending=True, stable=True).indices[:, :FINALISTS].sort().values
         chosen = (self.ranked[:, None], best)
         finalists = batch.candidate[chosen]
-        lookback = self.lookback.select(self.ranked)
+        lookback = self.ranked_lookback
         features, together = conversation_features(self.table, lookback, finalists)
         conversation = _stack(features, settings.conversation_features)
         narrowed = replace(
@@ -98,10 +91,12 @@ class Passes:
         return Shortlist(narrowed, torch.cat([own[:, :1], own[:, 1:].gather(1, best)], 1), together)
 
 
-@cache
-def _places_of(names: tuple[str, ...]) -> list[int]:
-    _check_known(names, MESSAGE_FEATURES)
-    return [MESSAGE_FEATURES.index(name) for name in names]
+def _chosen(matrix: Tensor, columns: tuple[str, ...], names: tuple[str, ...]) -> Tensor:
+    """The named ones of a matrix's columns."""
+    if names == columns:
+        return matrix
+    _check_known(names, columns)
+    return matrix[:, [columns.index(name) for name in names]]
 
 
 def _stack(features: Features, names: Sequence[str]) -> Tensor:

@@ -1,0 +1,1 @@
+"""The second look: a doubtful message and its replies against whole conversations' prototypes."""

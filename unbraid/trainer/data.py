@@ -1,0 +1,141 @@
+"""What the engine learns from: labelled chats and made-up scripts, each with its variations."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from unbraid.trainer.corpus import LabelledChat, read_labelled
+from unbraid.trainer.linker.items import with_item_conversations
+from unbraid.trainer.linker.self_supervision import with_mentions_as_labels
+from unbraid.trainer.linker.variations import layouts, variations
+from unbraid.trainer.reader.labels import ItemChat
+from unbraid.trainer.reader.scripts import read_script
+
+FOLDS = 2
+_CONTEXT = 128  # unlabelled messages kept before a chat's labelled ones
+_LONGEST_SILENCE = timedelta(days=7)
+_FEW_LINKS = 0.2  # of the messages whose conversation is labelled
+_MANY_CHATS = 50
+SCRIPTS = "made-up"
+
+
+@dataclass(frozen=True)
+class Family:
+    """A chat, which comes first, and its variations. All are in one fold."""
+
+    chats: tuple[LabelledChat, ...]
+    fold: int
+
+    @property
+    def original(self) -> LabelledChat:
+        return self.chats[0]
+
+    def originals_of(self, chat: LabelledChat) -> list[int]:
+        """Where each message is in the original, from which it differs by little but names."""
+        position = {each.id: at for at, each in enumerate(self.original.messages)}
+        return [position[each.id] for each in chat.messages]
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    """Chats and made-up scripts to learn from, and chats that choose the best epoch."""
+
+    train: tuple[LabelledChat, ...]
+    dev: tuple[LabelledChat, ...]
+    scripts: tuple[ItemChat, ...] = ()
+
+    @classmethod
+    def read(cls, paths: Sequence[Path]) -> Self:
+        """A folder that holds `train/` gives that and its `dev/`, never its `test/`.
+
+        One named `made-up` gives its scripts. Any other path is for training.
+        """
+        train, dev = [], []
+        scripts: list[ItemChat] = []
+        for path in paths:
+            if path.name == SCRIPTS and any(path.glob("*.txt")):
+                scripts += map(read_script, sorted(path.glob("*.txt")))
+                continue
+            split = (path / "train").is_dir()
+            train += read_labelled(path / "train" if split else path)
+            dev += read_labelled(path / "dev") if split and (path / "dev").is_dir() else []
+        return cls(tuple(map(_without_stray_links, train)), tuple(dev), tuple(scripts))
+
+    def with_items(self, chats: Sequence[ItemChat]) -> Self:
+        """Label, by their items, those chats that have items and no other labels."""
+        by_messages = {chat.messages: chat for chat in chats}
+        train = []
+        for chat in self.train:
+            items = None if chat.conversation or chat.parents else by_messages.get(chat.messages)
+            labelled = with_item_conversations(items) if items else chat
+            train.append(replace(labelled, source=chat.source))
+        return replace(self, train=tuple(train))
+
+    def shown(self, seed: int) -> list[Family]:
+        """Every chat that has or can be given labels, as the engine's models are shown it."""
+        random = np.random.default_rng(seed % 2**64)
+        groups = []
+        for chat in map(for_linker, self.train):
+            if not chat.conversation and not chat.parents:
+                chat = with_mentions_as_labels(chat)
+            if chat.conversation or chat.parents:
+                groups.append((chat, *variations(chat, random)))
+        for script in self.scripts:
+            chat = LabelledChat(script.name, script.messages, script.conversation_of, source=SCRIPTS)
+            groups.append((chat, *layouts(chat, random)))
+        return list(map(Family, groups, _folds([group[0] for group in groups])))
+
+
+def for_linker(chat: LabelledChat) -> LabelledChat:
+    """The labelled part of a chat, without notices."""
+    return _without_revivals(chat.spoken().trimmed(_CONTEXT))
+
+
+def _folds(chats: Sequence[LabelledChat]) -> list[int]:
+    """A community stays in one fold, to be new to that fold's scout, unless it has many chats."""
+    counts = Counter(chat.source for chat in chats)
+    units: list[str | int] = []
+    sizes = Counter[str | int]()
+    for number, chat in enumerate(chats):
+        is_split = counts[chat.source] > _MANY_CHATS or len(counts) == 1
+        units.append(number if is_split else chat.source)
+        sizes[units[-1]] += len(chat.conversation)
+    fold_of: dict[str | int, int] = {}
+    filled = [0] * FOLDS
+    for unit, size in sizes.most_common():
+        if isinstance(unit, int):
+            fold_of[unit] = unit % FOLDS
+        else:
+            fold_of[unit] = filled.index(min(filled))
+            filled[fold_of[unit]] += size
+    return [fold_of[unit] for unit in units]
+
+
+def _without_stray_links(chat: LabelledChat) -> LabelledChat:
+    """A chat with links teaches only its linked messages, which would waste most of these."""
+    has_few = len(chat.parents) < _FEW_LINKS * len(chat.conversation)
+    return replace(chat, parents={}) if has_few else chat
+
+
+def _without_revivals(chat: LabelledChat) -> LabelledChat:
+    """People reuse a topic's name for a new question weeks later.
+
+    Where no link says otherwise, that is a new one.
+    """
+    if chat.parents:
+        return chat
+    latest: dict[str, tuple[datetime, str]] = {}
+    conversation = {}
+    for message in chat.messages:
+        if (label := chat.conversation.get(message.id)) is not None:
+            time, opener = latest.get(label, (message.time, message.id))
+            conversation[message.id] = (
+                opener if message.time - time < _LONGEST_SILENCE else message.id
+            )
+            latest[label] = (message.time, conversation[message.id])
+    return replace(chat, conversation=conversation)

@@ -1,0 +1,1 @@
+"""Training the second look: its heads, and then the network that chooses."""
