@@ -1,6 +1,6 @@
 """The model card's figures on folders of labelled chats, for one model folder or several.
 
-python -m benchmarks.accuracy SET... [--model FOLDER]... [--encoder minilm] [--method bicl]
+python -m benchmarks.accuracy SET... [--model FOLDER]... [--encoder static] [--method bicl]
 """
 
 import argparse
@@ -20,7 +20,7 @@ def main() -> None:
     )
     parser.add_argument("sets", nargs="+", type=Path)
     parser.add_argument("--model", action="append", type=Path)
-    parser.add_argument("--encoder", default="static")
+    parser.add_argument("--encoder", default="multilingual")
     parser.add_argument("--method", default="fused")
     parser.add_argument("--no-look", action="store_true", help="the linker alone")
     options = parser.parse_args()

@@ -1,6 +1,6 @@
 """How often a late answer rejoins its conversation.
 
-python -m benchmarks.late_answers SET... [--encoder multilingual]
+python -m benchmarks.late_answers SET... [--encoder static]
 
 Each conversation's first answer is held back until 100 messages of other conversations and two more
 hours have passed. It is then placed as it was written, and again with a mention of the asker.
@@ -59,7 +59,7 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("sets", nargs="+", type=Path)
-    parser.add_argument("--encoder", default="static")
+    parser.add_argument("--encoder", default="multilingual")
     parser.add_argument("--cases", type=int, default=200, help="the most to draw")
     options = parser.parse_args()
     engine = Engine.load(encoder=options.encoder)

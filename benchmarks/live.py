@@ -1,6 +1,6 @@
 """What one new message costs: in a `Stream`, and through Redis and one worker.
 
-python -m benchmarks.live FOLDER      # of chats with 45,000 spoken messages or more
+python -m benchmarks.live FOLDER [--encoder multilingual]    # of chats with 45,000 spoken messages or more
 """
 
 import argparse
@@ -26,11 +26,10 @@ BULK, LIVE = 4000, 300
 CHANNELS, HISTORY, ROUNDS = 64, 600, 10
 
 
-def stream(messages: Sequence[Message]) -> None:
+def stream(messages: Sequence[Message], encoder: str) -> None:
     history, later = messages[:BULK], messages[BULK : BULK + LIVE]
-    bulk = min(seconds(lambda: unbraid.Stream().extend(history)) for _ in range(3)) / BULK
-    running = unbraid.Stream()
-    running.extend(history)
+    running = unbraid.Stream(encoder=encoder)
+    bulk = seconds(lambda: running.extend(history)) / BULK
     live = seconds(lambda: [running.add(each) for each in later]) / LIVE
     print(
         f"Stream.add: {1000 * live:.2f} ms, as much as {live / bulk:.1f} messages "
@@ -38,7 +37,7 @@ def stream(messages: Sequence[Message]) -> None:
     )
 
 
-async def through_redis(messages: Sequence[Message], url: str) -> None:
+async def through_redis(messages: Sequence[Message], url: str, encoder: str) -> None:
     """Each channel in turn gets one message, and the next is sent only when that is placed."""
     size = HISTORY + 2 * ROUNDS
     runs = {}
@@ -48,7 +47,7 @@ async def through_redis(messages: Sequence[Message], url: str) -> None:
             replace(each, time=now() - (run[-1].time - each.time)) for each in run
         ]
     async with aclosing(await connect(url)) as store:
-        service = Service(store, Engine.load(device="cpu"))
+        service = Service(store, Engine.load(encoder=encoder, device="cpu"))
         await service.deliver(
             [(name, each) for name, run in runs.items() for each in run[:HISTORY]]
         )
@@ -70,15 +69,17 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("folder", type=Path)
-    messages = one_channel(parser.parse_args().folder, 45_000)
-    stream(messages)
+    parser.add_argument("--encoder", default="static")
+    options = parser.parse_args()
+    messages = one_channel(options.folder, 45_000)
+    stream(messages, options.encoder)
     # Items are read 20 seconds after a burst. That is left out, by waiting longer.
     with (
         patch.object(reading_plan, "READ_AFTER_SECONDS", 3600),
         tempfile.TemporaryDirectory() as folder,
         private_redis(Path(folder), durable=False) as url,
     ):
-        asyncio.run(through_redis(messages, url))
+        asyncio.run(through_redis(messages, url, options.encoder))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,8 @@
 """The engine's speed beside all-MiniLM-L6-v2 embedding the same messages, and where its time goes.
 
 python -m benchmarks.speed CHAT_OR_FOLDER... [--threads N] [--device cuda]
+
+`default` is all that a digest needs: the multilingual encoder, untangling, and reading the items.
 """
 
 import argparse
@@ -18,10 +20,12 @@ import torch
 from unbraid.core.engine.encoding.encoder import Encoder
 from unbraid.core.engine.encoding.minilm import HUB_NAME
 from unbraid.core.engine.engine import Engine
+from unbraid.core.engine.grouping import conversations
 from unbraid.core.engine.linker.network import Linker, PairScorer
 from unbraid.core.engine.linker.passes import Passes
 from unbraid.core.engine.look.review import SpanReview
 from unbraid.core.engine.table import Table
+from unbraid.core.items import Reader, find_items
 from unbraid.core.message import Message
 from unbraid.trainer.corpus import read_labelled
 
@@ -57,10 +61,30 @@ def one_channel(path: Path, most: int) -> list[Message]:
     return messages
 
 
+def clock() -> float:
+    """On one core it is CPU time, which other programs do not disturb."""
+    is_one_core = torch.get_num_threads() == 1 and not torch.cuda.is_initialized()
+    return time.process_time() if is_one_core else time.perf_counter()
+
+
 def seconds(work: Callable[[], object]) -> float:
-    started = time.perf_counter()
+    started = clock()
     work()
-    return time.perf_counter() - started
+    return clock() - started
+
+
+def default(device: str) -> Callable[[Sequence[Message]], None]:
+    """Untangling and reading. Within a round each text is encoded once, as the API has it."""
+    engine = Engine.load(encoder="multilingual", device=device)
+    if engine.fallback:
+        raise SystemExit(engine.fallback)
+    reader = Reader.load(None, engine.multilingual)
+
+    def read(messages: Sequence[Message]) -> None:
+        engine.multilingual.remember_texts()
+        find_items(conversations(messages, engine.untangle(messages)), reader)
+
+    return read
 
 
 def baseline(device: torch.device) -> Callable[[Sequence[Message]], None]:
@@ -97,11 +121,11 @@ def stage_shares(engine: Engine, messages: Sequence[Message]) -> dict[str, float
 
     def timed(stage: str, function: Callable[..., object]) -> Callable[..., object]:
         def run(*arguments: object) -> object:
-            started, before = time.perf_counter(), spent.total()
+            started, before = clock(), spent.total()
             result = function(*arguments)
             if engine.device.type == "cuda":
                 torch.cuda.synchronize()
-            spent[stage] += time.perf_counter() - started - (spent.total() - before)
+            spent[stage] += clock() - started - (spent.total() - before)
             return result
 
         return run
@@ -125,11 +149,11 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=2)
     options = parser.parse_args()
     torch.set_num_threads(options.threads)
-    engines = {
-        name: Engine.load(encoder=name, device=options.device) for name in ("static", "minilm")
-    }
-    systems = {"baseline": baseline(engines["static"].device)} | {
-        name: each.untangle for name, each in engines.items()
+    static = Engine.load(encoder="static", device=options.device)
+    systems = {
+        "baseline": baseline(static.device),
+        "default": default(options.device),
+        "static": static.untangle,
     }
 
     for path in options.chats:
@@ -149,13 +173,13 @@ def main() -> None:
                 f"  {name:<9}{len(messages) / took:>8,.0f} messages a "
                 f"second{best['baseline'] / took:>7.2f} times"
             )
-        shares = stage_shares(engines["static"], messages)
+        shares = stage_shares(static, messages)
         print("  static:", ", ".join(f"{stage} {share:.0%}" for stage, share in shares.items()))
         host = best["static"] * (shares["host"] + shares["second look"])
         print(f"  the host's part is 1/{best['baseline'] / host:.0f} of the baseline")
         if options.device != "cpu":
             pairs = zip(
-                engines["static"].untangle(messages),
+                static.untangle(messages),
                 Engine.load(device="cpu").untangle(messages),
                 strict=True,
             )

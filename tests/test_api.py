@@ -77,7 +77,9 @@ def test_a_stream_gives_just_the_recent_placements_that_a_message_changes():
         *changed, own = stream.add(message)
         for each in changed:
             assert each != placed[each.id]
-            assert sum(not later.system for later in messages[int(each.id) + 1 : at]) < CONTEXT_AFTER
+            assert (
+                sum(not later.system for later in messages[int(each.id) + 1 : at]) < CONTEXT_AFTER
+            )
             moves += each.conversation != placed[each.id].conversation
         placed |= {each.id: each for each in (*changed, own)}
         if at % 30 == 29:

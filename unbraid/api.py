@@ -115,9 +115,9 @@ class Stream:
     """One live channel, untangled as messages arrive, in bounded memory and at a constant cost.
 
     Each message is placed at once, and the next 32 may still move it. The latest placement of each
-    is the one that `untangle` gives for the messages so far. The one exception is a native reply to a message that is no longer among the last 100,000
-    posted or replied to: it opens a conversation. The arguments are those of `untangle`. Use a
-    stream from one thread at a time.
+    is the one that `untangle` gives for the messages so far. The one exception is a native reply to
+    a message that is no longer among the last 100,000 posted or replied to: it opens a
+    conversation. The arguments are those of `untangle`. Use a stream from one thread at a time.
     """
 
     def __init__(

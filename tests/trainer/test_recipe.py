@@ -11,9 +11,9 @@ from unbraid.core.engine.encoding.encoder import Encoder
 from unbraid.core.engine.engine import Engine
 from unbraid.core.engine.folders import SHIPPED
 from unbraid.trainer.corpus import LabelledChat, with_linked_conversations
+from unbraid.trainer.data import TrainingData
 from unbraid.trainer.fit import FitSettings
 from unbraid.trainer.linker.train import LinkerRecipe
-from unbraid.trainer.data import TrainingData
 from unbraid.trainer.recipe import fit_linker
 from unbraid.trainer.run import Run
 
@@ -64,7 +64,9 @@ def test_both_passes_are_trained_again_when_any_input_changed(train, engine, cha
     assert train(**{changed: changes[changed]}) == 2
 
 
-def test_the_other_encoders_linker_is_set_aside_only_when_its_vectors_are_replaced(engine, tmp_path):
+def test_the_other_encoders_linker_is_set_aside_only_when_its_vectors_are_replaced(
+    engine, tmp_path
+):
     engine.save(tmp_path)
     shutil.copy(SHIPPED / "linker-static.safetensors", tmp_path / "linker-minilm.safetensors")
     engine.save(tmp_path)

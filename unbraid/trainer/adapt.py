@@ -11,12 +11,12 @@ from unbraid.core.errors import UnbraidError
 from unbraid.core.message import Message
 from unbraid.trainer.bicl import train_bicl
 from unbraid.trainer.corpus import LabelledChat
+from unbraid.trainer.data import TrainingData
 from unbraid.trainer.figures import figures
 from unbraid.trainer.fit import FitSettings
 from unbraid.trainer.linker.train import LinkerRecipe
 from unbraid.trainer.linker.variations import hide_names
 from unbraid.trainer.mentions import find_mentions
-from unbraid.trainer.data import TrainingData
 from unbraid.trainer.recipe import fit_linker
 from unbraid.trainer.run import Run
 
@@ -26,6 +26,7 @@ _SURE = 0.8
 _RECIPE = LinkerRecipe(
     first=FitSettings(epochs=2, learning_rate=3e-4, schedule="cosine"),
     second=FitSettings(epochs=4, learning_rate=4e-4, schedule="cosine", patience=2),
+    scout=None,
     batch_rows=64,
 )
 

@@ -9,10 +9,11 @@ from typing import Self
 
 import numpy as np
 
+from unbraid.core.message import Message
 from unbraid.trainer.corpus import LabelledChat, read_labelled
 from unbraid.trainer.linker.items import with_item_conversations
 from unbraid.trainer.linker.self_supervision import with_mentions_as_labels
-from unbraid.trainer.linker.variations import layouts, variations
+from unbraid.trainer.linker.variations import SCRIPTS, layouts, variations
 from unbraid.trainer.reader.labels import ItemChat
 from unbraid.trainer.reader.scripts import read_script
 
@@ -21,7 +22,6 @@ _CONTEXT = 128  # unlabelled messages kept before a chat's labelled ones
 _LONGEST_SILENCE = timedelta(days=7)
 _FEW_LINKS = 0.2  # of the messages whose conversation is labelled
 _MANY_CHATS = 50
-SCRIPTS = "made-up"
 
 
 @dataclass(frozen=True)
@@ -35,10 +35,10 @@ class Family:
     def original(self) -> LabelledChat:
         return self.chats[0]
 
-    def originals_of(self, chat: LabelledChat) -> list[int]:
-        """Where each message is in the original, from which it differs by little but names."""
-        position = {each.id: at for at, each in enumerate(self.original.messages)}
-        return [position[each.id] for each in chat.messages]
+    def as_written(self, chat: LabelledChat) -> list[Message]:
+        """A variation's messages, each as the original has it, if it does."""
+        originals = {each.id: each for each in self.original.messages}
+        return [originals.get(each.id, each) for each in chat.messages]
 
 
 @dataclass(frozen=True)
@@ -85,9 +85,7 @@ class TrainingData:
                 chat = with_mentions_as_labels(chat)
             if chat.conversation or chat.parents:
                 groups.append((chat, *variations(chat, random)))
-        for script in self.scripts:
-            chat = LabelledChat(script.name, script.messages, script.conversation_of, source=SCRIPTS)
-            groups.append((chat, *layouts(chat, random)))
+        groups += [tuple(layouts(script, random)) for script in self.scripts]
         return list(map(Family, groups, _folds([group[0] for group in groups])))
 
 

@@ -1,41 +1,32 @@
 """The recipe of a model folder: token vectors, Bi-CL, the linker, and the second look."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
 
-import numpy as np
-import torch
 from rich.console import Console
 from rich.progress import track
-from torch import Tensor
 
+from unbraid.core.engine.base_model import find_base
 from unbraid.core.engine.encoding.encoder import Encoder, bodies
 from unbraid.core.engine.encoding.minilm import HUB_NAME, MiniLM
+from unbraid.core.engine.encoding.multilingual import FILE_NAME, Base, Multilingual
 from unbraid.core.engine.encoding.vocabulary import Vocabulary
 from unbraid.core.engine.engine import Engine
-from unbraid.core.engine.linker.network import Linker, LinkerSettings
+from unbraid.core.engine.folders import SHIPPED
+from unbraid.core.engine.linker.network import Linker
 from unbraid.core.engine.ranking import EncoderName
-from unbraid.core.engine.weights import fingerprint_of, read_weights, write_weights
+from unbraid.core.engine.weights import fingerprint_of
 from unbraid.core.errors import UnbraidError
 from unbraid.trainer.bicl import PRESETS, read_glove, train_bicl
 from unbraid.trainer.data import Family, TrainingData, for_linker
 from unbraid.trainer.distil import distil, refine
 from unbraid.trainer.linker.examples import TrainingSpan, all_features, training_spans
-from unbraid.trainer.linker.items import with_item_conversations
-from unbraid.trainer.linker.self_supervision import with_mentions_as_labels
 from unbraid.trainer.linker.train import LinkerRecipe, Linkers, train_linker
-from unbraid.trainer.linker.variations import variations
-from unbraid.trainer.reader.labels import ItemChat
-from unbraid.core.engine.base_model import find_base
-from unbraid.core.engine.folders import SHIPPED
-from unbraid.core.engine.encoding.multilingual import FILE_NAME, Base, Multilingual
 from unbraid.trainer.look.train import train_look
-from unbraid.trainer.vectors import encode_family
 from unbraid.trainer.run import Run
 from unbraid.trainer.tokens import tune_tokens
+from unbraid.trainer.vectors import encode_family
 
 _DEV_SEED = 2**31  # the dev variations are the same for every run
 

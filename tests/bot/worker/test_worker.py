@@ -25,7 +25,7 @@ from tests.bot.working import (
     work_off,
 )
 from unbraid.bot.contract.events import Channel, Deleted, Posted, Revision
-from unbraid.bot.store import corrections, ingest, queue, rankings
+from unbraid.bot.store import corrections, encoders, ingest, queue, rankings
 from unbraid.bot.store.keys import key
 from unbraid.bot.store.leases import Lease
 from unbraid.bot.worker.ranking import rank_jobs
@@ -139,7 +139,12 @@ async def test_channels_share_a_pass_and_a_backfill_does_not_hold_up_the_others(
     for channel in small:
         await post(store, made_up_messages(1, 5), channel)
     await Worker(store, engine, settings).step()
-    assert [ranked for _, ranked in engine.batches[0]] == [rankings.JOB_MESSAGES + CONTEXT_AFTER, 5, 5, 5]
+    assert [ranked for _, ranked in engine.batches[0]] == [
+        rankings.JOB_MESSAGES + CONTEXT_AFTER,
+        5,
+        5,
+        5,
+    ]
 
 
 async def test_a_channel_that_someone_waits_for_goes_ahead_of_the_line(store, settings):
@@ -197,6 +202,25 @@ async def test_new_weights_encode_and_rank_a_channel_again(store, engine, settin
     await post(store, messages[-1:])
     await work_off(Worker(store, engine, settings))
     await assert_equals_a_file(store, engine, messages)
+
+
+async def test_a_new_engine_ranks_a_quiet_channel_again_and_only_once(store, engine, settings):
+    messages, watched = made_up_messages(0, 100), Watched(engine)
+    ids = [each.id for each in messages]
+    await post(store, messages)
+    await work_off(Worker(store, Chaotic(), settings))
+
+    for _ in range(2):
+        running = asyncio.create_task(Worker(store, watched, settings).run())
+        for _ in range(100):
+            await asyncio.sleep(0.3)
+            if await encoders.read_encodings(store, GENERAL, ids, engine.fingerprint):
+                break
+        running.cancel()
+        await asyncio.gather(running, return_exceptions=True)
+    await assert_equals_a_file(store, engine, messages)
+    assert watched.encoded == ids
+    assert len(watched.batches) == 1
 
 
 async def test_a_channel_that_cannot_be_read_keeps_its_job_and_holds_up_no_other(store, settings):

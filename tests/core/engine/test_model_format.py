@@ -66,7 +66,9 @@ def test_that_check_fails_when_the_estimates_are_wrong(tmp_path, monkeypatch):
 def test_a_tiny_model_ranks_nearly_as_it_did(name, tolerances):
     chat = HERE / name / "chat.jsonl"
     recorded = map(json.loads, chat.read_text().splitlines())
-    for ranking, row, most in zip(rankings_of(HERE / name, chat), recorded, tolerances, strict=True):
+    for ranking, row, most in zip(
+        rankings_of(HERE / name, chat), recorded, tolerances, strict=True
+    ):
         assert ranking.opens == pytest.approx(row["opens"], abs=most)
         assert dict(ranking.parents) == pytest.approx(row["parents"], abs=most)
 

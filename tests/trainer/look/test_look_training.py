@@ -17,7 +17,9 @@ from unbraid.trainer.run import Run
 def labelled(count, source=""):
     messages, parents = tangle(count)
     links = {key: (parent,) for key, parent in parents.items()}
-    return with_linked_conversations(LabelledChat("chat", tuple(messages), {}, links, source=source))
+    return with_linked_conversations(
+        LabelledChat("chat", tuple(messages), {}, links, source=source)
+    )
 
 
 def test_a_head_learns_to_ignore_what_says_nothing_of_the_conversation():
@@ -27,15 +29,15 @@ def test_a_head_learns_to_ignore_what_says_nothing_of_the_conversation():
         conversation = torch.arange(120) % 6
         subject = torch.randn(6, 8, generator=generator)[conversation]
         meanings = torch.cat([subject, 2 * torch.randn(120, 8, generator=generator)], 1)
-        return Utterances(meanings, conversation, torch.arange(120), torch.zeros(120))
+        return Utterances(meanings, conversation, torch.arange(120), torch.zeros(120, 2))
 
     def likeness_within(vectors, chat):
         return (vectors @ vectors.T)[chat.conversation[:, None] == chat.conversation].mean()
 
     chats, unseen = [utterances() for _ in range(20)], utterances()
-    head = train_head(chats, Run(quiet=True), FitSettings(epochs=3, learning_rate=0.02))
-    vectors = torch.from_numpy(apply_head(head, unseen.meanings.numpy())[0])
-    assert likeness_within(vectors, unseen) > likeness_within(unit(unseen.meanings), unseen) + 0.2
+    head = train_head(chats, Run(quiet=True), 0, FitSettings(epochs=3, learning_rate=0.02))
+    vectors = torch.from_numpy(apply_head(head, unseen.vectors.numpy())[0])
+    assert likeness_within(vectors, unseen) > likeness_within(unit(unseen.vectors), unseen) + 0.2
 
 
 def test_a_rehearsal_calls_right_what_the_labels_say(engine):

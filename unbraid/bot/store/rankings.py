@@ -9,6 +9,7 @@ from typing import Any, Literal
 from unbraid.bot.contract.events import Channel
 from unbraid.bot.store import scripts
 from unbraid.bot.store.connection import Store
+from unbraid.bot.store.keys import key
 from unbraid.bot.store.leases import Lease
 from unbraid.bot.store.queue import Backlog
 from unbraid.bot.store.records import pack, pack_placement, unpack_message
@@ -78,6 +79,15 @@ class RankingResult:
     placements: Sequence[Placement]
     encodings: Mapping[str, bytes]
     failed: bool = False
+
+
+async def make_stale_if_outdated(store: Store, channel: Channel, fingerprint: str) -> bool:
+    """Give a channel work to do if another engine ranked it, and say whether one did."""
+    ranked_by = await store.call("HGET", key(channel, "state"), "engine")
+    if ranked_by in (None, fingerprint.encode()):
+        return False
+    await store.call("ZUNIONSTORE", key(channel, "stale"), 1, key(channel, "order"))
+    return True
 
 
 async def claim(

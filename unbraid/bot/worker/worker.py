@@ -13,7 +13,18 @@ from unbraid.bot.contract.events import Channel
 from unbraid.bot.contract.service_settings import ServiceSettings
 from unbraid.bot.contract.tasks import Tasks
 from unbraid.bot.contract.times import now
-from unbraid.bot.store import Store, encoders, keeping, queue, rankings, reading_jobs, timetables
+from unbraid.bot.store import (
+    Store,
+    encoders,
+    keeping,
+    kept,
+    queue,
+    rankings,
+    reading_jobs,
+    timetables,
+)
+from unbraid.bot.store.connection import STORE_ERRORS
+from unbraid.bot.store.formats import all_channels
 from unbraid.bot.store.leases import Lease, renewing
 from unbraid.bot.store.model_queue import MODEL_PAUSE
 from unbraid.bot.store.queue import Backlog, QueueEntry
@@ -63,6 +74,7 @@ class Worker:
     async def run(self) -> None:
         """Work until cancelled, and then finish the batch in hand."""
         tasks, chores = Tasks(), Tasks()
+        chores.start(self._queue_outdated())
         chores.start(serve_searches(self._store, self._engine, self._thread))
         chores.start(Keeper(self._store, self._engine, self._reader, self._thread).run())
         try:
@@ -99,6 +111,22 @@ class Worker:
     ) -> list[ItemRecord]:
         """What the reader finds in some messages, in its turn among the worker's jobs."""
         return await self._thread.run(partial(self._reader.read, messages, placements))
+
+    async def _queue_outdated(self) -> None:
+        """Have the channels of another engine ranked again, though nobody posts in them.
+
+        It is done once, so that two workers with different models do not undo each other for ever.
+        """
+        store, fingerprint = self._store, self._engine.fingerprint
+        while True:
+            try:
+                for channel in await all_channels(store):
+                    if await rankings.make_stale_if_outdated(store, channel, fingerprint):
+                        await kept.announce_kept(store, channel)
+            except STORE_ERRORS:
+                await asyncio.sleep(1)  # The worker's own loop reports the troubles of Redis.
+            else:
+                return
 
     async def _reclaim(self) -> list[QueueEntry]:
         """Take over from workers that fell silent. It looks six times in the span of a lease."""
@@ -219,7 +247,7 @@ class Worker:
 
 
 def _size(cache: ChannelCache) -> int:
-    """In messages. Even an empty cache takes about as much memory as eight, and a ranking as five."""
+    """In messages. An empty cache takes about as much memory as eight, and a ranking as five."""
     return 8 + len(cache.encodings) + 5 * len(cache.rankings)
 
 

@@ -45,7 +45,9 @@ class Follower:
         encodings = [*self._cache.encodings, *self._engine.encode(spoken)]
         start = max(0, len(self._spoken) - CONTEXT_AFTER)
         # The engine gets a copy, so that a failure halfway leaves the channel as it was.
-        span = Span(ids, encodings[len(encodings) - len(ids) :], start, len(ids), replace(self._cache))
+        span = Span(
+            ids, encodings[len(encodings) - len(ids) :], start, len(ids), replace(self._cache)
+        )
         (rankings,) = self._engine.rank([span])
         review = self._engine.review(span, rankings, self._conversation_of)
 

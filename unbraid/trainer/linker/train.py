@@ -40,7 +40,7 @@ _STRETCH = 500
 
 @dataclass(frozen=True)
 class LinkerRecipe:
-    """How long and how fast each pass trains, and the second pass of each scout."""
+    """How long and how fast each pass trains, and the second pass of any scouts."""
 
     first: FitSettings = FitSettings(
         epochs=3, learning_rate=6e-3, schedule="cosine", weight_decay=0.01
@@ -48,7 +48,7 @@ class LinkerRecipe:
     second: FitSettings = FitSettings(
         epochs=6, learning_rate=3e-3, schedule="cosine", weight_decay=0.1, patience=3
     )
-    scout: FitSettings = FitSettings(
+    scout: FitSettings | None = FitSettings(
         epochs=3, learning_rate=3e-3, schedule="cosine", weight_decay=0.1
     )
     batch_rows: int = 256
@@ -85,7 +85,7 @@ def train_linker(
     run: Run,
     identity: str,
 ) -> Linkers:
-    """Train a new linker with these settings, or go on from a copy of this one, with no scouts.
+    """Train a new linker with these settings, or go on from a copy of this one.
 
     `identity` names all that the spans were made from, and so which checkpoints belong to the run.
     """
@@ -111,7 +111,7 @@ def train_linker(
 
     second = [second_examples(each, linker) for each in groups]
     scouts = []
-    if not isinstance(start, Linker):
+    if recipe.scout:
         sizes = torch.tensor([each.span.stop - each.span.start for each in train])
         folds = torch.tensor([each.fold for each in train]).repeat_interleave(sizes)
         for fold in range(FOLDS):
@@ -147,7 +147,7 @@ def _scout(
     (reranker,) = scout.rerankers
     is_shown = ~is_hidden[:, None]
     shown = Truth(truth.parent & is_shown, truth.conversation & is_shown, truth.ruled_out)
-    if len(shown.labelled):
+    if recipe.scout and len(shown.labelled):
         task = (partial(_rerank, scout, reranker, shortlist), shown)
         identity = fingerprint_of(identity, [is_hidden])
         _fit_pass(reranker, "scout", [task], recipe.scout, recipe, run, identity)

@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import timedelta
 from itertools import accumulate, pairwise
+from random import Random
 
 import numpy as np
 import torch
@@ -22,7 +23,10 @@ from unbraid.core.engine.encoding.mentions import without_addresses
 from unbraid.core.engine.linker.lookback import LOOKBACK
 from unbraid.core.message import Message
 from unbraid.trainer.corpus import LabelledChat
+from unbraid.trainer.reader.labels import ItemChat
+from unbraid.trainer.reader.recombining import recombined
 
+SCRIPTS = "made-up"
 _WORD_AND_PUNCTUATION = re.compile(r"([^\s,:;.!?]+)[,:;]?")
 _QUICK_SECONDS = 120  # a channel whose median pause is shorter is a quick one
 _SLOW_VARIATIONS = 4
@@ -69,20 +73,20 @@ def variations(chat: LabelledChat, random: Generator) -> Iterator[LabelledChat]:
             yield sleepy(part, random)
 
 
-def layouts(chat: LabelledChat, random: Generator) -> Iterator[LabelledChat]:
-    """A made-up channel at other tempos: with its threads and native replies, and flat."""
-
-    def afresh(source: LabelledChat) -> LabelledChat:
-        stretch, spacing = _between(0.3, 6, random), _between(0.2, 4, random)
-        return interleave(source, random, stretch=stretch, spacing=spacing)
-
-    messages = tuple(replace(each, thread=None, reply_to=None) for each in chat.messages)
-    flat = replace(chat, messages=messages)
-    yield afresh(chat)
-    if flat != chat:
-        yield flat
-    yield into_threads(afresh(flat), random)
-    yield answer_late(hide_names(afresh(flat), 0.7, random), random)
+def layouts(script: ItemChat, random: Generator) -> Iterator[LabelledChat]:
+    """A made-up channel as it was written, flat, and recombined at other tempos."""
+    chat = LabelledChat(script.name, script.messages, script.conversation_of, source=SCRIPTS)
+    yield chat
+    flat = tuple(replace(each, thread=None, reply_to=None) for each in chat.messages)
+    if flat != chat.messages:
+        yield replace(chat, messages=flat)
+    chance = Random(int(random.integers(2**32)))
+    for layout in ("threads", "replies", "flat", "unnamed"):
+        again = recombined(script, layout, chance)
+        conversation = {each.id: again.conversation_of[each.id] for each in again.messages}
+        laid_out = replace(chat, messages=again.messages, conversation=conversation)
+        if laid_out.messages:
+            yield answer_late(laid_out, random) if layout == "flat" else laid_out
 
 
 def sleepy(chat: LabelledChat, random: Generator) -> LabelledChat:

@@ -26,52 +26,58 @@ _FIT = FitSettings(epochs=4, learning_rate=2e-3, schedule="cosine", weight_decay
 
 @dataclass(frozen=True)
 class Utterances:
-    """A chat's labelled messages. All but the first are `[messages]`."""
+    """A chat's labelled messages."""
 
-    meanings: Tensor  # [messages, dim]
-    conversation: Tensor
-    author: Tensor
-    opens: Tensor
+    vectors: Tensor  # [messages, dim]
+    conversation: Tensor  # [messages]
+    author: Tensor  # [messages]
+    turns: Tensor  # [messages, 2], whether each is its conversation's first, and its last
 
     @classmethod
-    def of(cls, chat: LabelledChat, meanings: Tensor) -> "Utterances":
-        """`meanings` has every message's, labelled or not."""
+    def of(cls, chat: LabelledChat, vectors: Tensor) -> "Utterances":
+        """`vectors` has every message's, labelled or not."""
         taught = chat.parents or chat.conversation
         known = [at for at, each in enumerate(chat.messages) if each.id in taught]
         messages = [chat.messages[at] for at in known]
         labels = [chat.conversation.get(each.id, each.id) for each in messages]
         _, firsts, conversation = np.unique(labels, return_index=True, return_inverse=True)
         _, author = np.unique([each.author for each in messages], return_inverse=True)
-        opens = torch.zeros(len(messages)).index_fill(0, torch.from_numpy(firsts), 1)
-        return cls(meanings[known], torch.from_numpy(conversation), torch.from_numpy(author), opens)
+        _, lasts_from_end = np.unique(labels[::-1], return_index=True)
+        turns = torch.zeros(len(messages), 2)
+        turns[firsts, 0] = turns[-1 - lasts_from_end, 1] = 1
+        own = vectors[known].float()
+        return cls(own, torch.from_numpy(conversation), torch.from_numpy(author), turns)
 
 
 class _Head(nn.Module):
     """It starts as the encoder's main axes, and weight decay pulls it back to them."""
 
-    def __init__(self, meanings: Tensor) -> None:
+    def __init__(self, vectors: Tensor, role_dim: int) -> None:
         super().__init__()
-        directions, dim = unit(meanings), meanings.shape[1]
+        dim = vectors.shape[1] - role_dim
+        directions = unit(vectors[:, :dim])
         axes = torch.linalg.eigh(directions.T.cov()).eigenvectors.flip(1)
         self._start = F.pad(axes, (0, DIM - dim))
         self.change = nn.Parameter(torch.zeros(dim, DIM))
-        self.hidden = nn.Parameter(torch.randn(dim, _HIDDEN) / 16)
+        self.hidden = nn.Parameter(torch.randn(dim + role_dim, _HIDDEN) / 16)
         self.hidden_bias = nn.Parameter(torch.zeros(_HIDDEN))
-        self.opens = nn.Parameter(torch.randn(_HIDDEN) / 16)
+        self.turns = nn.Parameter(torch.randn(_HIDDEN, 2) / 16)
 
     def weights(self) -> Weights:
         return {
             "projection": self._start + self.change,
             "hidden": 8 * self.hidden,  # The inputs are about an eighth each.
             "hidden_bias": self.hidden_bias,
-            "opens": self.opens,
+            "turns": self.turns,
         }
 
 
-def train_head(chats: Sequence[Utterances], run: Run, settings: FitSettings = _FIT) -> Weights:
+def train_head(
+    chats: Sequence[Utterances], run: Run, role_dim: int = 0, settings: FitSettings = _FIT
+) -> Weights:
     """Each step takes one window of one chat, centred as the look centres it."""
     with seeded(run.seed):
-        head = _Head(torch.cat([chat.meanings for chat in chats]))
+        head = _Head(torch.cat([chat.vectors for chat in chats]), role_dim)
 
     def windows(random: Generator) -> list[tuple[Utterances, slice]]:
         found = []
@@ -85,7 +91,7 @@ def train_head(chats: Sequence[Utterances], run: Run, settings: FitSettings = _F
 
     def loss(window: tuple[Utterances, slice]) -> Tensor:
         chat, own = window
-        utterances, opening = apply_head(head.weights(), chat.meanings[own])
+        utterances, turns = apply_head(head.weights(), chat.vectors[own])
         vectors = unit(utterances - utterances.mean(0))[None]
         labels = chat.conversation[own].unique(return_inverse=True)[1][None]
         together = labels[..., None] == labels[:, None]
@@ -93,7 +99,7 @@ def train_head(chats: Sequence[Utterances], run: Run, settings: FitSettings = _F
         answers = together & (chat.author[own, None] != chat.author[own])
         total = utterance_loss(vectors, answers, ~together, _TEMPERATURE)
         total += _PROTOTYPE_WEIGHT * prototype_loss(vectors, labels, _TEMPERATURE)
-        total += F.binary_cross_entropy_with_logits(opening, chat.opens[own], reduction="sum")
+        total += F.binary_cross_entropy_with_logits(turns, chat.turns[own], reduction="sum")
         return total / _WINDOW
 
     fit(

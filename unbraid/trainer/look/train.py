@@ -9,18 +9,19 @@ import torch
 from rich.console import Console
 from rich.progress import track
 from torch import Tensor
-from torch.nn import functional as F
 
 from unbraid.core.engine.encoding.encoder import Encoder
+from unbraid.core.engine.encoding.multilingual import ROLE_DIM
 from unbraid.core.engine.engine import Engine
 from unbraid.core.engine.look.model import Look, Weights
 from unbraid.core.engine.ranking import Span
-from unbraid.trainer.data import FOLDS, SCRIPTS, Family
+from unbraid.trainer.data import FOLDS, Family
+from unbraid.trainer.linker.variations import SCRIPTS
 from unbraid.trainer.look.examples import Examples, Lesson, RankedChat, rehearse
 from unbraid.trainer.look.heads import Utterances, train_head
 from unbraid.trainer.look.scorer import train_scorer
 from unbraid.trainer.run import Run
-from unbraid.trainer.vectors import encode_family, sentence_vectors
+from unbraid.trainer.vectors import encode_family, family_vectors
 
 # Lower odds keep more conversations whole, and higher ones keep more questions apart.
 _OPENING_ODDS = 1.0
@@ -28,8 +29,10 @@ _OPENING_ODDS = 1.0
 _GUIDANCE = (0.6, 0.3)
 # A transformer is slow, so it reads only so much of a source, and only well-labelled chats.
 _TRANSFORMER_MESSAGES = 6700
-_WELL_LABELLED = 0.9
-_SOURCE_MESSAGES = 100_000  # with their variations
+_WELL_LABELLED = 0.75
+_SOURCE_MESSAGES = 40_000  # with their variations
+
+Vectors = Mapping[int, Sequence[Tensor]]  # By a family's number, each of its chats'.
 
 
 @dataclass(frozen=True)
@@ -58,16 +61,14 @@ def gather_material(
 ) -> Material:
     """From the chats whose conversations are labelled."""
     families = [each for each in families if each.original.conversation]
-    meanings = transformer_meanings(families, encoder, run)
-    chats = rank_unseen(families, meanings, encoder, scouts, run)
-    return Material(chats, train_heads(families, meanings, encoder, run))
+    vectors = transformer_vectors(families, encoder, run)
+    chats = rank_unseen(families, vectors, encoder, scouts, run)
+    return Material(chats, train_heads(families, vectors, encoder, run))
 
 
-def transformer_meanings(
-    families: Sequence[Family], encoder: Encoder, run: Run
-) -> dict[int, Tensor]:
-    """The vectors of some families' originals, by the family's number. Long chats come first."""
-    meanings, read = {}, Counter[str]()
+def transformer_vectors(families: Sequence[Family], encoder: Encoder, run: Run) -> Vectors:
+    """For the families that the encoder has time to read. Long chats come first."""
+    vectors, read = {}, Counter[str]()
     numbers = sorted(range(len(families)), key=lambda at: -len(families[at].original.messages))
     for number in numbers if encoder.name != "static" else ():
         chat = families[number].original
@@ -75,14 +76,13 @@ def transformer_meanings(
         has_room = read[chat.source] + size <= _TRANSFORMER_MESSAGES or chat.source == SCRIPTS
         if has_room and len(chat.conversation) >= _WELL_LABELLED * size:
             read[chat.source] += size
-            vectors = sentence_vectors(chat.messages, encoder, run)
-            meanings[number] = (127 * F.normalize(vectors, p=torch.inf)).round()
-    return meanings
+            vectors[number] = family_vectors(families[number], encoder, run)
+    return vectors
 
 
 def rank_unseen(
     families: Sequence[Family],
-    meanings: Mapping[int, Tensor],
+    vectors: Vectors,
     encoder: Encoder,
     scouts: Sequence[Engine],
     run: Run,
@@ -90,44 +90,44 @@ def rank_unseen(
     """Each chat by its fold's scout. One with a transformer's vectors comes also without them."""
     ranked, taken = [], Counter[str]()
     shuffled = np.random.default_rng(run.seed % 2**64).permutation(len(families)).tolist()
-    numbers = list(dict.fromkeys([*meanings, *shuffled]))
+    numbers = list(dict.fromkeys([*vectors, *shuffled]))
     console = Console(stderr=True, quiet=run.quiet)
     for number in track(numbers, "Ranking unseen chats", console=console, transient=True):
         family = families[number]
         scout, source = scouts[family.fold], family.original.source
-        if taken[source] > _SOURCE_MESSAGES:
+        if taken[source] > _SOURCE_MESSAGES and number not in vectors:
             continue
         encoded = encode_family(family, scout.encoder, run)
-        for chat, encodings in zip(family.chats, encoded, strict=True):
+        for at, (chat, encodings) in enumerate(zip(family.chats, encoded, strict=True)):
             taken[source] += len(chat.messages)
             ids = [each.id for each in chat.messages]
             (rankings,) = scout.rank([Span(ids, encodings, 0, len(ids))])
             gists = scout.encoder.gists(encodings)
             gists = replace(gists, vectors={"static": gists.vectors["static"]})
             ranked.append(RankedChat(chat, family.fold, gists, rankings))
-            if number in meanings:
-                own = meanings[number][family.originals_of(chat)].to(torch.int8).numpy()
-                both = replace(gists, vectors={**gists.vectors, encoder.name: own})
-                ranked.append(replace(ranked[-1], gists=both))
+            if number in vectors:
+                both = {**gists.vectors, encoder.name: vectors[number][at].numpy()}
+                ranked.append(replace(ranked[-1], gists=replace(gists, vectors=both)))
     return [each for each in ranked if each.rankings]
 
 
 def train_heads(
-    families: Sequence[Family], meanings: Mapping[int, Tensor], encoder: Encoder, run: Run
+    families: Sequence[Family], vectors: Vectors, encoder: Encoder, run: Run
 ) -> list[dict[str, Weights]]:
     """The heads that never saw each fold, and then those that saw all."""
     packer = Encoder(encoder.vocabulary, encoder.device)
     static = {}
     for number, family in enumerate(families):
-        vectors = packer.vectors_in(packer.encode(family.original.messages))
-        static[number] = torch.from_numpy(vectors).float()
+        encodings = packer.encode(family.original.messages)
+        static[number] = [torch.from_numpy(packer.vectors_in(encodings))]
 
     found: list[dict[str, Weights]] = [{} for _ in range(FOLDS + 1)]
-    for name, by_family in {encoder.name: meanings, "static": static}.items():
-        chats = {at: Utterances.of(families[at].original, own) for at, own in by_family.items()}
+    for name, by_family in {encoder.name: vectors, "static": static}.items():
+        chats = {at: Utterances.of(families[at].original, own[0]) for at, own in by_family.items()}
+        role_dim = ROLE_DIM if name == "multilingual" else 0
         for hidden, heads in enumerate(found if chats else ()):
             shown = [chat for at, chat in chats.items() if families[at].fold != hidden]
-            heads[name] = train_head(shown or list(chats.values()), run)
+            heads[name] = train_head(shown or list(chats.values()), run, role_dim)
     return found
 
 

@@ -54,7 +54,10 @@ class Encoded:
 
 @dataclass(frozen=True)
 class Gists:
-    """A little of some encodings, on the host. `vectors` has `[messages, dim]` for each encoder."""
+    """A little of some encodings, on the host.
+
+    `vectors` has `[messages, dim]` for each encoder: a meaning, and then any role.
+    """
 
     seconds: NDArray[np.float64]
     author: NDArray[np.uint32]
@@ -127,11 +130,15 @@ class Encoder:
     def gists(self, encodings: Sequence[bytes]) -> Gists:
         """What the second look reads of each message."""
         fixed = self._fixed(encodings)
+        vectors: dict[EncoderName, NDArray[np.int8]] = {"static": fixed["static"]}
+        vectors[self.name] = self._own_vectors(fixed)
+        if self.multilingual:
+            vectors[self.name] = np.hstack([fixed["tuned"]["meaning"], fixed["tuned"]["role"]])
         return Gists(
             seconds=fixed["seconds"],
             author=fixed["numbers"][:, _NUMBERS.index("author")],
             cues=fixed["cues"] / np.float32(255),
-            vectors={"static": fixed["static"], self.name: self._own_vectors(fixed)},
+            vectors=vectors,
         )
 
     def vectors_of(self, texts: Sequence[str]) -> NDArray[np.float32]:

@@ -39,7 +39,8 @@ def gather_clues(passes: Passes, probability: Tensor, finalists: Tensor) -> list
         "names": lookback.names >= Naming.NEAR,
         "named_by": lookback.named_by >= Naming.NEAR,
         "mine": lookback.same_author,
-        "my_latest": lookback.same_author & (lookback.same_author.cumsum(1, dtype=torch.int16) == 1),
+        "my_latest": lookback.same_author
+        & (lookback.same_author.cumsum(1, dtype=torch.int16) == 1),
         "allowed": lookback.allowed,
     }
     oldest_first = torch.stack([ties[name] for name in TIES], 1).flip(2)

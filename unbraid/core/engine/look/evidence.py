@@ -146,7 +146,7 @@ def _prototype_fits(scene: Scene, window: slice, views: Floats, meanings: _Meani
     prototypes = weights @ meanings.window  # [heads, conversations, dim]
     spread = np.sqrt(np.vecdot(prototypes, prototypes))[:, None] + 1e-3
     cosines = similarity @ weights.T / spread
-    peaks = np.concatenate([np.exp(_SHARPNESS * similarity), scene.opening[:, None, window]], 1)
+    peaks = np.concatenate([np.exp(_SHARPNESS * similarity), scene.turns[..., window]], 1)
     logs = np.log(np.concatenate([_gathered(peaks, views), spread], 1) + _LEAST_SIGNAL)
     return np.concatenate([cosines, cosines - cosines.max(2, keepdims=True), logs], 1)
 
@@ -155,7 +155,10 @@ def _describe(scene: Scene, piece: Piece, meanings: _Meanings) -> Floats:
     """The piece by itself."""
     rows = piece.rows
     first, answer = rows[0], rows[min(1, len(rows) - 1)]
-    authors, seconds = scene.author[rows].tolist(), scene.seconds[[first, answer, rows[-1]]].tolist()
+    authors, seconds = (
+        scene.author[rows].tolist(),
+        scene.seconds[[first, answer, rows[-1]]].tolist(),
+    )
     counts = [
         len(rows) - 1,
         len(set(authors)) - 1,
@@ -166,7 +169,8 @@ def _describe(scene: Scene, piece: Piece, meanings: _Meanings) -> Floats:
         abs(seconds[2] - seconds[0]) / 60,
         piece.weights[0],
     ]
-    for (whole, own), opening in zip(meanings.spread[..., 0].tolist(), scene.opening, strict=True):
-        counts += [1, whole, own, opening[first], opening[answer]]
+    turns = scene.turns.take([first, answer], 2).reshape(len(scene.turns), -1)
+    for spreads, own_turns in zip(meanings.spread[..., 0].tolist(), turns.tolist(), strict=True):
+        counts += [1, *spreads, *own_turns]
     own_features = scene.ranking(first).clues.own
     return np.concatenate([own_features, np.log1p(counts, dtype=np.float32)])[None]

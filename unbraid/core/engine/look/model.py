@@ -24,11 +24,17 @@ def unit(vectors: Array) -> Array:
     return vectors / ((vectors * vectors).sum(-1)[..., None] + 1e-6) ** 0.5
 
 
-def apply_head(head: Weights, meanings: Array) -> tuple[Array, Array]:
-    """From `[messages, dim]`: each one's utterance vector, and the logit that it is an opener."""
-    directions = unit(meanings)
-    hidden = (directions @ head["hidden"] + head["hidden_bias"]).clip(0)
-    return unit(directions @ head["projection"]), hidden @ head["opens"]
+def apply_head(head: Weights, vectors: Array) -> tuple[Array, Array]:
+    """Each message's utterance vector, and the logits that it opens and ends a conversation.
+
+    `vectors` is `[messages, dim]`: a meaning, and then any role.
+    """
+    meaning_dim = len(head["projection"])
+    meanings, roles = unit(vectors[:, :meaning_dim]), unit(vectors[:, meaning_dim:])
+    hidden = meanings @ head["hidden"][:meaning_dim] + roles @ head["hidden"][meaning_dim:]
+    return unit(meanings @ head["projection"]), (hidden + head["hidden_bias"]).clip(0) @ head[
+        "turns"
+    ]
 
 
 def score_choices(scorer: Weights, choices: Array, piece: Array, pools: Array) -> Array:

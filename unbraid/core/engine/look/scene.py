@@ -34,7 +34,7 @@ class Scene:
 
     Attributes:
         utterances: `[heads, rows, dim]`, of length one.
-        opening: `[heads, rows]`, the probability that a message's words open a conversation.
+        turns: `[heads, 2, rows]`, that a message's words open a conversation, and end one.
     """
 
     def __init__(
@@ -46,13 +46,13 @@ class Scene:
         self.author = self._padded(gists.author)
         self.cues = self._padded(gists.cues[:, [LENGTH, QUESTION]]).T.copy()
         self.length = self.cues[0]
-        utterances, opening = [], []
+        utterances, turns = [], []
         for name, meanings in gists.vectors.items():
             if name in heads:
                 vectors, logits = apply_head(heads[name], meanings.astype(np.float32))
                 utterances.append(self._padded(vectors))
-                opening.append(self._padded(expit(logits)))
-        self.utterances, self.opening = np.array(utterances), np.array(opening)
+                turns.append(self._padded(expit(logits)).T)
+        self.utterances, self.turns = np.array(utterances), np.array(turns)
 
         answers = [each.clues.ties[PROBABILITY, -CONTEXT_AFTER:] for each in rankings]
         self._band = np.ones((len(rankings), CONTEXT_AFTER + 1), np.float32)
