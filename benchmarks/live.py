@@ -1,6 +1,6 @@
 """What one new message costs: in a `Stream`, and through Redis and one worker.
 
-python -m benchmarks.live FOLDER [--encoder multilingual]    # of chats with 45,000 spoken messages or more
+python -m benchmarks.live FOLDER [--encoder multilingual]    # 45,000 spoken messages or more
 """
 
 import argparse

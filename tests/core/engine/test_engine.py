@@ -275,7 +275,7 @@ def test_the_fingerprint_follows_the_weights(engine, tmp_path):
 @pytest.mark.parametrize(
     ("options", "complaint"),
     [
-        ({"encoder": "bert"}, "Use static or minilm"),
+        ({"encoder": "bert"}, "Use multilingual or static or minilm"),
         ({"method": "magic"}, "Use fused or bicl or lds"),
         ({"device": "tpu"}, "Use auto or cpu or cuda"),
         ({"model": "nowhere"}, "no such model file"),
