@@ -67,16 +67,21 @@ def find_items(
 
     It takes the options of `untangle`, so that one set serves both.
     """
-    tuned = None
-    if encoder == "multilingual":
-        tuned = _engine("fused", encoder, device, fspath(model or "")).multilingual
-    reader = Reader.load(Path(model) if model else None, tuned)
-    return items.find_items(list(conversations), reader)
+    return items.find_items(list(conversations), _reader(encoder, device, model))
 
 
-def summarize(conversations: Iterable[Conversation]) -> list[Summary]:
-    """The title, status, opening and outcome of each conversation, in its people's own words."""
-    return items.summarize(list(conversations))
+def summarize(
+    conversations: Iterable[Conversation],
+    *,
+    encoder: EncoderName = "multilingual",
+    device: Device = "auto",
+    model: str | PathLike[str] | None = None,
+) -> list[Summary]:
+    """The title, status, opening and outcome of each conversation, in its people's own words.
+
+    It takes the options of `find_items`.
+    """
+    return items.summarize(list(conversations), _reader(encoder, device, model))
 
 
 def who_answers_whom(conversations: Iterable[Conversation]) -> Network:
@@ -166,6 +171,13 @@ class Stream:
         for target in (message.thread, message.reply_to):
             if target and target in self._conversation_of:
                 self._conversation_of.move_to_end(target)
+
+
+def _reader(encoder: EncoderName, device: Device, model: str | PathLike[str] | None) -> Reader:
+    tuned = None
+    if encoder == "multilingual":
+        tuned = _engine("fused", encoder, device, fspath(model or "")).multilingual
+    return Reader.load(Path(model) if model else None, tuned)
 
 
 @lru_cache(maxsize=2)

@@ -51,7 +51,7 @@ def test_an_unchanged_run_is_not_trained_again(train):
 
 
 @pytest.mark.parametrize("changed", ["chat", "dev", "encoder", "start", "recipe"])
-def test_both_passes_are_trained_again_when_any_input_changed(train, engine, changed):
+def test_both_passes_and_the_scout_are_trained_again_when_any_input_changed(train, engine, changed):
     other_start = deepcopy(engine.linker)
     other_start.pair_scorer.link.bias.data += 0.1
     changes = {
@@ -61,7 +61,7 @@ def test_both_passes_are_trained_again_when_any_input_changed(train, engine, cha
         "start": other_start,
         "recipe": replace(RECIPE, batch_rows=128),
     }
-    assert train(**{changed: changes[changed]}) == 2
+    assert train(**{changed: changes[changed]}) == 3
 
 
 def test_the_other_encoders_linker_is_set_aside_only_when_its_vectors_are_replaced(

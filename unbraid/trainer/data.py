@@ -1,5 +1,6 @@
 """What the engine learns from: labelled chats and made-up scripts, each with its variations."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -13,7 +14,7 @@ from unbraid.core.message import Message
 from unbraid.trainer.corpus import LabelledChat, read_labelled
 from unbraid.trainer.linker.items import with_item_conversations
 from unbraid.trainer.linker.self_supervision import with_mentions_as_labels
-from unbraid.trainer.linker.variations import SCRIPTS, layouts, variations
+from unbraid.trainer.linker.variations import layouts, variations
 from unbraid.trainer.reader.labels import ItemChat
 from unbraid.trainer.reader.scripts import read_script
 
@@ -22,6 +23,7 @@ _CONTEXT = 128  # unlabelled messages kept before a chat's labelled ones
 _LONGEST_SILENCE = timedelta(days=7)
 _FEW_LINKS = 0.2  # of the messages whose conversation is labelled
 _MANY_CHATS = 50
+_ITEM_LINE = re.compile(rb"^= [\w, ]+ \| (?:ask|news|talk) \| ", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -53,13 +55,13 @@ class TrainingData:
     def read(cls, paths: Sequence[Path]) -> Self:
         """A folder that holds `train/` gives that and its `dev/`, never its `test/`.
 
-        One named `made-up` gives its scripts. Any other path is for training.
+        One with made-up scripts, `NAME.txt`, gives those. Any other path is for training.
         """
         train, dev = [], []
         scripts: list[ItemChat] = []
         for path in paths:
-            if path.name == SCRIPTS and any(path.glob("*.txt")):
-                scripts += map(read_script, sorted(path.glob("*.txt")))
+            if found := _scripts_in(path):
+                scripts += map(read_script, found)
                 continue
             split = (path / "train").is_dir()
             train += read_labelled(path / "train" if split else path)
@@ -92,6 +94,12 @@ class TrainingData:
 def for_linker(chat: LabelledChat) -> LabelledChat:
     """The labelled part of a chat, without notices."""
     return _without_revivals(chat.spoken().trimmed(_CONTEXT))
+
+
+def _scripts_in(path: Path) -> list[Path]:
+    """Other text files, such as IRC logs or a licence, have no script's line for an item."""
+    files = sorted(path.glob("*.txt"))
+    return [each for each in files if _ITEM_LINE.search(each.read_bytes())]
 
 
 def _folds(chats: Sequence[LabelledChat]) -> list[int]:

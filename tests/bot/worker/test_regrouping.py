@@ -74,11 +74,21 @@ async def test_a_mark_a_title_and_an_old_button_outlast_a_regrouping(bot):
 
 async def test_a_post_is_neither_changed_nor_repeated_by_a_regrouping(bot):
     *_, other = await bot.two_talks()
-    await bot.make_thread(other)
+    await bot.click(action(await bot.ask("unanswered"), "Share to channel"))
     before = [text_of(post.view) for post in await bot.flushed()]
     assert before
     assert await say_the_cue(bot, other) == 1
     assert [text_of(post.view) for post in await bot.flushed()] == before
+
+
+async def test_a_threads_summary_still_follows_its_item_after_a_regrouping(bot):
+    *_, other = await bot.two_talks()
+    await bot.make_thread(other)
+    assert len(await bot.flushed()) == 1
+    assert await say_the_cue(bot, other) == 1
+    (post,) = await bot.flushed()
+    assert "invoice export" in text_of(post.view)
+    assert "deploy key" not in text_of(post.view)
 
 
 async def test_the_second_look_leaves_what_a_person_grouped(bot):

@@ -43,13 +43,13 @@ class LinkerRecipe:
     """How long and how fast each pass trains, and the second pass of any scouts."""
 
     first: FitSettings = FitSettings(
-        epochs=3, learning_rate=6e-3, schedule="cosine", weight_decay=0.01
+        epochs=2, learning_rate=6e-3, schedule="cosine", weight_decay=0.01
     )
     second: FitSettings = FitSettings(
-        epochs=6, learning_rate=3e-3, schedule="cosine", weight_decay=0.1, patience=3
+        epochs=5, learning_rate=3e-3, schedule="cosine", weight_decay=0.1, patience=3
     )
     scout: FitSettings | None = FitSettings(
-        epochs=3, learning_rate=3e-3, schedule="cosine", weight_decay=0.1
+        epochs=2, learning_rate=3e-3, schedule="cosine", weight_decay=0.1
     )
     batch_rows: int = 256
 
