@@ -40,7 +40,7 @@ _LIBRARY_FORMATS = (
 # Formats that the library lacks. The look-ahead spares words such as `sk-learn-…`.
 _OTHER_FORMATS = re.compile(
     r"\b(?:github_pat_|gl(?:pat|dt|rt|ptt)-|xapp-|xox[a-z][-.]|sk-|[rs]k_test_|whsec_|hf_|gsk_"
-    r"|npm_|pypi-|dckr_pat_|do[por]_v1_|shp(?:at|ss)_|AIza|GOCSPX-|ya29\.)"
+    r"|npm_|pypi-|dckr_pat_|do[por]_v1_|shp(?:at|ss)_|AIza|GOCSPX-|ya29\.|pat-[a-z]{2}\d-)"
     r"(?=[a-z_-]{0,20}[A-Z0-9]|[a-z]{20})[\w-]{20}"
     r"|(?<!\d)\d{8,10}:AA[\w-]{33}"  # Telegram
     r"|discord(?:app)?\.com/api/(?:v\d\d?/)?webhooks/\d{15,22}/[\w-]{20}"

@@ -8,15 +8,18 @@ from unbraid.core.masking.values import Span, end_of, is_joined_words, is_opaque
 
 _PASSWORD = (
     "password|passwd|passphrase|passcode|pwd|(?:db|database|key|store)[_ -]?pass(?![a-z])|_pass\\b"
-    "|passwort|kennwort|adgangskode|kodeord|wachtwoord|lösenord|passord|salasana|hasło|heslo|şifre[mn]?"
+    "|passwort|kennwort|adgangskoden?|kodeord(?:et)?|wachtwoord|lösenord(?:et)?|passord(?:et)?|salasana|hasło|heslo|şifre[mn]?"
     "|contrase[ñn]a|mot de passe|palavra-passe|senha|парол[ьяе]|parola|jelszó|bindpw"
     "|κωδικός|kata sandi|mật khẩu|รหัสผ่าน|पासवर्ड|סיסמה|كلمة (?:المرور|السر)"
     "|パスワード|暗証番号|密[码碼钥鑰]|口令|비밀\\s?번호|비번|암호"
 )
-_KEY = "(?:api|auth|service|account|db|database|priv|private|client|secret|access)[_ .-]?key|secret"
+_KEY = (
+    "(?:api|auth|service|account|db|database|priv|private|client|secret|access|signing|encryption"
+    "|master|hmac)[_ .-]?key|secret"
+)
 # These are as often a parser's token, a compiler's pass or a table's key.
 _VAGUE = (
-    "token|credentials?|токен|ключ|トークン|令牌|토큰"
+    "token|credentials?|authorization|_pat(?![a-z])|токен|ключ|トークン|令牌|토큰"
     "|(?<![a-z])(?:pass|pw|psk|mdp|clave|creds|key|auth|sig|signature|salt|sid|session)(?![a-z])"
     "|sess(?:ion)?_?id"
 )
@@ -37,13 +40,15 @@ _DESCRIBES = re.compile(
 
 _CLOSE = r"""[\]"'`*\\]{0,4}+"""
 _SPACE = r"[^\S\n]{0,40}+"
+_IS = "is|ist|lautet|er|är|es|est|c'est|[éè]|это|[—–]"
 _VERB = (
-    r"(?: (?:is now|is|was|ist|lautet|er|es|est|c'est|[éè]|это|[—–→|-]|->)(?::| ) ?"
+    rf"(?: (?:is now|was|{_IS}|[→|-]|->)(?::| ) ?"
     r"|\s?[是为為は는은][:：]?\s?|\t|%3D)"
 )
 # What may stand between a name and its value. The colon of an :emoji: is no sign.
 _ASSIGNED = re.compile(
-    rf"{_CLOSE}{_SPACE}(?P<sign>=>|:=|=(?!=)|：|:(?![a-z_]{{0,40}}:)){_SPACE}(?:\*\* )?"
+    r": [|>][+-]?\n {1,40}+"  # a block of YAML
+    rf"|{_CLOSE}{_SPACE}(?P<sign>=>|:=|=(?!=)|：|:(?![a-z_]{{0,40}}:)){_SPACE}(?:\*\* )?"
     rf"|{_CLOSE},?\s{{1,40}}+{_CLOSE}[Vv]alue{_CLOSE}{_SPACE}[:=]{_SPACE}"  # Kubernetes, XML
     rf"|{_CLOSE},{_CLOSE}[Vv]alue{_CLOSE}:"
 )
@@ -53,7 +58,9 @@ _SAID = re.compile(
     r"""|["'], ?(?=["'])"""  # the next argument
 )
 # As in "the password for staging is", and "I set the password to".
-_SAID_LATER = re.compile(r"(?: [^\s:=,.?!]{1,30}+){0,4}?(?: (?:is|to|ist|lautet|es|est|é|на)| ?:) ")
+_SAID_LATER = re.compile(rf"(?: [^\s:=,.?!]{{1,30}}+){{0,4}}?(?: (?:{_IS}|to|на)| ?:) ")
+# Words that are joined as a person would for a password, and not as in "base64-encoded".
+_PHRASE = re.compile(r"(?=.{8})[A-Za-z]{3}.*\d!?|[A-Za-z]++(?:[-_.][A-Za-z]++){3,}+")
 _NEXT_WORD = re.compile(r" \w{1,30}+")
 _AFTER_SPACE = re.compile(" ")
 _OPTION = re.compile(r"(?<![\w-])--?(?!no-|ask-)[\w.-]{0,30}$")
@@ -106,9 +113,10 @@ def _secret_after(name: re.Match[str], text: str) -> _Value | None:
     said = _value_after(_SAID.match(text, name.end()), text)
     if said and name["password"]:
         is_number = said.text.isdigit() and len(said.text) >= 6
-        if is_number or (said.is_quoted and text[name.end()] == " "):
+        is_phrase = said.text.isascii() and _PHRASE.fullmatch(said.text)
+        if is_number or is_phrase or (said.is_quoted and text[name.end()] == " "):
             return said
-    if said and is_opaque(said.text, 10 if is_vague else 6):
+    if said and is_opaque(said.text, 10 if is_vague and name[0].lower() != "pw" else 6):
         return said
 
     is_described = _DESCRIBES.match(text[name.end() + 1 : end_of(_NEXT_WORD, text, name.end())])
@@ -118,7 +126,7 @@ def _secret_after(name: re.Match[str], text: str) -> _Value | None:
 
     following = _value_after(_AFTER_SPACE.match(text, name.end()), text)
     is_option = _OPTION.search(text, max(0, name.start() - 32), name.start()) is not None
-    is_variable = name[0].isupper() and "_" in text[max(0, name.start() - 1) : name.end()]
+    is_variable = "_" in text[max(0, name.start() - 1) : name.end()]
     if following is None or not (is_option or is_variable or name["password"]):
         return None
     is_argument = is_option and "pass" in name[0].lower() and not _NO_ARGUMENT.match(following.text)

@@ -14,6 +14,7 @@ _CREDENTIALS = r"(?P<value>[A-Za-z0-9_.~+/=-]{12,})"
 _SAME_COMMAND = r"(?:[^\n|;&`\\]|\\\n?){0,200}?"
 
 _ECHOED = r"""echo (?:-n )?["']?(?:\w{1,32}+:)?(?P<value>[^\s"'|]{1,256}+)["']?"""
+_USERS = ("admin", "root")
 _USER_THEN = r"[\w.@-]{1,64}+(?::(?!//)| / )"
 _ANY_VALUE = r"""["'`]?(?P<value>[^\s"'`]{6,256})(?<![.,;?)])"""
 
@@ -22,6 +23,9 @@ _OPTIONS = {
     r"mysql\w{0,8}|mariadb(?:-\w{1,8})?|7za?|unrar": r"-p(?! )",
     r"(?:redis|valkey|keydb)-(?:cli|benchmark)": r"-a ",
     r"(?:docker|podman|buildah|skopeo|oras|registry|az|oc|cf) login|mongo\w{0,7}": r"-p ?",
+    r"useradd|usermod": r"-p ",
+    r"ssh-keygen": r"-[NP] ",
+    r"snmp\w{3,8}": r"-[cAX] (?!public\b)",
     r"sqlcmd|bcp|ipmitool|mosquitto_\w{3}|(?:un)?zip": r"-P ?",
     r"ldap\w{3,6}": r"-w ",
     r"smbclient|rpcclient": r"-U ?[^\s%]{1,64}+%",
@@ -38,9 +42,16 @@ _SURE_PLACES = {
         *_COMMANDS,
         rf"sshpass -p ?{_ARGUMENT}",
         rf" -pass(?:in|out|word)? pass:{_ARGUMENT}",
-        r""" (?:-u|--user) ["']?[A-Za-z][\w.@-]{0,64}+:(?!//)(?P<value>[^\s"'`]{6,})""",
+        r""" (?:-u ?|--user[ =])["']?[A-Za-z][\w.@-]{0,64}+:(?!//)(?P<value>[^\s"'`]{6,})""",
     ],
     "echo ": [rf"{_ECHOED} ?\|{_SAME_COMMAND}(?:sudo -S|--password-stdin|(?<!/)passwd\b)"],
+    "net user": [r"net user [\w.-]{1,64}+ (?![/*])(?P<value>[^\s`]{1,256}+)(?= /)"],
+    "pin": [r"(?i:\bpin(?: code)?(?::| is)) (?P<value>\d{4,8}+)(?![\w-]|\.\d)"],
+    # Kubernetes' pair, with the value first.
+    "value": [
+        rf"""value"?: ?["']?(?P<value>{_QUOTED})["']?(?:\n {{1,40}}+|, ?")name"?: ?["']?"""
+        r"[\w-]{0,64}?(?i:password|secret|token|api_key)\b"
+    ],
     "securestring": [rf"(?i:ConvertTo-SecureString (?:-String )?){_STRING}"],
     "@": [
         r"://[^\s:/]{0,128}+:(?P<value>[^\s/]{1,256})@",
@@ -58,6 +69,7 @@ _SURE_PLACES = {
     ],
     "password": [
         rf"(?:(?i:(?:with|encrypted|login) password )|PASSWORD[ (]){_STRING}",
+        r"(?i:app password)(?: is|:) (?P<value>(?:[a-z]{4} ){3}[a-z]{4})(?![\w ])",
         rf"(?i:set password for) \S{{1,100}}+ ?= ?{_STRING}",
         r"(?:machine \S{1,128}+|default)\s{1,8}login \S{1,128}+\s{1,8}password (?P<value>[^\s`]+)",
     ],
@@ -76,6 +88,8 @@ _LIKELY_PLACES = {
     ],
     " /u": [rf" /u(?:ser)?:\S{{1,64}}+ (?:/p:|(?!/)){_ANY_VALUE}"],
     "(": [rf"""(?i:auth|login|credentials?)\w{{0,20}}+=?\(["'][^"'\n]{{1,64}}+["'], ?{_STRING}"""],
+    **{user: [rf"""(?<![\w/]){user}(?: / |["'], ?(?=["'])){_ANY_VALUE}"""] for user in _USERS},
+    "password(": [rf"(?i:password)\({_STRING}"],
     "cred": [rf"(?i:cred(?:ential)?s)(?: are| is)?:? {_USER_THEN}{_ANY_VALUE}"],
     "login": [rf"(?i:login)(?: is|:| with| as) {_USER_THEN}{_ANY_VALUE}"],
     " pass ": [rf"(?i:login|user(?:name)?) \S{{1,64}}+ pass {_ANY_VALUE}"],

@@ -26,6 +26,7 @@ _HARMLESS = re.compile(
     r"|(?:0x[0-9a-fA-F]{1,40}+[UILuil0-9]{0,4}+[+-]?)++"  # addresses
     r"|(?:cus|sub|pi|seti|ch|in|evt|acct|req|price|prod|pm|txn)_[A-Za-z0-9]+"  # a payment's ids
     r"|[\w-]{0,40}20\d{6}T\d{4,9}Z?"  # a time, as in a file's name
+    r"|1Z[0-9A-Z]{16}"  # a parcel
     r"|h[0-9a-f]{16}"  # the end of a Rust symbol
     r"|AAAA[BCE][23][NV][zj].*"  # a public key
 )
@@ -76,7 +77,7 @@ def _is_random(token: str) -> bool:
     if _HARMLESS.fullmatch(token) or _PATH.match(token) or token.startswith(_SUBRESOURCE_HASH):
         return False
     token = _UUID.sub("-", token)
-    is_encoded = len(token) >= 20 and 6 * sum(map(token.count, "/_-")) <= len(token)
+    is_encoded = len(token) >= 19 and 6 * sum(map(token.count, "/_-")) <= len(token)
     if is_encoded and _has_both_cases(token) and oddness(token) >= 0.55:
         return True
     return any(map(_is_random_run, _RUN.findall(token)))

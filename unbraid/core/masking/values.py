@@ -39,25 +39,30 @@ _HEX = re.compile(r"[0-9a-fA-F]+")
 # Of the pairs of neighbours, about a seventh are odd in an identifier, and three quarters in a
 # string of random letters and digits.
 _RANDOM_FROM = 0.5
+_WORDS_BELOW = 0.4
 _PLACEHOLDER = re.compile(
     r"\$\{?[A-Z_]+\}?|\$[({].*|\$[a-z_]+|<.*|\{.*|%[s(].*|[*•.…?_-]*|\W{1,3}|x+|X+"
     r"|(?:~|\.\.?|/(?:home|Users|root|usr|etc|var|tmp|opt|mnt|run))/.*|https?://.*"
-    r"|v\d{1,4}(?:\.\d{1,4}){1,3}"
+    r"|v\d{1,4}(?:\.\d{1,4}){1,3}|\d{4}-\d\d-\d\dT[\d:.]{5,15}Z?"
     r"|(?i:none|null|nil|true|false|yes|no|undefined|&?str|string|text|required"
+    r"|missing|empty|unset|invalid|incorrect|wrong|expired|denied|failed|changed|hidden|optional"
     r"|(?:your|my|the)?[_-]?(?:pass|password|passwd|pwd|token|key|api[_-]?key)(?:[_-]here)?"
     r"|your[_-][a-z_-]{1,60})"
 )
-_JOINED_WORDS = re.compile(r"[A-Za-z]++\d{0,4}+(?:[-_./][A-Za-z0-9]{1,20}+)++")
+_JOINED_WORDS = re.compile(r"[A-Za-z]++\d{0,4}+(?:[-_./+][A-Za-z0-9]{1,20}+)++")
+_FINAL_DIGITS = re.compile(r"(?<!\d)\d++(?![A-Za-z])")
 
 
 def is_placeholder(value: str) -> bool:
-    """Whether it stands for a secret, as a variable, a file or a link does, or is a version."""
+    """Whether it stands for a secret, as a variable, a file or a link does, or is a state."""
     return _PLACEHOLDER.fullmatch(value) is not None
 
 
 def is_joined_words(value: str) -> bool:
     """Whether it is a name such as `created_at_v2` or `ubuntu-22.04-server`."""
-    return _JOINED_WORDS.fullmatch(value) is not None and oddness(value) < _RANDOM_FROM / 2
+    if not _JOINED_WORDS.fullmatch(value):
+        return False
+    return oddness(_FINAL_DIGITS.sub("", value)) < _WORDS_BELOW
 
 
 def is_opaque(value: str, least: int = 6) -> bool:
