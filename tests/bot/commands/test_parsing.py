@@ -119,6 +119,9 @@ def test_a_doubtful_zone_is_refused_and_no_other_is_offered(typed):
         ("catchup 200", "give a time"),
         ("links maybe", "Choose on or off"),
         ("off now", "more than this command takes"),
+        ("forget password", "start with /untangle search"),
+        ("3 dais", "not a period"),
+        ("since mondy", "not a period"),
         ("remnd 4h", "/untangle remind HOURS"),
         ("settings staff bob", "Pick people"),
     ],
@@ -136,6 +139,11 @@ def test_a_mistyped_command_gets_the_right_form_back(text, hint):
         "last row missing from export",
         "off by one in the export?",
         "status page is down?",
+        "404 error",
+        "2fa",
+        "last invoice",
+        "link expired",
+        "setting up sso",
     ],
 )
 def test_words_that_are_no_command_are_a_search(text):

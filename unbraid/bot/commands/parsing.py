@@ -6,20 +6,20 @@ from difflib import get_close_matches
 
 from unbraid.bot.commands.declarations import Argument, Command, ParsingContext
 from unbraid.bot.commands.errors import BadArgumentError, DeclinedError
-from unbraid.bot.commands.periods import parse_period, starts_a_period
+from unbraid.bot.commands.periods import parse_period, resembles_period, starts_a_period
 from unbraid.bot.contract.query import ID
 from unbraid.bot.contract.times import NEVER
-from unbraid.bot.contract.view import Inline, Quote
+from unbraid.bot.contract.view import Code, Inline, Quote, line
 from unbraid.core.items.parsing import parse
 from unbraid.core.message import Message
 
 CHANNEL = re.compile(rf"<#({ID})(?:\|[^<>]{{0,100}})?>")
 _DEFAULT_COMMAND = "list"
 _SEARCH = "search"
-_ANY_TIME = ParsingContext(NEVER, None, 1)
-# Up to so many words, what is nearly a command or a period is a slip, and no search.
+_ANY_TIME = ParsingContext(NEVER, None, retention_days=3650)
+# Up to so many words, what is nearly a command may be a slip, and no search.
 _LONGEST_SLIP = 4
-_LONGEST_MISTYPED_PERIOD = 2
+_SEARCH_HINT = line("To look words up, start with ", Code("/untangle search"), ".")
 
 
 def split_line(text: str, commands: Mapping[str, Command]) -> tuple[Command, dict[str, str]]:
@@ -57,7 +57,7 @@ def _is_period(words: Sequence[str]) -> bool:
     try:
         parse_period(" ".join(words), _ANY_TIME)
     except BadArgumentError:
-        return len(words) <= _LONGEST_MISTYPED_PERIOD
+        return resembles_period(words)
     return True
 
 
@@ -71,7 +71,19 @@ def _is_search(words: Sequence[str], commands: Mapping[str, Command]) -> bool:
     first_words = {name.split()[0] for name in commands}
     if first_word in first_words:
         return False
-    return len(words) > _LONGEST_SLIP or not get_close_matches(first_word, first_words, 1, 0.8)
+    close = get_close_matches(first_word, first_words, 1, 0.8)
+    if not close or len(words) > _LONGEST_SLIP:
+        return True
+    return len(words) > 1 and not _is_understood(" ".join([*close, *words[1:]]), commands)
+
+
+def _is_understood(text: str, commands: Mapping[str, Command]) -> bool:
+    """So "remnd 4h" is a slip, and "link expired" is none."""
+    try:
+        parse_values(*split_line(text, commands), _ANY_TIME)
+    except DeclinedError:
+        return False
+    return True
 
 
 def _split_arguments(command: Command, text: str) -> dict[str, str]:
@@ -94,7 +106,8 @@ def _split_arguments(command: Command, text: str) -> dict[str, str]:
             given[argument.name] = found[0] if found else text.split()[0]
             text = text.removeprefix(given[argument.name]).strip()
     if text:
-        raise _mistake(command, "That is more than this command takes.")
+        hints = [command.help, _SEARCH_HINT]
+        raise DeclinedError("That is more than this command takes.", hints=hints)
     return given
 
 

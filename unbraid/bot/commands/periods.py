@@ -1,8 +1,10 @@
 """Periods, amounts, days and times of day, as people type them."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta
+from difflib import get_close_matches
 from zoneinfo import ZoneInfo
 
 from unbraid.bot.commands.declarations import ParsingContext
@@ -20,6 +22,7 @@ _UNITS = {
     **dict.fromkeys(("month", "months"), timedelta(days=30)),
 }
 _LEAD_INS = ("since", "from", "for", "in", "the", "last", "past")
+_KEYWORDS = ("today", "yesterday", "this", "since", "last", "past")
 _LONGEST_PERIOD = timedelta(days=3660)
 _AMOUNT = re.compile(r"([0-9]{1,6}) ?([a-z]*)")
 _CLOCK = re.compile(r"(?:at )?([01]?[0-9]|2[0-3])(?:[:.]([0-5][0-9]))? ?(am|pm)?")
@@ -29,8 +32,14 @@ _CLOCK_WORDS = {"noon": time(12), "midnight": time(0)}
 def starts_a_period(word: str) -> bool:
     """Whether a line that starts with this word gives a period and no command."""
     word = word.lower()
-    is_keyword = word in ("today", "yesterday", "this", "since", "last", "past")
-    return word[0].isdigit() or is_keyword or _weekday(word) is not None
+    return word[0].isdigit() or word in _KEYWORDS or _weekday(word) is not None
+
+
+def resembles_period(words: Sequence[str]) -> bool:
+    """Whether each word is a number, or nearly a word of a period. "404 error" is neither."""
+    known = (*_UNITS, *_DAY_NAMES, *_LEAD_INS, *_KEYWORDS, "messages")
+    letters = (word.lower().lstrip("0123456789-./") for word in words)
+    return all(not each or get_close_matches(each, known, 1, 0.7) for each in letters)
 
 
 def parse_period(text: str, context: ParsingContext) -> datetime | int:
