@@ -22,6 +22,7 @@ async def chat(request, tmp_path, monkeypatch):
     ]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("UNBRAID_DATA_DIR", str(tmp_path / "data"))
+    monkeypatch.setenv("UNBRAID_ENCODER", "static")
     async with stand_in(request.param) as chat:
         for name, value in chat.environment.items():
             if name.endswith("URL"):
@@ -90,6 +91,16 @@ async def test_doctor_passes_a_sound_set_up(chat):
         for word in ("#help", "`appendonly yes` is set", "Model", "Device: cpu")
     )
     assert chat.refusals == []
+
+
+@on_slack
+async def test_doctor_warns_that_the_default_encoder_cannot_be_fetched(chat, monkeypatch, tmp_path):
+    monkeypatch.delenv("UNBRAID_ENCODER")
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    [model] = [line for line in (await unbraid("doctor")).stdout.splitlines() if "Model:" in line]
+    assert model.startswith("warn")
+    assert ("static encoder" in model, "UNBRAID_MULTILINGUAL" in model) == (True, True)
 
 
 @on_slack

@@ -17,6 +17,7 @@ from unbraid.bot.commands.catalogue import CATALOGUE
 from unbraid.bot.contract.events import Channel, Revision, Space
 from unbraid.bot.contract.platform import PlatformError, RefusedError
 from unbraid.bot.contract.view import Quote
+from unbraid.bot.store import encoders
 
 
 async def test_the_list_gives_each_items_status_title_link_size_and_answer(bot):
@@ -294,6 +295,12 @@ async def test_help_names_every_command_and_status_says_what_is_held(bot):
     await bot.two_talks()
     assert "Holding 4 messages of this channel, each for 30 days" in await bot.read("status")
     assert "no longer works" in text_of(await bot.click("page|GENERAL|||z.z.z.z"))
+
+
+async def test_status_says_that_a_worker_fell_back_to_the_static_encoder(bot):
+    assert "could not be fetched" not in await bot.read("status")
+    await encoders.note(bot.store, "fallen_back", 60)
+    assert "could not be fetched" in await bot.read("status")
 
 
 @pytest.mark.parametrize("settings", [{"commands_per_minute": 3}], indirect=True)
