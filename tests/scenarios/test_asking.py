@@ -68,7 +68,7 @@ async def test_open_questions_are_listed_oldest_first_in_pages_and_shared_once(
     assert "already" in (await chat.click(first, "Share to channel")).text
     [post] = chat.posts(room)
     shown = post.screen.text
-    assert "printer" in shown
+    assert ("printer" in shown, shown.count("Unanswered")) == (True, 1)
     assert (await chat.click(post, "Next", by=reader)).text == second.text
     assert post.screen.text == shown
 

@@ -38,6 +38,14 @@ async def test_what_staff_say_does_not_wait_on_us(chat, bot, team):
     assert "Waiting on us (2)" in (await chat.command(team.room, team.bo, "queue")).text
 
 
+async def test_what_staff_said_a_week_ago_is_not_stale(chat, bot, team):
+    notice = "Can everyone please rotate their API tokens before Friday?"
+    chat.say(team.room, team.admin, notice, at=ago(days=9))
+    await bot.caught_up()
+    text = (await chat.command(team.room, team.bo, "queue 10d")).text
+    assert ("From staff (1)" in text, "Stale" in text) == (True, False)
+
+
 async def test_staff_assign_a_question_to_someone_who_then_owes_it(chat, bot, team):
     opened = await chat.shortcut(team.open, team.bo)
     assert "staff" in (await chat.click(opened, "Assign")).text

@@ -30,12 +30,13 @@ async def bytes_sent(store):
     return (await store.client.info("stats"))["total_net_output_bytes"]
 
 
-async def test_a_page_of_a_queue_ten_times_as_long_costs_the_same(store, settings):
+async def test_a_page_costs_the_same_with_ten_times_the_questions_and_notes(store, settings):
     presenter, costs = Presenter(store, MemoryPlatform(), None, settings), []
     for numbers in (range(200), range(200, 2000)):
         await add_questions(store, numbers)
         before = await bytes_sent(store)
         queue = await load_queue(presenter, [GENERAL], Query("queue"), None)
+        await presenter.listing(GENERAL, Query("list", now() - timedelta(seconds=5)))
         costs.append(await bytes_sent(store) - before)
         assert (queue.sizes.total(), queue.items[0].id) == (numbers.stop, f"{numbers[-1]:05}")
     assert costs[1] < 1.1 * costs[0]

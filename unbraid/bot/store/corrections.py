@@ -18,17 +18,8 @@ PINNED = "~"
 _HEIRS_OF_A_NOTE = 50
 
 
-async def read_notes(store: Store, channel: Channel) -> dict[str, Note]:
-    """A channel's notes, by the message that each is kept under."""
-    found = await store.call("HGETALL", key(channel, "notes"))
-    notes = {}
-    for message_id, record in found.items():
-        notes[message_id.decode()] = Note.from_json(json.loads(record))
-    return notes
-
-
 async def notes_on(store: Store, channel: Channel, items: Iterable[StoredItem]) -> dict[str, Note]:
-    """Likewise, but only those on some items."""
+    """The notes on some items, by the message that each is kept under."""
     ids = [message_id for item in items for message_id in item.record.messages]
     notes = {}
     for chunk in chunks(ids):

@@ -94,7 +94,7 @@ async def load_listing(
     stored_items, cut_from = await items.items_in_period(
         store, channel, since, until, MAX_PERIOD_ITEMS
     )
-    notes = await corrections.read_notes(store, channel)
+    notes = await corrections.notes_on(store, channel, stored_items)
 
     listed_items, in_items = [], 0
     for stored in stored_items:

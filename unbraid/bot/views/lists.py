@@ -53,15 +53,19 @@ class ListFrame:
 
 
 def list_sections(
-    builder: PageBuilder, frame: ListFrame, overview: Line, shown: Sequence[QuotedItem]
+    builder: PageBuilder,
+    frame: ListFrame,
+    overview: Line,
+    shown: Sequence[QuotedItem],
+    implied: str,
 ) -> tuple[Section, ...]:
-    """One screen of a list, from its query's offset on."""
+    """One screen of a list, from its query's offset on. Its title has `implied` a status."""
     has_headings = any(quoted.listed.need for quoted in shown)
     sections = [Section((overview,), minor=True)]
     is_one_channel = all(quoted.channel == frame.channel for quoted in shown)
     here, heading = frame.channel if is_one_channel else None, None
     for number, quoted in enumerate(shown, frame.query.offset + 1):
-        lines = item_lines(builder, quoted, number, here, _implied_status(quoted.listed))
+        lines = item_lines(builder, quoted, number, here, implied or _implied_status(quoted.listed))
         if has_headings and heading != _NEED_HEADINGS[quoted.listed.need]:
             heading = _NEED_HEADINGS[quoted.listed.need]
             lines.insert(0, line(Text(heading, bold=True)))

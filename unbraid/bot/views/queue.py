@@ -30,7 +30,7 @@ HEADINGS: dict[Group, str] = {
     "stale": QUEUE_HEADINGS["stale"],
     "staff": "From staff",
 }
-# Only the platform knows who is staff, so it is asked about the head of the queue alone.
+# Only the platform knows who is staff, so it is asked about no more than these beyond the page.
 _CHECKED_FOR_STAFF = 5 * PAGE_ITEMS
 
 
@@ -71,10 +71,10 @@ async def load_queue(
     for place in places:
         groups[place.channel, place.item] = place.group
 
-    on_us = [place for place in places[:_CHECKED_FOR_STAFF] if place.group == "helpers"]
+    on_us = [place for place in places[:limit] if place.group != "asker"]
     for listed in [] if owner else await asked_by_staff(presenter, await _load(store, on_us)):
+        sizes.update({"staff": 1, groups[listed.channel, listed.id]: -1})
         groups[listed.channel, listed.id] = "staff"
-        sizes.update({"staff": 1, "helpers": -1})
     places.sort(key=lambda place: order.index(groups[place.channel, place.item]))
 
     if query.offset >= sizes.total():

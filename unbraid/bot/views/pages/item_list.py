@@ -30,6 +30,7 @@ class ItemList(PageType):
     kind = "list"
     title = "What happened"
     share_label = "Share to channel"
+    implied_status = ""
 
     @property
     def shared_as(self) -> Query | None:
@@ -61,7 +62,7 @@ class ItemList(PageType):
             share = Action("share", frame.channel.id, origin=frame.query)
             buttons.append(Button(self.share_label, str(share)))
         buttons += frame.extra_buttons
-        sections = list_sections(builder, frame, self.overview(frame), shown)
+        sections = list_sections(builder, frame, self.overview(frame), shown, self.implied_status)
         menus = opening_menu(builder, shown, frame.query, frame.query.offset + 1)
         return builder.page(View(self.title, sections, menus, tuple(buttons)))
 

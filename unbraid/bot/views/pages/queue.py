@@ -20,7 +20,7 @@ from unbraid.bot.contract.view import (
     When,
     line,
 )
-from unbraid.bot.views.builder import Page, PageBuilder
+from unbraid.bot.views.builder import UNANSWERED, Page, PageBuilder
 from unbraid.bot.views.gaps import gap_lines, gaps_in
 from unbraid.bot.views.items import QuotedItem
 from unbraid.bot.views.listings import Listing, Totals, only_open
@@ -160,6 +160,7 @@ class _SharedQueue(ItemList):
 
     kind = ""
     title = "Unanswered questions"
+    implied_status = UNANSWERED
 
     async def load(
         self, presenter: Presenter, channel: Channel, sources: Sequence[Channel]
