@@ -137,19 +137,34 @@ def train_encoder(
 
 
 def train_reader(
-    data: _ReaderData, output: _Output, made_up: _MadeUp = None, seed: int = 0
+    data: _ReaderData,
+    output: _Output,
+    made_up: _MadeUp = None,
+    drills: Annotated[
+        list[Path] | None, typer.Option(help="The same, for scripts to be shown more often.")
+    ] = None,
+    labels: Annotated[
+        Path | None, typer.Option(help="A folder of more labels for the chats of train/.")
+    ] = None,
+    seed: int = 0,
 ) -> None:
     """Train the reader of items, as the shipped one was."""
     from unbraid.bot.runtime.settings import Settings
+    from unbraid.core.engine.folders import own_or_shipped
+    from unbraid.core.items import attention
     from unbraid.trainer.reader.folder import write_network, write_trees
-    from unbraid.trainer.reader.public import read_training_chats
+    from unbraid.trainer.reader.public import read_scripts, read_stretches, read_training_chats
     from unbraid.trainer.run import Run
 
     settings, chats = Settings.load(), read_training_chats(data, made_up or ())
+    if labels:
+        chats += read_stretches(data, labels)
     _check_output(output, None)
-    write_trees(chats, load_engine(settings, encoder="static"), output, seed, _say)
+    drilled = read_scripts(drills or ())
+    write_trees(chats, drilled, load_engine(settings, encoder="static"), output, seed, _say)
     if settings.encoder == "multilingual":
-        write_network(chats, load_engine(settings), settings.model, output, Run(seed))
+        network = attention.Network.load(own_or_shipped(settings.model, attention.FILE_NAME))
+        write_network(chats, drilled, load_engine(settings), network, output, Run(seed))
     _say(f"Wrote the reader to {output}")
 
 

@@ -28,12 +28,13 @@ _ENDINGS = (
     ((_ANSWER,), "answered"),
     ((_ANSWER, "will_try"), "answered"),
     ((_ANSWER, "bystander"), "answered"),
+    ((_ANSWER, "asks_on"), "answered"),
     (("no_help", _ANSWER), "answered"),
     ((_ANSWER, "works"), "solved"),
     ((_ANSWER, "will_try", "works"), "solved"),
     (("asks_back", "details", _ANSWER, "works"), "solved"),
 )
-_BY_ASKER = ("details", "bump", "fails", "works", "comes_back", "will_try")
+_BY_ASKER = ("details", "bump", "fails", "works", "comes_back", "will_try", "asks_on")
 
 
 def with_new_ending(

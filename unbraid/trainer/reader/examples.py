@@ -94,7 +94,7 @@ class ChatExamples:
         )
 
     def _match(self) -> list[ItemLabel | None]:
-        """Each candidate's label. Where several state one item, the best placed of them has it."""
+        """Each candidate's label. Of rivals, the earliest in the answer's conversation has it."""
         messages = self.chat.messages
         rows = {messages[each.head].id: row for row, each in enumerate(self.candidates)}
         conversations = {each.id: each.conversation for each in self.chat.placements}
@@ -102,12 +102,12 @@ class ChatExamples:
         for label in self.chat.labels:
             answered_in = {conversations[key] for key in label.outcome}
             rivals = [
-                (conversations[key] in answered_in, self.opens[self.candidates[row].head], row)
+                (conversations[key] not in answered_in, row)
                 for key in label.opening
                 if (row := rows.get(key)) is not None
             ]
             if rivals:
-                matches[max(rivals)[-1]] = label
+                matches[min(rivals)[-1]] = label
         return matches
 
 

@@ -9,9 +9,8 @@ from torch import Tensor
 
 from unbraid.core.engine.encoding.multilingual import FILE_NAME, Base, save_top
 from unbraid.core.engine.engine import Engine
-from unbraid.core.engine.folders import own_or_shipped
 from unbraid.core.errors import UnbraidError
-from unbraid.core.items import Reader, attention
+from unbraid.core.items import Reader
 from unbraid.core.items.attention import Network
 from unbraid.core.items.judge import as_tensors
 from unbraid.trainer.fit import FitSettings
@@ -32,9 +31,12 @@ from unbraid.trainer.run import Run
 _LAYOUTS: tuple[Layout, ...] = ("threads", "unnamed", "as_written", "replies", "flat")
 
 
-NETWORK = FitSettings(epochs=4, learning_rate=1e-3, schedule="cosine", weight_decay=0.1, clip=1.0)
+NETWORK = FitSettings(epochs=6, learning_rate=2e-3, schedule="cosine", weight_decay=0.1, clip=1.0)
 # How many recombinations of each made-up channel the trees see, and the network.
 _FOR_TREES, _FOR_NETWORK = 1, 7
+# How many more of them show it as a quiet channel, and how many times as many do for a drill.
+_QUIET_FOR_TREES, _QUIET_FOR_NETWORK = 4, 9
+_DRILL_WEIGHT = 4
 
 
 def write_encoder(
@@ -50,31 +52,38 @@ def write_encoder(
 
 def write_trees(
     chats: Sequence[ItemChat],
+    drills: list[ItemChat],
     engine: Engine,
     output: Path,
     seed: int,
     report: Callable[[str], None],
 ) -> None:
-    """Train the reader's trees from nothing."""
+    """Train the reader's trees from nothing. Drills are made-up chats that are shown more often."""
     report("Untangling the chats")
-    varied = with_variations(chats, engine, _FOR_TREES, seed) + _when_quiet(chats, 2, seed)
+    varied = with_variations([*chats, *drills], engine, _FOR_TREES, seed)
+    varied += _when_quiet([*chats, *drills * _DRILL_WEIGHT], _QUIET_FOR_TREES, seed)
     train_reader(varied, ReaderRecipe(seed=seed), report).save(output)
 
 
 def write_network(
-    chats: Sequence[ItemChat], engine: Engine, model: Path | None, output: Path, run: Run
+    chats: Sequence[ItemChat],
+    drills: list[ItemChat],
+    engine: Engine,
+    network: Network,
+    output: Path,
+    run: Run,
 ) -> None:
-    """Go on training a model's network, on the vectors as they are stored, and on this grouping."""
+    """Go on training a network, on the vectors as they are stored, and on this grouping."""
     encoder = engine.multilingual
     if encoder is None:
         raise UnbraidError(f"The reader's network cannot be trained. {engine.fallback}")
-    network = Network.load(own_or_shipped(model, attention.FILE_NAME))
-    varied = with_variations(chats, engine, _FOR_NETWORK, run.seed + 1)
-    lessons = [Lesson(chat) for chat in (*varied, *_when_quiet(chats, 3, run.seed))]
+    varied = with_variations([*chats, *drills], engine, _FOR_NETWORK, run.seed + 1)
+    varied += _when_quiet([*chats, *drills * _DRILL_WEIGHT], _QUIET_FOR_NETWORK, run.seed)
 
     def vectors_of(lesson: Lesson) -> tuple[Tensor, Tensor]:
         return as_tensors(encoder.embed([each.titled_text for each in lesson.chat.messages]))
 
+    lessons = [Lesson(chat) for chat in varied]
     fit_network(network, lessons, vectors_of, replace(NETWORK, seed=run.seed), run)
     network.save(output)
 

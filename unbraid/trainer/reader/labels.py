@@ -1,6 +1,6 @@
 """Chats with their items labelled: `NAME.jsonl`, and `NAME.items` beside it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -59,14 +59,17 @@ def find_item_files(paths: Iterable[Path]) -> list[Path]:
 
 def read_item_chat(path: Path) -> ItemChat:
     """Read a chat file and its labels."""
-    messages = read_chat(path).messages
+    return with_labels(read_chat(path).messages, path.with_suffix(".items"))
+
+
+def with_labels(messages: Sequence[Message], path: Path) -> ItemChat:
+    """Some messages, and the labels that a `NAME.items` file gives them."""
     ids = {message.id for message in messages}
-    label_file = path.with_suffix(".items")
-    text = label_file.read_text(encoding="utf-8-sig", errors="replace")
+    text = path.read_text(encoding="utf-8-sig", errors="replace")
     labels = []
     for number, line in enumerate(text.split("\n"), 1):
         if line.strip():
-            labels.append(_read_label(line, ids, f"{label_file}, line {number}"))
+            labels.append(_read_label(line, ids, f"{path}, line {number}"))
     return ItemChat(f"{path.parent.name}/{path.stem}", tuple(messages), tuple(labels))
 
 

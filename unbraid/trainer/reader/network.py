@@ -15,8 +15,8 @@ from unbraid.trainer.run import Run
 
 _BATCH_ROWS = 24
 _BATCHES_A_STEP = 3
-# In each epoch, so many variations of a made-up channel are shown, and one of a real chat.
-_MADE_UP_SHOWINGS = 3
+# An epoch shows one variation of a real chat, and one in so many of a made-up channel's.
+_MADE_UP_STEP = 3
 
 _Batch = tuple[Lesson, Indices]
 
@@ -27,7 +27,7 @@ def draw_lessons(lessons: Sequence[Lesson], random: Generator) -> Iterator[Lesso
     for lesson in lessons:
         variations[lesson.chat.name].append(lesson)
     for own in variations.values():
-        showings = _MADE_UP_SHOWINGS if own[0].chat.conversation_of else 1
+        showings = -(-len(own) // _MADE_UP_STEP) if own[0].chat.conversation_of else 1
         for number in random.permutation(len(own))[:showings]:
             yield own[number]
 

@@ -21,12 +21,14 @@ Layout = Literal["as_written", "threads", "replies", "flat", "unnamed"]
 
 # Shares of the exchanges, or of their messages.
 _LEFT_OUT = 0.1
-_NEW_ENDING = 0.35
+_NEW_ENDING = 0.45
 _ANSWER_ALONE = 0.06
 _CUT_SHORT = 0.25
-_REPEATED = 0.1
+_REPEATED = 0.15
 _LATE = 0.04
 _RUN_TOGETHER = 0.2
+_PARTED = 0.15
+_REPEAT_PARTED = 0.7
 _ALONE = 0.65
 _JOINED_IF_QUIET = 0.6
 _LEADING_MENTIONS = re.compile(r"^(?:@\w+[,:]?\s+)+")
@@ -69,7 +71,7 @@ def recombined(chat: ItemChat, layout: Layout, chance: Random) -> ItemChat:
 
 
 def in_plain_chains(chat: ItemChat, chance: Random, joined: float = _RUN_TOGETHER) -> ItemChat:
-    """The chat grouped as by an engine that is always sure, and at times joins two exchanges."""
+    """The chat grouped as by an engine that is always sure, and at times joins or parts exchanges."""
     placements: dict[str, Placement] = {}
     for exchange in _exchanges(chat):
         previous = None
@@ -78,6 +80,10 @@ def in_plain_chains(chat: ItemChat, chance: Random, joined: float = _RUN_TOGETHE
             if earlier and (exchange[0].time - earlier[-1].time).total_seconds() < LONGEST_SILENCE:
                 previous = placements.get(earlier[-1].id)
         for message in exchange:
+            is_repeat = message.text == exchange[0].text and message is not exchange[0]
+            parted = _REPEAT_PARTED if is_repeat else _PARTED * bool(message.mentions)
+            if not message.in_thread and chance.random() < parted:
+                previous = None
             conversation = previous.conversation if previous else message.id
             previous = Placement(message.id, conversation, previous.id if previous else None, 1.0)
             placements[message.id] = previous

@@ -12,7 +12,7 @@ from unbraid.core.items.wording import Wording, encode
 from unbraid.trainer.reader.examples import ChatExamples, Examples
 from unbraid.trainer.reader.labels import ItemChat
 from unbraid.trainer.reader.trees import TreeSettings, extend_forest, fit_forest
-from unbraid.trainer.reader.wording import fit_wording, wording_examples
+from unbraid.trainer.reader.wording import fit_wording, novel_examples
 
 _VERDICT = TreeSettings(trees=260, leaves=16, learning_rate=0.05)
 _RARE_VERDICT = TreeSettings(trees=120, leaves=6, learning_rate=0.04, depth=4)
@@ -52,22 +52,16 @@ class ReaderRecipe:
 def train_reader(
     chats: Sequence[ItemChat], recipe: ReaderRecipe, report: Callable[[str], None]
 ) -> ReaderModel:
-    """A new reader, from untangled chats. The first variation of each name teaches the wording."""
-    originals: dict[str, ItemChat] = {}
-    for chat in chats:
-        originals.setdefault(chat.name, chat)
-    fold_of = {name: number % recipe.folds for number, name in enumerate(sorted(originals))}
+    """A new reader, from untangled chats. Those of one name are variations of one chat."""
+    names = sorted({chat.name for chat in chats})
+    fold_of = {name: number % recipe.folds for number, name in enumerate(names)}
     folds = [fold_of[chat.name] for chat in chats]
 
     report("Learning the wording")
-    wordings = {name: _encode(chat) for name, chat in originals.items()}
-    examples = {name: wording_examples(chat) for name, chat in originals.items()}
+    novel = list(zip(folds, novel_examples(chats), strict=True))
     wording_models = {}
     for left_out in (*range(recipe.folds), None):
-        names = [name for name in originals if fold_of[name] != left_out]
-        wording_models[left_out] = fit_wording(
-            [wordings[name] for name in names], [examples[name] for name in names]
-        )
+        wording_models[left_out] = fit_wording([each for fold, each in novel if fold != left_out])
     steps = [
         ChatExamples(chat, _encode(chat), wording_models[fold])
         for chat, fold in zip(chats, folds, strict=True)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
-from unbraid.core.items.wording import BUCKETS, SCORES, Wording, WordingModel
+from unbraid.core.items.wording import BUCKETS, SCORES, Wording, WordingModel, encode
 from unbraid.trainer.reader.labels import ItemChat, ItemLabel
 
 _REPLIES = 20
@@ -46,6 +46,19 @@ def wording_examples(chat: ItemChat) -> Examples:
     return examples
 
 
+def novel_examples(chats: Sequence[ItemChat]) -> Iterator[tuple[Wording, Examples]]:
+    """Each chat's wording and examples, without the texts that an earlier variation of it has."""
+    seen: defaultdict[str, set[str]] = defaultdict(set)
+    for chat in chats:
+        known = seen[chat.name]
+        novel = [at for at, message in enumerate(chat.messages) if message.text not in known]
+        known.update(message.text for message in chat.messages)
+        examples = {}
+        for name, truths in wording_examples(chat).items():
+            examples[name] = {row: truths[at] for row, at in enumerate(novel) if at in truths}
+        yield encode([chat.messages[at] for at in novel]), examples
+
+
 def _replies(chat: ItemChat) -> dict[ItemLabel, list[int]]:
     """The messages that hang from each label's openings and outcomes."""
     owners: dict[str | None, ItemLabel] = {}
@@ -80,8 +93,9 @@ def _reply_examples(
             yield "persists", position, not label.settled
 
 
-def fit_wording(wordings: Sequence[Wording], examples: Sequence[Examples]) -> WordingModel:
+def fit_wording(chats: Sequence[tuple[Wording, Examples]]) -> WordingModel:
     """Fit every score, given each chat's wording and examples."""
+    wordings, examples = zip(*chats, strict=True)
     ngrams = sparse.vstack([wording.ngrams for wording in wordings], format="csr")
     vectors = np.concatenate([wording.vectors for wording in wordings])
     offsets = np.cumsum([0, *(len(wording.vectors) for wording in wordings)])

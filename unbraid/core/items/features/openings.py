@@ -80,12 +80,13 @@ def _channel_features(timeline: Timeline, own: Columns) -> Columns:
     positions = np.arange(len(timeline))
     columns: Columns = {}
     for side, direction in (("before", -1), ("after", 1)):
-        written = np.zeros(len(timeline))
+        written, copies = np.zeros((2, len(timeline)))
         highest = {name: np.full(len(timeline), ABSENT) for name in ("asked", "helped", "repeated")}
         for distance in range(1, NEIGHBOURS + 1):
             others = timeline.neighbour(direction * distance)
             rows = positions[(others >= 0) & (timeline.author[others] == timeline.author)]
             written[rows] += 1
+            copies[rows] += timeline.text[rows] == timeline.text[others[rows]]
             found = {
                 "asked": own["opens_ask"][others[rows]],
                 "helped": own["is_outcome"][others[rows]],
@@ -94,6 +95,7 @@ def _channel_features(timeline: Timeline, own: Columns) -> Columns:
             for name, values in found.items():
                 highest[name][rows] = np.maximum(highest[name][rows], values)
         columns[f"author_wrote_{side}"] = written
+        columns[f"author_copies_{side}"] = copies
         for name, values in highest.items():
             columns[f"author_{name}_{side}"] = values
     return columns

@@ -22,6 +22,8 @@ _OF_CONTEXT = (
     "author_asked_before",
     "author_asked_after",
     "author_helped_before",
+    "author_copies_before",
+    "author_copies_after",
     "author_repeated_before",
     "author_repeated_after",
     "author_previous_seconds",
