@@ -48,6 +48,10 @@ from unbraid.core.items import summarize
         (["ana: Hi all, for Redis 8 is ARM supported?"], "for Redis 8 is ARM supported?"),
         (["ana: hi , my fail2ban jail never bans"], "my fail2ban jail never bans"),
         (
+            ["ana: Haskell初心者で、Slackも初めてで、すみません。行列の成分を更新したいです。"],
+            "行列の成分を更新したいです",
+        ),
+        (
             ["ana: hi-res icons look blurry on Wayland, any ideas?"],
             "hi-res icons look blurry on Wayland, any ideas?",
         ),
@@ -183,3 +187,19 @@ def test_a_notice_is_noise_whatever_it_says():
     conversation = chat("ana: set the topic: how do I rotate the deploy key?")
     notice = replace(conversation, messages=(replace(conversation.messages[0], system=True),))
     assert summarize([notice])[0].noise
+
+
+def test_a_sprawling_conversation_is_known_by_its_main_question_and_not_its_opener():
+    chatter = [f"user{n % 9}: remark number{n} about topic{n}" for n in range(50)]
+    found = summary(
+        "di: is the mascot contest open?",
+        *chatter,
+        "ana: How do I stop the Twitter client posting twice?",
+        "bo: You need to disable the Twitter client's retry",
+        *chatter,
+    )
+    assert (found.title, found.outcome.author) == (
+        "How do I stop the Twitter client posting twice?",
+        "bo",
+    )
+    assert found.size == 103

@@ -10,6 +10,7 @@ from unbraid.core.errors import UnbraidError
 from unbraid.core.items import Reader
 from unbraid.trainer.reader import trees
 from unbraid.trainer.reader.labels import ItemChat, ItemLabel, read_item_chat
+from unbraid.trainer.reader.public import read_stretches
 from unbraid.trainer.reader.train import ReaderRecipe, adapt_reader, train_reader
 
 THINGS = ["printer", "router", "invoice", "backup", "runner", "mailbox", "laptop", "ledger"]
@@ -99,3 +100,21 @@ def test_a_bad_label_is_named(tmp_path, label, advice):
     (tmp_path / "help.items").write_text(json.dumps(label))
     with pytest.raises(UnbraidError, match=advice):
         read_item_chat(tmp_path / "help.jsonl")
+
+
+def test_a_file_of_labels_names_its_stretch_of_a_public_chat(tmp_path):
+    source, labels = tmp_path / "train" / "irc", tmp_path / "labels" / "irc"
+    source.mkdir(parents=True)
+    labels.mkdir(parents=True)
+    messages = [
+        {"id": str(n), "time": f"2026-03-02T09:0{n}Z", "author": "ana", "text": f"remark {n}"}
+        for n in range(9)
+    ]
+    (source / "dev-help.jsonl").write_text("\n".join(map(json.dumps, messages)))
+    with pytest.raises(UnbraidError, match="holds no SOURCE/CHANNEL-FIRST-COUNT"):
+        read_stretches(tmp_path, labels.parent)
+
+    (labels / "dev-help-4-3.items").write_text(json.dumps({"opening": ["5"], "kind": "news"}))
+    [stretch] = read_stretches(tmp_path, labels.parent)
+    assert [message.id for message in stretch.messages] == ["4", "5", "6"]
+    assert stretch.labels[0].opening == ("5",)
