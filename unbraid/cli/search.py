@@ -1,10 +1,10 @@
 """`unbraid search`: a chat file and some words in, the best hits out."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import typer
 
-from unbraid.adapters.files import Export, read_channels, read_export
+from unbraid.adapters.files import read_export
 from unbraid.adapters.files.times import zone_named
 from unbraid.cli import options, steps
 from unbraid.cli.engine import load_engine
@@ -41,19 +41,18 @@ def search(
     from unbraid.report.hits import render_hits, render_json_lines
 
     settings, query = Settings.load(), SearchQuery.parse(" ".join(words))
-    reading: dict[str, Any] = {
-        "since": since,
-        "until": until,
-        "timezone": timezone,
-        "dates": dates,
-        "encoding": encoding,
-        "columns": columns.split(",") if columns else None,
-        "bridges": bridge or settings.bridge_names,
-    }
-    if channel:
-        export = read_export(file, channel, **reading)
-    else:
-        export = Export(file.stem, read_channels(file, **reading), {})
+    export = read_export(
+        file,
+        channel or [],
+        private=True,
+        since=since,
+        until=until,
+        timezone=timezone,
+        dates=dates,
+        encoding=encoding,
+        columns=columns.split(",") if columns else None,
+        bridges=bridge or settings.bridge_names,
+    )
     steps.remark_on_all(export, has_period=bool(since or until))
     chats, engine = export.chats, load_engine(settings, encoder=encoder, device=device)
     placements = steps.place_all(chats, engine)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from unbraid.adapters.files import read_channels, read_chat, read_export
+from unbraid.adapters.files import read_chat, read_export
 from unbraid.core.errors import UnbraidError
 
 TS = "1711357200.000100"
@@ -47,7 +47,7 @@ def test_private_channels_and_direct_messages_are_read_only_when_named(workspace
         "board": "private",
         "help": "public",
     }
-    assert len(read_channels(workspace)) == 6
+    assert len(read_export(workspace, private=True).chats) == 6
 
 
 def test_a_slack_message_has_a_link_once_the_workspaces_address_is_known(workspace):
@@ -119,7 +119,7 @@ def test_the_parts_of_a_channels_csv_are_one_channel(tmp_path, zipped):
         "Kiln - Text - news [12] (after 2024-03-01).csv": part(2, "other"),
     }
     path = save(tmp_path / "csv", files)
-    chats = read_channels(Path(shutil.make_archive(path, "zip", path)) if zipped else path)
+    chats = read_export(Path(shutil.make_archive(path, "zip", path)) if zipped else path).chats
     assert list(chats) == ["help", "news"]
     numbered = [(each.id, each.text) for each in chats["help"].messages]
     assert numbered == [("0", "first"), ("1", "second"), ("2", "third")]

@@ -37,17 +37,14 @@ class Export:
     left_out: dict[str, Audience]
 
 
-def read_export(path: Path, channels: Sequence[str] = (), **options: Any) -> Export:
-    """The named channels, or else the only one, or else all the public ones.
+def read_export(
+    path: Path, channels: Sequence[str] = (), *, private: bool = False, **options: Any
+) -> Export:
+    """The named channels, or else the only one, or else the public ones and any `private` ones.
 
     The options are `read_chat`'s.
     """
-    return _read(path, channels, "public", **options)
-
-
-def read_channels(path: Path, channel: str | None = None, **options: Any) -> dict[str, Chat]:
-    """The named channel, or else all of them, by name. The options are `read_chat`'s."""
-    return _read(path, [channel] if channel else [], "all", **options).chats
+    return _read(path, channels, "all" if private else "public", **options)
 
 
 def read_chat(

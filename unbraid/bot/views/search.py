@@ -177,7 +177,7 @@ class Searcher:
             for index in sources[name].compared:
                 found = await meanings.read_vectors(self._store, index, ids, meaning)
                 vectors |= {(name, message_id): vector for message_id, vector in found.items()}
-        return Comparison(meaning.vector, vectors)
+        return Comparison.of(meaning.vector, vectors)
 
 
 def _is_in(match: Match, scope: Scope) -> bool:

@@ -2,7 +2,8 @@
 
 A search has three steps, wherever its index is kept. `retrieve` finds the messages that pass the
 filters, and share most words with the query or are nearest in meaning. `gather` joins those of one
-item, and scores them by their words. `rank` adds meaning, and leaves out the far and the repeated.
+item, and scores them by their words. `rank` adds meaning and words that are alike, and leaves out
+the far and the repeated.
 """
 
 from unbraid.core.search.query import MAX_QUERY, SearchQuery

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 # A sketch has a bit for each value of a multilingual vector: whether it is at least 0.
 SKETCHED_ENCODER = "multilingual"
 SKETCH_BYTES = 24
+# So many zero vectors are added to a mean, or that of a few messages would leave nothing of them.
+_CENTRE_PRIOR = 20
 
 Vector = NDArray[np.float32]
 
@@ -32,17 +34,30 @@ class MeaningEncoder(Protocol):
 
 @dataclass(frozen=True, slots=True)
 class Comparison:
-    """A query's vector, and messages' by their channel and id."""
+    """A query's vector, and messages' by their channel and id. All have length 1, or 0."""
 
     asked: Vector
     vectors: Mapping[tuple[str, str], Vector]
 
+    @classmethod
+    def of(cls, asked: Vector, vectors: Mapping[tuple[str, str], Vector]) -> Self:
+        """From vectors of any length."""
+        return cls(unit(asked), dict(zip(vectors, unit(_stack(vectors, asked)), strict=True)))
+
+    def centred(self) -> Self:
+        """Without what the messages have in common, which tells none of them from the others."""
+        rows = _stack(self.vectors, self.asked)
+        centre = rows.sum(axis=0) / (len(rows) + _CENTRE_PRIOR)
+        return self.of(self.asked - centre, dict(zip(self.vectors, rows - centre, strict=True)))
+
     def cosine(self, channel: str, ids: Sequence[str]) -> float | None:
         """That of the query with some messages together, or None if none has a vector."""
         known = [self.vectors[channel, each] for each in ids if (channel, each) in self.vectors]
-        if not known:
-            return None
-        return float(unit(unit(np.stack(known)).sum(axis=0)) @ unit(self.asked))
+        return float(unit(np.sum(known, axis=0)) @ self.asked) if known else None
+
+
+def _stack(vectors: Mapping[tuple[str, str], Vector], like: Vector) -> Vector:
+    return np.array(list(vectors.values()), np.float32).reshape(-1, len(like))
 
 
 def query_vector(encoder: MeaningEncoder, text: str) -> Vector:

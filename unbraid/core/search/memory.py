@@ -191,7 +191,7 @@ class MemorySearch:
             return []
         asked = query_vector(self._encoder, query.text) if query.words else None
         groups = gather(query, self._matches(query, asked, max(RANKED, _MESSAGES_OF_A_HIT * limit)))
-        comparison = None if asked is None else Comparison(asked, self._vectors_of(groups))
+        comparison = None if asked is None else Comparison.of(asked, self._vectors_of(groups))
         return rank(query, groups, comparison)[: max(0, limit)]
 
     def _matches(self, query: SearchQuery, asked: Vector | None, limit: int) -> list[Match]:

@@ -8,25 +8,39 @@ import numpy as np
 from unbraid.core.items import Item, ItemRecord
 from unbraid.core.message import Message
 from unbraid.core.search.folding import Wording
+from unbraid.core.search.likeness import likeness
 from unbraid.core.search.meaning import Comparison
 from unbraid.core.search.query import SearchQuery, holds
-from unbraid.core.search.retrieval import Candidate
-from unbraid.core.search.terms import fold, searched_text
+from unbraid.core.search.retrieval import Candidate, Floats
+from unbraid.core.search.terms import fold, searched_text, words_of
 
-_MESSAGES_FOR_MEANING = 8
+# An item is compared by so many of its messages, and the best items by so many words of each.
+_MESSAGES_COMPARED, _WORDS_COMPARED = 8, 120
+_LOOKED_AT_CLOSELY = 30
 
 # What each part of a score counts for. `benchmarks.search` measures them.
-_BEST_MESSAGE = 8
-_OPENING = 4
-_COVERAGE = 5
-_ANSWERED = 1
+_BEST_MESSAGE = 6
+_COVERAGE = 3.5
+_RECURRENCE = 2
+_ANSWERED = 1.5
 _EXACT_IDENTIFIERS = 3
 _EXACT_TEXT = 15
-_MEANING = 10
-# A hit's share of the query's words and its cosine come to this much together, at the least.
-_CLOSE_FROM = 0.5
+_MEANING = 7
+_MEANING_OF_OPENING = 2.5
+_LIKE_WORDS = 5.5
+# A long item has more words by chance, so its coverage is divided by this power of its size.
+_SIZE_MATTERS = 0.25
+# An item's usual number of messages, and BM25's k1 and b for the messages that have a word.
+_USUAL_SIZE, _SATURATION, _LENGTH_MATTERS = 5, 1.2, 0.5
 # A message that has no vector yet is taken to be this near for each share of the words that it has.
-_MEANING_OF_WORDS = 0.6
+_MEANING_OF_WORDS = 0.5
+
+# Closeness is a hit's cosine, and this much for all of the query's words.
+_CLOSENESS_OF_WORDS = 0.5
+# Nothing is found unless a hit is this close, or has this share of the words.
+_CLOSE_FROM, _CLOSE_BY_WORDS_FROM = 0.37, 0.6
+# Where even the closest is not very close, it has rivals down to this far below it.
+_RIVALS_WITHIN = 0.25
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,15 +69,17 @@ class Group:
 
     Attributes:
         best: The match that has most of the query.
+        matched: The messages that were retrieved.
         messages: The ids of the messages that say what it is about, its opening first.
         coverage: The share of the query's rarity that its messages have between them.
         opening_coverage: The share that its opening has.
-        score: Higher is better.
+        score: Higher is better, and none is below 0.
         similarity: Its cosine with the query, if that is known.
         is_repeated: Whether it stands for others that say much the same.
     """
 
     best: Match
+    matched: tuple[Message, ...]
     messages: tuple[str, ...]
     coverage: float
     opening_coverage: float
@@ -101,21 +117,60 @@ def messages_by_channel(groups: Iterable[Group]) -> dict[str, list[str]]:
 
 def rank(query: SearchQuery, groups: Sequence[Group], comparison: Comparison | None) -> list[Group]:
     """The groups that are close, the best first and of equals the newest."""
-    close = []
+    if comparison:
+        centred = comparison.centred()
+        groups = [_with_meaning(group, comparison, centred) for group in groups]
+    if query.words and not query.phrases:
+        groups = _close(groups)
+    ordered = _without_repeats(_best_first(groups))
+    best, rest = ordered[:_LOOKED_AT_CLOSELY], ordered[_LOOKED_AT_CLOSELY:]
+    return [*_best_first(_with_like_words(query, best)), *rest] if query.words else ordered
+
+
+def _best_first(groups: Iterable[Group]) -> list[Group]:
+    return sorted(groups, key=lambda group: (group.score, group.best.message.time), reverse=True)
+
+
+def _with_meaning(group: Group, comparison: Comparison, centred: Comparison) -> Group:
+    nearness = centred.cosine(group.channel, group.messages)
+    if nearness is None:
+        nearness = _MEANING_OF_WORDS * group.coverage
+    of_opening = centred.cosine(group.channel, group.messages[:1]) or nearness
+    score = group.score + _MEANING * nearness + _MEANING_OF_OPENING * of_opening
+    similarity = comparison.cosine(group.channel, group.messages)
+    return replace(group, score=max(0.0, score), similarity=similarity)
+
+
+def _close(groups: Sequence[Group]) -> list[Group]:
+    closeness = [_closeness(group) for group in groups]
+    closest = max(closeness, default=0)
+    if closest < _CLOSE_FROM:
+        return []
+    least = min(_CLOSE_FROM, closest - _RIVALS_WITHIN)
+    return [group for group, own in zip(groups, closeness, strict=True) if own >= least]
+
+
+def _closeness(group: Group) -> float:
+    """Where there is no vector to say otherwise, any word of the query will do."""
+    if group.similarity is None:
+        return _CLOSE_FROM if group.coverage else -np.inf
+    closeness = group.similarity + _CLOSENESS_OF_WORDS * group.coverage
+    return max(closeness, _CLOSE_FROM) if group.coverage >= _CLOSE_BY_WORDS_FROM else closeness
+
+
+def _with_like_words(query: SearchQuery, groups: Sequence[Group]) -> list[Group]:
+    """A hit that says "photo" counts for a query that says "picture"."""
+    texts = []
     for group in groups:
-        similarity = comparison.cosine(group.channel, group.messages) if comparison else None
-        nearness = _MEANING_OF_WORDS * group.coverage if similarity is None else similarity
-        if _is_close(query, group.coverage, similarity):
-            score = group.score + _MEANING * nearness
-            close.append(replace(group, score=score, similarity=similarity))
-    close.sort(key=lambda group: (group.score, group.best.message.time), reverse=True)
-    return _without_repeats(close)
-
-
-def _is_close(query: SearchQuery, coverage: float, similarity: float | None) -> bool:
-    if query.phrases or not query.words:
-        return True
-    return coverage > 0 if similarity is None else coverage + similarity >= _CLOSE_FROM
+        own: list[str] = []
+        for message in group.matched:
+            own += words_of(searched_text(message))[:_WORDS_COMPARED]
+        texts.append(own)
+    scored = []
+    for group, like in zip(groups, likeness(list(query.words), texts), strict=True):
+        share = float(like @ group.best.candidate.rarities)
+        scored.append(replace(group, score=group.score + _LIKE_WORDS * share))
+    return scored
 
 
 def _group(query: SearchQuery, matches: Sequence[Match]) -> Group:
@@ -125,18 +180,29 @@ def _group(query: SearchQuery, matches: Sequence[Match]) -> Group:
     quoted = [item.opening.message] if item else [best.message.id]
     if item and item.outcome:
         quoted.append(item.outcome.message)
-    messages = list(dict.fromkeys([*quoted, *(match.message.id for match in matches)]))
+    matched = [match.message for match in matches]
+    messages = list(dict.fromkeys([*quoted, *(message.id for message in matched)]))
     opening = next((match.candidate for match in matches if match.is_opening), None)
-    coverage = float(np.max([match.candidate.shares for match in matches], axis=0).sum())
-    score = max(scores) + _COVERAGE * coverage + _ANSWERED * (len(quoted) > 1)
-    score += _OPENING * opening.bm25 if opening else 0
+    shares = np.array([match.candidate.shares for match in matches])  # [matches, words]
+    coverage = float(shares.max(axis=0).sum())
+    size = len(item.messages) if item else 1
+    score = max(scores) + _ANSWERED * (len(quoted) > 1) + _RECURRENCE * _recurrence(shares, size)
+    score += _COVERAGE * coverage / size**_SIZE_MATTERS
     return Group(
         best=best,
-        messages=tuple(messages[:_MESSAGES_FOR_MEANING]),
+        matched=tuple(matched[:_MESSAGES_COMPARED]),
+        messages=tuple(messages[:_MESSAGES_COMPARED]),
         coverage=coverage,
         opening_coverage=float(opening.shares.sum()) if opening else 0.0,
         score=score if query.words else 0,
     )
+
+
+def _recurrence(shares: Floats, size: int) -> float:
+    """BM25 of a whole item, in which a word counts once for each message that has it."""
+    uses = np.count_nonzero(shares, axis=0)
+    length = 1 - _LENGTH_MATTERS + _LENGTH_MATTERS * size / _USUAL_SIZE
+    return float(shares.max(axis=0) @ (uses * (_SATURATION + 1) / (uses + _SATURATION * length)))
 
 
 def _exactness(query: SearchQuery, match: Match) -> float:

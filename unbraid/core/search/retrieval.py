@@ -77,12 +77,14 @@ class Candidate:
         channel: Its channel's name or id.
         number: What its postings call it.
         bm25: Around 1 for a message of usual length with every word.
-        shares: For each word, its share of the query's rarity, as far as the message has it.
+        rarities: For each word, its share of the query's rarity.
+        shares: The same, as far as the message has the word.
     """
 
     channel: str
     number: int
     bm25: float
+    rarities: Floats
     shares: Floats
 
 
@@ -134,7 +136,7 @@ def retrieve(query: SearchQuery, lookups: Mapping[str, Lookup], limit: int) -> l
     candidates = {}
     for *_, channel, row, value in [*sorted(by_meaning)[:NEAREST], *sorted(by_words)[:limit]]:
         number, shares = int(tables[channel].numbers[row]), tables[channel].strengths[row] * weights
-        candidates[channel, number] = Candidate(channel, number, float(value), shares)
+        candidates[channel, number] = Candidate(channel, number, float(value), weights, shares)
     return list(candidates.values())
 
 
