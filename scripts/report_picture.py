@@ -27,6 +27,7 @@ CHANNELS = {
 
 
 def main():
+    """Write docs/report.png."""
     reports = []
     for name, script in CHANNELS.items():
         messages = read_script(ROOT / "training" / "made-up" / f"{script}.txt").messages

@@ -4,15 +4,17 @@ import asyncio
 from contextlib import suppress
 from datetime import timedelta
 
+import pytest
+
 from tests.bot.memory import GENERAL, Bot, MemoryPlatform, eventually, running_bot
 from unbraid.bot.contract.events import Revision
 from unbraid.bot.contract.times import now
 from unbraid.bot.runtime.gateway import Gateway
-from unbraid.bot.store import ingest, queue
+from unbraid.bot.store import ingest, meanings, queue
 from unbraid.bot.store.keys import key
 from unbraid.bot.views.search import Scope, Searcher
 from unbraid.core.message import Message
-from unbraid.core.search import SearchQuery
+from unbraid.core.search import SearchQuery, question_query
 
 
 async def until_served(bot):
@@ -66,6 +68,20 @@ async def test_an_item_is_found_by_its_meaning_alone_until_it_is_deleted(
         assert "Nothing was found" in await bot.read("search sourdough recipe")
         await bot.delete(asked)
         assert "forgot" not in await bot.read("search lost login credentials")
+
+
+async def test_a_stored_question_goes_to_the_worker_without_its_words(bot, monkeypatch):
+    await solve(bot, "How do I rotate the deploy key?", "Run `vault rotate deploy`")
+    again = await bot.say("cy", "How can I rotate our deploy key?", ago=100)
+    await until_served(bot)
+    await queue.settle(bot.store, GENERAL)
+    requests, ask = [], meanings.ask
+    monkeypatch.setattr(meanings, "ask", lambda *given: requests.append(given[1]) or ask(*given))
+    searcher, query = Searcher(bot.store, 30), question_query(again)
+    [by_id] = (await searcher.find(query, Scope([GENERAL], question=(GENERAL, again.id)))).groups
+    _, by_words = (await searcher.find(query, Scope([GENERAL]))).groups
+    assert by_id.similarity == pytest.approx(by_words.similarity)
+    assert ["deploy" in repr(request) for request in requests] == [False, True]
 
 
 async def test_a_filter_alone_lists_what_passes_it_as_statuses_change(bot):

@@ -18,7 +18,7 @@ async def compare_next(store: Store, searcher: Searcher, channel: Channel) -> bo
     repeated = None
     for question in (await reading.read_messages(store, channel, [question_id])).values():
         query = question_query(question)
-        results = await searcher.find(query, Scope([channel], excluded=[(channel, question_id)]))
+        results = await searcher.find(query, Scope([channel], question=(channel, question_id)))
         if results.groups and results.groups[0].similarity is None:
             return False
         alike = [group for group in results.groups if _may_be_the_same(results, group)]

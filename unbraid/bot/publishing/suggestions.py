@@ -25,7 +25,7 @@ async def with_suggestion(
     post = replace(post, thread=thread, only_for=question.author if platform.can_whisper else "")
     query = question_query(question)
     channels = await platform.channels(channel.space)
-    scope = Scope(channels, until=question.time, excluded=[(channel, question.id)])
+    scope = Scope(channels, until=question.time, question=(channel, question.id))
     groups = (await searcher.find(query, scope)).groups[:_CONSIDERED]
     if sure_repeat(query, groups) is None:
         return None

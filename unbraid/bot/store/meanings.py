@@ -28,6 +28,15 @@ _POLL_SECONDS = 0.02
 
 
 @dataclass(frozen=True, slots=True)
+class Request:
+    """Typed words, or else a stored question. No erasure would reach a copy of that one's text."""
+
+    text: str = ""
+    channel: str = ""
+    question: str = ""
+
+
+@dataclass(frozen=True, slots=True)
 class Meaning:
     """A query's vector.
 
@@ -47,15 +56,15 @@ class Meaning:
         return np.array(self.values, np.float32)
 
 
-async def ask(store: Store, text: str) -> Meaning | None:
+async def ask(store: Store, request: Request) -> Meaning | None:
     """None if no worker answers in time."""
     if not await store.call("EXISTS", key(_OWNER, "served")):
         return None
-    request = secrets.token_hex(8)
-    asked, answered = key(_OWNER, "asked", request), key(_OWNER, "answered", request)
+    ticket = secrets.token_hex(8)
+    asked, answered = key(_OWNER, "asked", ticket), key(_OWNER, "answered", ticket)
     with suppress(TimeoutError, ResponseError):  # A full or read-only Redis can still answer.
-        await store.call("SET", asked, text.encode(errors="replace"), "EX", _KEPT_SECONDS)
-        await store.call("RPUSH", key(_OWNER, "waiting"), request)
+        await store.call("SET", asked, pack_fields(request), "EX", _KEPT_SECONDS)
+        await store.call("RPUSH", key(_OWNER, "waiting"), ticket)
         await store.call("EXPIRE", key(_OWNER, "waiting"), _KEPT_SECONDS)
         async with asyncio.timeout(PATIENCE_SECONDS):
             while not (record := await store.call("GETDEL", answered)):  # noqa: ASYNC110
@@ -69,17 +78,17 @@ async def offer(store: Store, seconds: int) -> None:
     await store.call("SET", key(_OWNER, "served"), 1, "EX", seconds)
 
 
-async def take(store: Store) -> tuple[str, str] | None:
-    """The id and the text of the oldest request that anybody still waits for."""
-    while request := await store.call("LPOP", key(_OWNER, "waiting")):
-        if text := await store.call("GETDEL", key(_OWNER, "asked", request.decode())):
-            return request.decode(), text.decode()
+async def take(store: Store) -> tuple[str, Request] | None:
+    """The oldest request that anybody still waits for, after its ticket."""
+    while ticket := await store.call("LPOP", key(_OWNER, "waiting")):
+        if record := await store.call("GETDEL", key(_OWNER, "asked", ticket.decode())):
+            return ticket.decode(), unpack_fields(Request, record)
     return None
 
 
-async def answer(store: Store, request: str, meaning: Meaning) -> None:
+async def answer(store: Store, ticket: str, meaning: Meaning) -> None:
     """Give a request its answer."""
-    name = key(_OWNER, "answered", request)
+    name = key(_OWNER, "answered", ticket)
     await store.call("SET", name, pack_fields(meaning), "EX", _KEPT_SECONDS)
 
 

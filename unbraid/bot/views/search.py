@@ -10,7 +10,7 @@ from unbraid.bot.contract.events import Channel
 from unbraid.bot.contract.times import EPOCH, NEVER, now, stamp
 from unbraid.bot.store import Store, kept, meanings, reading, search_index
 from unbraid.bot.store.ingest import chunks
-from unbraid.bot.store.meanings import Meaning
+from unbraid.bot.store.meanings import Meaning, Request
 from unbraid.bot.store.search_index import Index
 from unbraid.bot.store.state import read_state
 from unbraid.bot.views.items import ListedItem, with_notes
@@ -27,13 +27,13 @@ from unbraid.core.search.retrieval import LOOKED_THROUGH, NEAREST, RANKED
 class Scope:
     """Where to search: some channels of one space, after `since` and up to `until`.
 
-    The `excluded` messages, and their items, are not to be found.
+    `question` is the stored message that the query was made of. Its item is not to be found.
     """
 
     channels: Sequence[Channel]
     since: datetime = EPOCH
     until: datetime = NEVER
-    excluded: Collection[tuple[Channel, str]] = ()
+    question: tuple[Channel, str] | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,7 +73,7 @@ class Searcher:
 
     async def find(self, query: SearchQuery, scope: Scope) -> Results:
         """With no worker to ask what the query means, its words alone answer."""
-        meaning = await meanings.ask(self._store, query.text) if query.words else None
+        meaning = await meanings.ask(self._store, _request(query, scope)) if query.words else None
         sources, lookups = {}, {}
         for channel in scope.channels:
             source = sources[str(channel)] = await self._source(channel, scope, meaning)
@@ -180,7 +180,16 @@ class Searcher:
         return Comparison.of(meaning.vector, vectors)
 
 
+def _request(query: SearchQuery, scope: Scope) -> Request:
+    if scope.question is None:
+        return Request(query.text.encode(errors="replace").decode())
+    channel, question = scope.question
+    return Request(channel=str(channel), question=question)
+
+
 def _is_in(match: Match, scope: Scope) -> bool:
+    if scope.question is None:
+        return True
+    channel, question = scope.question
     held = (match.message.id, *(match.item.messages if match.item else ()))
-    name = match.candidate.channel
-    return not any(str(channel) == name and message in held for channel, message in scope.excluded)
+    return str(channel) != match.candidate.channel or question not in held

@@ -6,11 +6,13 @@ from contextlib import suppress
 from functools import partial
 from typing import Protocol
 
-from unbraid.bot.store import Store, meanings
+from unbraid.bot.contract.events import Channel
+from unbraid.bot.store import Store, meanings, reading
 from unbraid.bot.store.connection import STORE_ERRORS
-from unbraid.bot.store.meanings import Meaning
+from unbraid.bot.store.meanings import Meaning, Request
 from unbraid.bot.telemetry import metrics
 from unbraid.bot.worker.engine_thread import EngineThread
+from unbraid.core.search import question_query
 from unbraid.core.search.meaning import MeaningEncoder, query_vector
 
 _POLL_SECONDS = 0.1
@@ -37,12 +39,21 @@ async def serve_searches(store: Store, engine: SearchEngine, thread: EngineThrea
                     await meanings.offer(store, _OFFER_SECONDS)
                     offered_until = time.monotonic() + _OFFER_SECONDS
                 while taken := await meanings.take(store):
-                    request, text = taken
+                    ticket, request = taken
+                    text = await _text_of(store, request)
                     meaning = await thread.run(partial(_meaning_of, text, engine))
-                    await meanings.answer(store, request, meaning)
+                    await meanings.answer(store, ticket, meaning)
         except Exception as error:
             metrics.report("worker", error, "a search goes by its words alone")
         await asyncio.sleep(_POLL_SECONDS)
+
+
+async def _text_of(store: Store, request: Request) -> str:
+    """A question that was erased meanwhile has none."""
+    if not request.question:
+        return request.text
+    stored = await reading.read_messages(store, Channel.parse(request.channel), [request.question])
+    return "".join(question_query(question).text for question in stored.values())
 
 
 def _meaning_of(text: str, engine: SearchEngine) -> Meaning:

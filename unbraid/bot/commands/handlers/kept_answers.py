@@ -138,7 +138,7 @@ async def _answer_view(
 async def _newer_answers(context: RequestContext, answer: KeptAnswer) -> list[Message]:
     """Those that were given since to questions like its own."""
     channel, since = context.channel, (answer.answer or answer.question).time
-    scope = Scope([channel], since=since, excluded=[(channel, answer.question.id)])
+    scope = Scope([channel], since=since, question=(channel, answer.question.id))
     results = await context.presenter.searcher.find(question_query(answer.question), scope)
     listed = [results.item_of(group) for group in results.groups if group.is_answered]
     newer = []

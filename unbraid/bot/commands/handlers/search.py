@@ -110,7 +110,7 @@ async def find_earlier(context: RequestContext, message_id: str) -> View:
     query = replace(question_query(question), statuses=("answered", "solved"))
     channels = await context.readable_channels()
     await context.bring_up_to_date([(channel, None) for channel in channels], _PATIENCE_SECONDS)
-    scope = Scope(channels, excluded=[(context.channel, question.id)])
+    scope = Scope(channels, question=(context.channel, question.id))
     results = await context.presenter.searcher.find(query, scope)
     close = [group for group in results.groups if may_answer(group)]
     notes = [] if close else [line("No answer to it was found."), *await _reach(context, channels)]
