@@ -123,6 +123,22 @@ async def test_a_small_context_is_learned_from_one_request_and_gets_shorter_stre
     assert len(endpoint.requests) == len(endpoint.answered) + 1
 
 
+@pytest.mark.parametrize(
+    ("status", "said"),
+    [
+        (400, "'max_tokens' is too large: 16000. This model's maximum context length is 8192"),
+        (400, "max_tokens=16000 cannot be greater than max_model_len=max_total_tokens=8192."),
+        (400, "This model's maximum context length is 8,192 tokens"),
+        (422, "`inputs` tokens + `max_new_tokens` must be <= 8192. Given: 600 `inputs` tokens"),
+        (200, "This model's maximum context length is 8192 tokens"),
+    ],
+)
+async def test_the_room_is_learned_however_a_refusal_names_it(endpoint, status, said):
+    endpoint.server, endpoint.context, endpoint.faults = "vllm", 8192, [refusal(status, said)]
+    assert (await read(endpoint)).review.items
+    assert len(endpoint.requests) == 2
+
+
 async def test_a_context_that_holds_no_stretch_is_named_and_is_not_tried_again(endpoint):
     endpoint.server, endpoint.context = "ollama", 1024
     *_, last = await read_long_stretch(endpoint)
@@ -192,6 +208,10 @@ async def test_an_answer_of_no_use_names_its_cause(endpoint, faults, changes, ad
         (lambda: [refusal(307, QUESTION, Location="/v1/chat/completions")], {}, "HTTP 307"),
         (lambda: [web.json_response({"error": {"code": 429}})], {}, "rate limit"),
         (lambda: [web.json_response({"error": "Rate limit reached"})], {}, "rate limit"),
+        (lambda: [web.json_response({"message": "no", "code": 429})], {}, "rate limit"),
+        (lambda: [web.json_response({"detail": "Too Many Requests"})], {}, "rate limit"),
+        (lambda: [web.json_response({"error": {"status": 402}})], {}, "credit is used up"),
+        (lambda: [web.json_response({"error": {"code": "invalid_api_key"}})], {}, "API_KEY"),
         (lambda: [web.json_response({"choices": [{"error": QUESTION}]})], {}, "server failed"),
         (lambda: [web.json_response({"choices": [{"message": 7}]})], {}, "no chat completion"),
         (lambda: [web.Response(text="<html>")], {}, "no chat completion"),

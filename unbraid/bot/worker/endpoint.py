@@ -23,8 +23,13 @@ _ADVICE = {
     404: "Check UNBRAID_LLM_MODEL, and that UNBRAID_LLM_URL ends in /v1",
     429: "Its rate limit or its credit is used up",
 }
-_RATE_LIMIT = re.compile(r"rate.?limit|too many requests|quota", re.IGNORECASE)
-_NO_COMPLETION = "Its answer is no chat completion. Check that UNBRAID_LLM_URL ends in /v1"
+# How an error that has no status of its own reads.
+_WORDS_OF_STATUS = {
+    429: re.compile(r"rate.?limit|too many requests|quota", re.IGNORECASE),
+    401: re.compile(r"api.?key|unauthori[sz]ed|authenticat", re.IGNORECASE),
+    400: re.compile(r"context.(?:length|size|window)|invalid.request", re.IGNORECASE),
+}
+_NO_COMPLETION = "Its answer is no chat completion. Check that UNBRAID_LLM_URL is that of its API"
 
 
 class EndpointError(UnbraidError):
@@ -76,6 +81,9 @@ class _Body(BaseModel):
     choices: list[_Choice] | None = None
     usage: _Usage | None = None
     error: Any = None
+    # Some put an error's fields in the body itself.
+    message: Any = None
+    detail: Any = None
 
 
 class Endpoint:
@@ -151,6 +159,8 @@ def _completion(text: str) -> Completion:
     choice = body.choices[0] if body.choices else _Choice()
     if error := body.error or choice.error:
         raise _failure(_status_in(error), json.dumps(error))
+    if choice.message is None and isinstance(body.message or body.detail, str):
+        raise _failure(_status_in(json.loads(text)), text)
     if choice.message is None:
         raise EndpointError(_NO_COMPLETION)
     content = choice.message.content or ""
@@ -163,10 +173,12 @@ def _completion(text: str) -> Completion:
 
 def _status_in(error: Any) -> int:
     """A gateway that has already sent HTTP 200 puts its provider's error in the body."""
-    code = str(error.get("code")) if isinstance(error, dict) else ""
-    if re.fullmatch(r"[45]\d\d", code):
-        return int(code)
-    return 429 if _RATE_LIMIT.search(str(error)) else 500
+    fields = error if isinstance(error, dict) else {}
+    for name in ("code", "status", "status_code"):
+        if re.fullmatch(r"[45]\d\d", str(fields.get(name))):
+            return int(fields[name])
+    said = str(error)
+    return next((status for status, words in _WORDS_OF_STATUS.items() if words.search(said)), 500)
 
 
 def _failure(status: int, said: str) -> Exception:

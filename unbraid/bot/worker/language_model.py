@@ -60,7 +60,7 @@ class LanguageModel:
         fits = self.room.context is None or self.room.fits(Prompt.of(stretch))
         if fits or not (both := halves(stretch)):
             return [stretch]
-        return [*self.parts(both[0], done), *self.parts(both[1], done)]
+        return [part for half in both for part in self.parts(half, done)]
 
     async def review(self, stretch: Stretch) -> Reply:
         """Ask for a stretch's items.
@@ -138,4 +138,4 @@ class LanguageModel:
 
     def _too_long(self, stretch: Stretch, unusable: Review, tokens: int) -> Reply:
         problem = f"Its context of {self.room.context:,} tokens is too small. Give it a larger one"
-        return Reply(unusable, tokens, problem, needs_parts=len(self.parts(stretch)) > 1)
+        return Reply(unusable, tokens, problem, needs_parts=self.parts(stretch) != [stretch])

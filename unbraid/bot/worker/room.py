@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from unbraid.core.items.llm.prompt import Prompt
 
-# As vLLM, llama.cpp, LM Studio and OpenAI name it in a refusal.
+# As vLLM, llama.cpp, LM Studio, OpenAI and Text Generation Inference name it in a refusal.
 _NAMED_CONTEXT = re.compile(
-    r"(?:context (?:length|size|window)|model length|max_model_len|n_ctx)\D{0,30}(\d{3,7})",
+    r"(?:context (?:length|size|window)|model length|max_model_len|n_ctx|\+ `max_new_tokens`)"
+    r"\D{0,30}(\d{1,3},\d{3}|\d{3,7})",
     re.IGNORECASE,
 )
 # A smaller count is no context's size, but that of a prompt which was mostly cached.
@@ -47,7 +48,7 @@ class Room:
         named = _NAMED_CONTEXT.search(said)
         if named:
             self.holds_output_limit = True
-            self._overflowed(int(named[1]))
+            self._overflowed(int(named[1].replace(",", "")))
         return named is not None
 
     def learn_from_usage(self, prompt: Prompt, prompt_tokens: int) -> bool:

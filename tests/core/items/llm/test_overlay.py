@@ -66,6 +66,20 @@ def test_the_model_can_leave_out_only_a_doubtful_question_that_nobody_attended_t
     assert outcome_of(records, [question], [], noted=noted) == expected
 
 
+def test_a_reaction_to_any_part_of_a_question_keeps_it():
+    chat = [QUESTION, say(2, 9, "ann", "On staging.", reactions=(Reaction("👀", "bob"),))]
+    assert outcome_of([learned(chat, confidence=0.3)], chat, []) == ["helpers"]
+
+
+@pytest.mark.parametrize(
+    ("emoji", "noted", "expected"),
+    [("👀", (), "helpers"), ("🎉", ("1",), "helpers"), ("🎉", (), "discussion")],
+)
+def test_the_model_cannot_call_a_taken_question_news(emoji, noted, expected):
+    chat = [replace(QUESTION, reactions=(Reaction(emoji, "bob"),))]
+    assert outcome_of([learned(chat)], chat, [item([1], kind="news")], noted=noted) == [expected]
+
+
 def test_the_model_can_give_a_sure_question_another_status():
     chat = [QUESTION, ADVICE]
     assert outcome_of([learned(chat)], chat, [item([1], "answered", 2)]) == ["answered"]

@@ -8,7 +8,7 @@ from unbraid.core.items import Reader, quote_item
 from unbraid.core.items.llm.overlay import overlay
 from unbraid.core.items.llm.prompt import Answer, Prompt
 from unbraid.core.items.llm.reviews import check_answer
-from unbraid.core.items.llm.stretches import Stretch, cut_stretches
+from unbraid.core.items.llm.stretches import Stretch, cut_stretches, halves
 from unbraid.core.message import Placement
 
 CHAT = [
@@ -65,6 +65,11 @@ def test_bots_are_shown_only_where_they_talk_with_a_person():
     placements = [*alone(messages[:-1]), Placement("500", "7", "7", 1.0)]
     (stretch,) = cut_stretches(messages, placements)
     assert [each.id for each in stretch.messages] == ["7", "500"]
+
+
+def test_no_half_of_a_stretch_holds_only_bots():
+    messages = [say(at, at, "pager", f"disk {at} is full", bot=at > 0) for at in range(40)]
+    assert [each.own for each in halves(Stretch(messages, ["0"] * 40, range(40)))] == [range(20)]
 
 
 def test_a_question_has_a_bounded_size():

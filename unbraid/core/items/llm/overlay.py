@@ -10,6 +10,7 @@ from unbraid.core.items.item import ItemRecord, TextRange
 from unbraid.core.items.llm.agreement import SURE_FROM, counterpart
 from unbraid.core.items.llm.reviews import Review, ReviewedItem
 from unbraid.core.items.parsing import parse
+from unbraid.core.items.reactions import Reactions
 from unbraid.core.items.titles import plain_title
 from unbraid.core.message import Message, Placement
 
@@ -82,11 +83,16 @@ def _stands(
     if review is None or opening.bot:
         return True
     item = counterpart(record, review, messages)
-    if item is not None:
-        return record.kind == "ask" and _is_outdated(item, review, record, messages)
-    is_attended = bool(opening.reactions) or any(each in noted for each in record.messages)
-    is_sure = record.confidence >= SURE_FROM
-    return bool(opening.title) or (record.kind == "ask" and (is_sure or is_attended))
+    if record.kind != "ask":
+        return item is None and bool(opening.title)
+    own = [messages[each] for each in record.messages]
+    is_attended = any(each.reactions or each.id in noted for each in own)
+    if item is None:
+        return is_attended or record.confidence >= SURE_FROM or bool(opening.title)
+    is_taken = any(each in noted for each in record.messages) or Reactions(record, own).watchers
+    if is_taken and item.kind != "ask":
+        return True
+    return _is_outdated(item, review, record, messages)
 
 
 def _is_outdated(

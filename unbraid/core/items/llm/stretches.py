@@ -44,17 +44,22 @@ def cut_stretches(messages: Sequence[Message], placements: Sequence[Placement]) 
     chat = _Chat([messages[at] for at in shown], [placements[at].conversation for at in shown])
     bounds = pairwise([*_starts(chat.messages), len(shown)])
     stretches = [chat.around(range(*own), _BEFORE, _AFTER, _LATER_REPLIES) for own in bounds]
-    return [each for each in stretches if not all(each.messages[at].bot for at in each.own)]
+    return list(filter(_has_people, stretches))
 
 
 def halves(stretch: Stretch) -> list[Stretch]:
-    """Two stretches with less around them, for a small context. A short one has none."""
+    """Its halves with less around them, for a small context. A short one has none."""
     size = len(stretch.own) // 2
     if size < _FEWEST_OWN:
         return []
     chat = _Chat(stretch.messages, stretch.conversations)
     margins = min(_BEFORE, size // 4), min(_AFTER, size // 3), min(_LATER_REPLIES, size // 2)
-    return [chat.around(own, *margins) for own in (stretch.own[:size], stretch.own[size:])]
+    both = [chat.around(own, *margins) for own in (stretch.own[:size], stretch.own[size:])]
+    return list(filter(_has_people, both))
+
+
+def _has_people(stretch: Stretch) -> bool:
+    return not all(stretch.messages[at].bot for at in stretch.own)
 
 
 class _Chat:
