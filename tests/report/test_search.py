@@ -85,6 +85,21 @@ def test_a_question_is_found_by_its_words_and_its_answers_together(show):
     assert page.texts("#digest .empty") == ["Nothing was found."]
 
 
+def test_a_hit_inside_a_long_item_shows_the_reply_to_that_question(show):
+    lines = [
+        ("ana", "How do I export my invoices?", None),
+        ("bo", "Open Billing and press Download", 0),
+        ("cy", "And can I change the currency there?", 1),
+        ("bo", "That is under Preferences", 2),
+        ("dee", "What about refunds?", 3),
+    ]
+    page = show(report_of(lines))
+    quoted = {"invoices": [1], "currency": [2, 3], "preferences": [2, 3], "refunds": [4]}
+    for query, numbers in quoted.items():
+        page.search(query)
+        assert page.texts("#digest .quote .text") == [lines[number][1] for number in numbers]
+
+
 def test_a_filter_alone_lists_what_passes_it_and_a_wrong_one_is_explained(show):
     page = show(small_report())
     for query, titles in [

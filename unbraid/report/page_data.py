@@ -11,6 +11,7 @@ from os.path import commonprefix
 from unbraid.core.items import Excerpt, Item
 from unbraid.core.items.desk import QUEUE_HEADINGS, Question, waiting_since
 from unbraid.core.message import Message
+from unbraid.core.search.follow_ups import follow_ups_in
 from unbraid.report.contents import OTHER_MESSAGES, Report
 from unbraid.report.desk import questions_of, stats_data, wait_data
 from unbraid.report.digest import GIST, HEADINGS, outcome_label, standing, status_label, title_of
@@ -66,10 +67,14 @@ def _channel(report: Report, present: datetime | None) -> dict[str, object]:
     colours = {key: listed.colour for key, listed in report.listed.items()}
     links = [report.link(message) for message in messages]
     link_start = commonprefix(list(filter(None, links)))  # noqa: RUF071
-    items = []
+    parents = {placement.id: placement.parent for placement in placements}
+    items, follow_ups = [], []
     for heading, group in report.digest.items():
         for item in group:
             items.append({"heading": heading, **_item(item, report, positions, present)})
+            for later in follow_ups_in(item, report.messages_of(item), parents):
+                answer = later.answer and positions[later.answer.id]
+                follow_ups.append((positions[later.question.id], answer))
     return {
         "name": one_line(report.name).removeprefix("#"),
         "isPrivate": report.is_private,
@@ -77,6 +82,7 @@ def _channel(report: Report, present: datetime | None) -> dict[str, object]:
         "people": [{"id": harmless(author), "name": name} for author, name in names.items()],
         "colours": [colours.get(key) for key in conversations],
         "items": items,
+        "followUps": follow_ups,
         "messages": {
             "id": [harmless(message.id) for message in messages],
             "time": [_wall_clock(message.time, report.zone) for message in messages],

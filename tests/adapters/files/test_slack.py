@@ -48,6 +48,13 @@ DAY = [
         "attachments": [{"is_share": True, "text": "forwarded"}],
     },
     {"ts": "1711357800.000800", "user": "U7"},
+    {
+        "ts": "1711357900.000900",
+        "subtype": "file_share",
+        "user": "U1",
+        "text": "<@U1|ana> uploaded a file: <https://example.com/f|map.png> and commented: see?",
+        "file": {"name": "map.png"},
+    },
     {"user": "U1", "text": "when?"},
 ]
 EXPECTED = [
@@ -59,6 +66,7 @@ EXPECTED = [
     ("Ana", "nice"),
     ("Ana", "forwarded"),
     ("U7", ""),
+    ("Ana", "see?\n[map.png]"),
 ]
 FILES = {
     "users.json": json.dumps(

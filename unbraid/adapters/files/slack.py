@@ -19,6 +19,10 @@ from unbraid.core.message import Message
 
 _DAY_FILE = re.compile(r"\d{4}-\d\d-\d\d.*\.json", re.IGNORECASE)
 _LABELLED = re.compile(r"<@(\w+)\|([^<>]+)>")
+_SHARED_FILE = re.compile(
+    r"<@[^<>]+> (?:uploaded|shared) a file: <[^<>]+>(?: and commented: (?P<comment>.*))?$",
+    re.DOTALL,
+)
 _DIRECT_ID = re.compile(r"D[A-Z0-9]+")
 _ADDRESS = re.compile(r"https://[a-z0-9.-]{1,100}\.slack\.com(?=/)")
 _PEOPLE = ("org_users.json", "users.json")
@@ -178,12 +182,14 @@ def _names_in(rows: Sequence[Record]) -> dict[str, str]:
 
 
 def _modernised(row: Record) -> Record:
-    """Until 2018, a comment on a file was a record with its author and words one level down."""
-    comment = record(row.get("comment"))
-    if row.get("subtype") != "file_comment" or not comment:
-        return row
-    text = comment.get("comment") or row.get("text")
-    return {**row, "subtype": "", "user": comment.get("user"), "text": text}
+    """Until 2018, Slack wrote the text about a file itself, with people's words one level down."""
+    comment, file = record(row.get("comment")), record(row.get("file"))
+    if row.get("subtype") == "file_comment" and comment:
+        text = comment.get("comment") or row.get("text")
+        return {**row, "subtype": "", "user": comment.get("user"), "text": text}
+    if file and (shared := _SHARED_FILE.match(string(row.get("text")))):
+        return {**row, "text": shared["comment"] or "", "files": [file]}
+    return row
 
 
 def _listed(files: Iterable[InputFile], names: Sequence[str], context: ReadContext) -> list[Record]:

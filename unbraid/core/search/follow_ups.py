@@ -46,6 +46,14 @@ def follow_up(
     return FollowUp(question, found if found in answers else next(iter(answers), None))
 
 
+def follow_ups_in(
+    item: Item, messages: Sequence[Message], parents: Mapping[str, str | None]
+) -> list[FollowUp]:
+    """All of an item's, with `follow_up`'s arguments."""
+    questions = filter(asks_something, messages[1:])
+    return list(filter(None, (follow_up(each, item, messages, parents) for each in questions)))
+
+
 def _is_part_of_the_first(
     question: Message,
     replies: Sequence[Message],

@@ -28,10 +28,10 @@ function itemRow(item) {
     prose("title", title),
     byline(message, statusTag(item), `${size} · `),
     quotesOpening && html("div", "quote opening", prose("text", opening.text)),
-    outcome && outcomeQuote(item),
+    outcome && quotation(`${item.outcomeLabel} from`, outcome.message, outcome.text),
     gist && html("div", "quote", html("div", "meta", gist.label), prose("text", gist.text)),
   );
-  const isChosen = shown.open && shown.message.item === item;
+  const isChosen = shown.open && shown.message.item?.message === message;
   return html("div", classes("item", message.conversation.colour, isChosen && "chosen"), body);
 }
 
@@ -42,16 +42,22 @@ function byline(message, tag, facts) {
 
 /** An item, with the words that match unless it shows them anyway; or a message in no item. */
 function hitRow({ item, message, repeats }) {
-  const row = item ? itemRow(item) : html("div", "item grey", html("div", "body"));
+  const { question, answer } = message.followUp ?? {};
+  const shownItem = question ? { ...item, outcome: null, gist: null } : item;
+  const row = item ? itemRow(shownItem) : html("div", "item grey", html("div", "body"));
   const shownText = item ? `${item.title}\n${item.outcome?.text ?? ""}` : "";
   const snippet = snippetOf(message.text);
-  if (!item) row.firstChild.append(prose("text", snippet), byline(message));
-  else if (markedWords(snippet) > markedWords(shownText)) {
-    const source = html("div", "meta", nameOf(message.author), "wrote");
-    row.firstChild.append(html("div", "quote", source, prose("text", snippet)));
-  }
-  if (repeats) row.firstChild.append(html("div", "byline", `And ${formatNumber(repeats)} like it`));
+  const add = (...parts) => row.firstChild.append(...parts);
+  if (!item) add(prose("text", snippet), byline(message));
+  else if (question) add(quotation("Later in it,", question));
+  else if (markedWords(snippet) > markedWords(shownText)) add(quotation("From", message));
+  if (answer) add(quotation("Reply from", answer));
+  if (repeats) add(html("div", "byline", `And ${formatNumber(repeats)} like it`));
   return row;
+}
+
+function quotation(lead, message, text = snippetOf(message.text)) {
+  return html("div", "quote", html("div", "meta", lead, nameOf(message.author)), prose("text", text));
 }
 
 /** How many different words of a text the search marks. */
@@ -66,11 +72,6 @@ function snippetOf(text) {
   const stop = start + SNIPPET_LENGTH;
   const words = text.slice(start, stop).toWellFormed().replace(/\s+/g, " ");
   return `${start > 0 ? "… " : ""}${words}${stop < text.length ? " …" : ""}`;
-}
-
-function outcomeQuote({ outcome, outcomeLabel }) {
-  const source = html("div", "meta", `${outcomeLabel} from`, nameOf(outcome.message.author));
-  return html("div", "quote", source, prose("text", outcome.text));
 }
 
 /** A button for each group, which jumps to it. */

@@ -34,6 +34,11 @@ function loadChannel(data) {
   }));
   channel.messages = loadMessages(data.messages, channel);
   channel.items = data.items.map((item) => loadItem(item, channel.messages));
+  for (const positions of data.followUps) {
+    const [question, answer] = positions.map((position) => channel.messages[position]);
+    question.followUp = { question, answer };
+    if (answer) answer.followUp = question.followUp;
+  }
   for (const conversation of channel.conversations) {
     conversation.items.sort((one, other) => one.message.position - other.message.position);
   }
@@ -56,6 +61,7 @@ function loadMessages(fields, channel) {
     parent: null,
     item: null, // the item that it belongs to
     settles: null, // an item that quotes it as its outcome
+    followUp: null, // a later question of its item that it asks or answers, with the reply
     wording: 0, // a number that its repeats share
     folded: null, // its text as search.js compares it
   }));
