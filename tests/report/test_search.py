@@ -127,6 +127,15 @@ def test_repeated_alerts_are_one_hit_and_a_forum_post_is_found_by_its_masked_tit
     assert "swordfish" not in page.value("document.documentElement.outerHTML")
 
 
+def test_a_program_has_a_few_hits_however_it_words_its_alerts(show):
+    lines = [("ci", f"Disk is full on host{letter}", None) for letter in "abcdefg"]
+    messages = [replace(message, bot=True) for message in messages_of(lines)]
+    page = show(build_report("ops", messages, place_all(messages, {}), []))
+    for query, hits in (("disk", 3), ("disk from:ci", 7)):
+        page.search(query)
+        assert len(page.texts("#digest .item")) == hits
+
+
 def test_hits_narrow_the_digest_and_can_be_listed_by_time(show):
     page = show(report_of(LINES))
     page.press("/", *"webhooks")

@@ -12,6 +12,7 @@ from os.path import commonprefix
 from unbraid.core.message import Message
 from unbraid.core.search.folding import fixed_words
 from unbraid.core.search.query import STATUSES
+from unbraid.core.search.ranking import MOST_OF_A_PROGRAM
 from unbraid.core.search.stems import STOP_WORDS
 from unbraid.core.search.terms import PART, RELATIVE, fold, index_terms, query_words
 from unbraid.core.words import words
@@ -70,6 +71,7 @@ class SearchIndex:
             "lookups": {word: lookups for word, lookups in table.items() if lookups},
             "endings": endings,
             "relative": RELATIVE,
+            "mostOfAProgram": MOST_OF_A_PROGRAM,
             "stopWords": sorted(STOP_WORDS),
             "statuses": STATUSES,
         }

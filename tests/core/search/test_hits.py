@@ -1,5 +1,8 @@
 """Filters, repeats, later questions, and meaning."""
 
+import string
+from itertools import combinations
+
 import pytest
 
 from tests.core.search.chats import Chat, texts_found
@@ -21,6 +24,16 @@ def test_a_flood_of_alerts_is_one_hit_and_hides_nothing(engine, is_bot):
     ]
     for query in ("disk full is:solved", "disk from:ann", '"disk" is:answered'):
         assert texts_found(chat, search, query) == [QUESTION]
+
+
+def test_a_program_has_a_few_hits_however_it_words_its_alerts(engine):
+    chat = Chat()
+    chat.solve(QUESTION, "Prune the old images")
+    for names in combinations(string.ascii_lowercase[:12], 3):
+        chat.say("pager", "disk full: " + " ".join(f"host{name}" for name in names), bot=True)
+    search = chat.search(engine)
+    assert QUESTION in texts_found(chat, search, "disk full", limit=4)
+    assert len(search.find("disk full from:pager")) > 3
 
 
 def test_a_filter_comes_before_the_cut_however_many_people_match(engine):

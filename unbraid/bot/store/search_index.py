@@ -67,7 +67,7 @@ async def look_up(
         found = await store.call("ZREVRANGEBYSCORE", order, *newest)
         return Lookup(size, {}, latest=[int(float(score)) for score in found[1::2]])
 
-    term_of = {}
+    term_of: dict[bytes, str] = {}
     for term in query.terms:
         term_of |= {hash_term(term, by_bot=False): term, hash_term(term, by_bot=True): term}
     bounds = (_least_posting(since + 1), _least_posting(until + 1))

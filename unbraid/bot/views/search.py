@@ -18,7 +18,7 @@ from unbraid.bot.views.kept_items import KeptItem
 from unbraid.core.message import Message
 from unbraid.core.search import Candidate, Group, Lookup, Match, SearchQuery, gather, rank, retrieve
 from unbraid.core.search.follow_ups import FollowUp, follow_up
-from unbraid.core.search.meaning import SKETCHED_ENCODER, Comparison
+from unbraid.core.search.meaning import SKETCHED_ENCODER, Comparison, Vector
 from unbraid.core.search.ranking import messages_by_channel
 from unbraid.core.search.retrieval import LOOKED_THROUGH, NEAREST, RANKED
 
@@ -139,7 +139,8 @@ class Searcher:
             items.update({(name, listed.id): listed for listed in holder_of.values()})
             for message in messages:
                 listed = holder_of.get(message.id)
-                found[name, stamp(message.time)].append((message, listed and listed.record))
+                record = listed.record if listed else None
+                found[name, stamp(message.time)].append((message, record))
         matches = []
         for candidate in candidates:
             matches += [
@@ -172,7 +173,7 @@ class Searcher:
     async def _compare(
         self, groups: Sequence[Group], sources: Mapping[str, _Source], meaning: Meaning
     ) -> Comparison:
-        vectors = {}
+        vectors: dict[tuple[str, str], Vector] = {}
         for name, ids in messages_by_channel(groups).items():
             for index in sources[name].compared:
                 found = await meanings.read_vectors(self._store, index, ids, meaning)

@@ -17,6 +17,8 @@ from unbraid.core.search.terms import fold, searched_text, words_of
 # An item is compared by so many of its messages, and the best items by so many words of each.
 _MESSAGES_COMPARED, _WORDS_COMPARED = 8, 120
 _LOOKED_AT_CLOSELY = 30
+# However its alerts are worded, a program has so many hits, unless `from:` asks for it.
+MOST_OF_A_PROGRAM = 3
 
 # What each part of a score counts for. `benchmarks.search` measures them.
 _BEST_MESSAGE = 6
@@ -122,7 +124,7 @@ def rank(query: SearchQuery, groups: Sequence[Group], comparison: Comparison | N
         groups = [_with_meaning(group, comparison, centred) for group in groups]
     if query.words and not query.phrases:
         groups = _close(groups)
-    ordered = _without_repeats(_best_first(groups))
+    ordered = _without_repeats(query, _best_first(groups))
     best, rest = ordered[:_LOOKED_AT_CLOSELY], ordered[_LOOKED_AT_CLOSELY:]
     return [*_best_first(_with_like_words(query, best)), *rest] if query.words else ordered
 
@@ -216,7 +218,7 @@ def _exactness(query: SearchQuery, match: Match) -> float:
     return _EXACT_IDENTIFIERS * held / max(1, len(query.identifiers))
 
 
-def _without_repeats(groups: Sequence[Group]) -> list[Group]:
+def _without_repeats(query: SearchQuery, groups: Sequence[Group]) -> list[Group]:
     """The best of its kind stands for the rest. One with an answer of its own always stays."""
     kept: list[Group] = []
     said: dict[tuple[str, str], list[tuple[int, Wording]]] = {}
@@ -224,6 +226,9 @@ def _without_repeats(groups: Sequence[Group]) -> list[Group]:
         wording = Wording(group.best.message)
         earlier = said.setdefault((group.channel, group.best.message.author), [])
         place = next((at for at, other in earlier if wording.repeats(other)), None)
+        is_flood = group.best.message.bot and len(earlier) >= MOST_OF_A_PROGRAM
+        if place is None and is_flood and query.words and not query.authors:
+            place = earlier[-1][0]
         if place is None or group.is_answered:
             earlier.append((len(kept), wording))
             kept.append(group)

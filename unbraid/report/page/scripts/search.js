@@ -18,17 +18,24 @@ function search(query, chat, person) {
   const passes = filterFor(query, chat, person);
   const hits = query.lookups.length ? hitsByWords(query, passes) : hitsByFilter(passes);
   hits.sort((one, other) => other.score - one.score || other.message.time - one.message.time);
-  return withoutRepeats(hits);
+  const isOpenEnded = query.lookups.length && !query.authors.length && !person;
+  return withoutRepeats(hits, isOpenEnded ? index.mostOfAProgram : Infinity);
 }
 
 /** One author's hits that differ only in numbers, as alerts do, are one, unless they are answered. */
-function withoutRepeats(hits) {
+function withoutRepeats(hits, mostOfAProgram) {
   const firsts = new Map();
+  const ofPrograms = new Map();
   for (const hit of hits) {
-    const key = hit.item?.outcome ? hit : (hit.item?.message ?? hit.message).wording;
-    const first = firsts.get(key);
-    if (!first) firsts.set(key, hit);
-    else {
+    const { author, kind, wording } = hit.item?.message ?? hit.message;
+    if (!ofPrograms.has(author)) ofPrograms.set(author, []);
+    const own = kind === "bot" && !hit.item?.outcome ? ofPrograms.get(author) : [];
+    const key = hit.item?.outcome ? hit : wording;
+    const first = firsts.get(key) ?? own[mostOfAProgram - 1];
+    if (!first) {
+      firsts.set(key, hit);
+      own.push(hit);
+    } else {
       first.repeats += 1;
       for (const message of hit.matches) first.matches.push(message);
     }
