@@ -20,6 +20,7 @@ from tests.bot.memory import (
     SPACE,
     MemoryPlatform,
     PublicPost,
+    body_of,
     eventually,
     everything_in,
     running_bot,
@@ -83,7 +84,7 @@ async def test_a_store_of_format_1_goes_on_working(store, redis_url, engine, set
         assert "on weekdays at 09:00 Europe/Berlin, to #OTHER" in status
 
         assert "✅ Solved · Slow invoice search (title by" in await bot.read("3650d")
-        assert "Ljubljana it is" in text_of(await bot.click(OLD_BUTTON))
+        assert "budget is tight" in body_of(await bot.click(OLD_BUTTON))  # The deleted one's heir.
         assert "direct flights" in await bot.read("search lisbon flights")
         assert "dumplings" in text_of(await bot.show(Message("31", THEN, "maya", "")))
 
@@ -129,7 +130,7 @@ async def test_a_store_of_format_2_goes_on_working(store, redis_url, engine, set
         assert "font" not in waiting
         assert "direct flights" in await bot.read("search lisbon flights")
         assert "sequential scan" in text_of(await bot.click("open|GENERAL|8||"))
-        assert "checklist" not in text_of(await bot.show(Message("3", THEN, "priya", "")))
+        assert "checklist" not in body_of(await bot.show(Message("3", THEN, "priya", "")))
 
         assert "signing keys" in await bot.read("3650d", channel=BUSY)
         await ingest.register(store, BUSY)
