@@ -78,19 +78,16 @@ async def items_in_period(
 
 
 async def items_of_conversation(
-    store: Store, channel: Channel, conversation: str
+    store: Store, channel: Channel, conversation: str, near: str
 ) -> list[StoredItem]:
-    """Oldest first."""
-    return await _look_up(store, channel, "conversation_items", conversation)
+    """Oldest first. Of a very long one, only those near a message."""
+    _, ids = await scripts.run(store, "members", channel, conversation, near)
+    return sorted(await read_items(store, channel, ids.split()), key=_position)
 
 
 async def items_owed_by(store: Store, channel: Channel, person: str) -> list[StoredItem]:
     """The open asks that were put to a person, or that they took. Oldest first."""
-    return await _look_up(store, channel, "owed", person)
-
-
-async def _look_up(store: Store, channel: Channel, index: str, left: str) -> list[StoredItem]:
-    pairs = await store.call("ZRANGEBYLEX", key(channel, index), f"[{left} ", f"({left}!")
+    pairs = await store.call("ZRANGEBYLEX", key(channel, "owed"), f"[{person} ", f"({person}!")
     ids = [pair.rpartition(b" ")[2] for pair in pairs]
     return sorted(await read_items(store, channel, ids), key=_position)
 

@@ -127,6 +127,7 @@ KEYS = (
     Key("channel", "expired_open", Erased.WHEN_OFF, "when asks were put that expired unanswered"),
     Key("channel", "unread", Erased.WHEN_OFF, "the ids that changed since items were read"),
     Key("channel", "unread_conversations", Erased.WHEN_OFF, "the conversations to read again"),
+    Key("channel", "unread_parts", Erased.WHEN_OFF, "the ids near which each of those changed"),
     # A language model's part
     Key("channel", "model_readings", Erased.WITH_MESSAGE, "its items and words", words=True),
     Key("channel", "model_saw", Erased.WITH_MESSAGE, "its readings, by the messages that it saw",

@@ -42,10 +42,19 @@ async def read_messages(
 
 
 async def read_conversation(
-    store: Store, channel: Channel, conversation: str, since: datetime, until: datetime
+    store: Store,
+    channel: Channel,
+    conversation: str,
+    since: datetime,
+    until: datetime,
+    near: str = "",
 ) -> Conversation:
-    """A conversation, with its messages after `since` and up to `until`, which may be none."""
-    found = await _read_placed(store, channel, "conversations", [conversation])
+    """A conversation, with its messages after `since` and up to `until`, which may be none.
+
+    Given a message to be `near`, it has at most a thousand.
+    """
+    ids, _ = await scripts.run(store, "members", channel, conversation, near)
+    found = await _read_placed(store, channel, "messages", ids.decode().split())
     found = [pair for pair in found if since < pair[0].time <= until]
     found.sort(key=lambda pair: (pair[0].time, pair[0].id))
     messages = tuple(message for message, _ in found)

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
-from typing import Literal
+from typing import Literal, TypedDict
 
 from unbraid.bot.store import scripts
 from unbraid.bot.store.connection import Store
@@ -17,12 +17,27 @@ from unbraid.bot.store.reactions import unpack_reactions
 from unbraid.bot.store.reading import read_messages
 from unbraid.bot.store.records import pack, unpack_message, unpack_placement
 from unbraid.bot.store.reviews import unpack_review
-from unbraid.core.items import NEIGHBOURS
+from unbraid.core.items import NEIGHBOURS, ItemRecord
 from unbraid.core.items.llm.reviews import Review
 from unbraid.core.message import Message, Placement
 
 JOB_MESSAGES = 4000
 LINK_PAUSE = timedelta(minutes=5)
+
+
+class Part(TypedDict):
+    """What is read of a conversation, which is all of it unless it is very long.
+
+    Attributes:
+        changes: The conversation's count of changes so far.
+        first: The items with ids from this to `last` are replaced.
+        done: The changes up to this id are then dealt with.
+    """
+
+    changes: str
+    first: str
+    last: str
+    done: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +46,7 @@ class ReadingJob:
 
     Attributes:
         lease: The lease under which they were loaded.
-        conversations: Their ids, each with its count of changes so far.
+        conversations: Their ids, each with the part that is to be read.
         messages: Their messages and the neighbours of those, oldest first.
         placements: One for each message.
         notes: People's notes on their messages.
@@ -42,7 +57,7 @@ class ReadingJob:
     """
 
     lease: Lease
-    conversations: Mapping[str, str]
+    conversations: Mapping[str, Part]
     messages: Sequence[Message]
     placements: Sequence[Placement]
     notes: Mapping[str, Note]
@@ -50,6 +65,11 @@ class ReadingJob:
     reviews: Sequence[Review]
     cited: Mapping[str, Message]
     attempts: int
+
+    def covers(self, record: ItemRecord) -> bool:
+        """Whether an item lies in the part that is read, and not just in its context."""
+        part = self.conversations[record.conversation]
+        return part["first"] <= record.id <= part["last"]
 
 
 @dataclass(frozen=True, slots=True)

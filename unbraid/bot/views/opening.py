@@ -64,12 +64,12 @@ async def open_item(
         return None
     message, placement = found
     conversation = await reading.read_conversation(
-        store, channel, placement.conversation, oldest, until
+        store, channel, placement.conversation, oldest, until, near=message.id
     )
     if message not in conversation.messages:  # The worker has not placed it yet.
         conversation = Conversation(placement.conversation, (message,), (placement,))
 
-    own_items = await items.items_of_conversation(store, channel, conversation.id)
+    own_items = await items.items_of_conversation(store, channel, conversation.id, message.id)
     near_items = await items.items_near(store, channel, message.time, _NEIGHBOURS_EACH_SIDE)
     near_items = [stored for stored in near_items if stored.record.conversation != conversation.id]
     held = [stored for stored in (*own_items, *near_items) if oldest < stored.started <= until]

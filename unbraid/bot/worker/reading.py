@@ -50,4 +50,5 @@ def _read(
     placements = [each for each in job.placements if each.conversation in conversations]
     marks = {message_id: note.mark for message_id, note in job.notes.items()}
     records = decide_items(records, messages, placements, job.reviews, marks)
+    records = [record for record in records if job.covers(record)]
     return [StoredItem.of(each, messages, Note.on(each, job.notes)) for each in records]

@@ -4,32 +4,49 @@
 local token, fingerprint = ARGV[1], ARGV[3]
 local neighbours, limit = tonumber(ARGV[4]), tonumber(ARGV[5])
 
+-- A long conversation is read from its earliest change, for a span of its messages. Their items are
+-- replaced, and those within a margin of them. As many again are loaded for their context.
+local SPAN, MARGIN = 1000, 150
+-- Of a run of changed messages, one in so many is noted. It must be well under the margin.
+local STRIDE = 50
+
 -- A change may alter the items of every conversation that has a message near it.
 local function take_in_changes()
   local changes, marked_to, seen = call('ZPOPMIN', K.unread, math.floor(limit / 3)), 0, {}
   for at = 2, #changes, 2 do
     local time = changes[at]
     local first = math.max(marked_to, call('ZCOUNT', K.order, '-inf', '(' .. time) - neighbours)
+    if first > marked_to then seen = {} end
     marked_to = call('ZCOUNT', K.order, '-inf', time) + neighbours
     local nearby = first < marked_to and call('ZRANGE', K.order, first, marked_to - 1) or {}
-    for _, placement in ipairs(values(K.placements, nearby)) do
+    for place, placement in ipairs(values(K.placements, nearby)) do
       local conversation = placement:match('^%S+')
-      if conversation and not seen[conversation] then
-        seen[conversation] = true
-        call('HINCRBY', K.unread_conversations, conversation, 1)
+      if conversation then
+        seen[conversation] = (seen[conversation] or 0) + 1
+        if seen[conversation] % STRIDE == 1 then mark_conversation_unread(conversation, nearby[place]) end
       end
     end
   end
 end
 
--- Returns the chosen conversations with their counts of changes, and their messages' ids.
+-- Returns the next part of a conversation, as `Part` in reading_jobs.py, and the ids to load for it.
+local function next_part(conversation, changes)
+  local earliest = lookup(K.unread_parts, conversation, 1)[1] or AFTER_ALL
+  local _, done = part_around(conversation, earliest, 0, SPAN)
+  local first, last = part_around(conversation, earliest, MARGIN, SPAN + MARGIN)
+  local from, to = part_around(conversation, earliest, 2 * MARGIN, SPAN + 2 * MARGIN)
+  return {changes = changes, first = first, last = last, done = done}, lookup_between(K.members, conversation, from, to)
+end
+
+-- Returns the chosen conversations with their parts, and their messages' ids.
 local function choose_conversations()
   local waiting = call('HGETALL', K.unread_conversations)
   local chosen, members, blocks, size = {}, {}, {}, 0
   for at = 1, #waiting, 2 do
     if size >= limit then break end
-    chosen[waiting[at]] = waiting[at + 1]
-    for _, id in ipairs(lookup(K.members, waiting[at])) do
+    local part, ids = next_part(waiting[at], waiting[at + 1])
+    chosen[waiting[at]] = part
+    for _, id in ipairs(ids) do
       local position = call('ZRANK', K.order, id)
       members[#members + 1] = {id = id, position = position}
       local block = math.floor(position / neighbours)

@@ -1,5 +1,5 @@
 -- Replace some conversations' items, if the lease still holds, and give the lease up.
--- ARGV: token, JSON of `conversations` (each with the count of changes that was read), of the
+-- ARGV: token, JSON of `conversations` (each with the part that was read), of the
 -- `failed` ones, of the `fresh` messages that were seen and of the `posts` that they lead to,
 -- then the items' records. Returns the backlog, or nothing.
 if call('GET', K.lease) ~= ARGV[1] then return false end
@@ -27,13 +27,14 @@ local function queue_post(post)
 end
 
 local before = {}
-for conversation, changes in pairs(job.conversations) do
-  for _, id in ipairs(lookup(K.conversation_items, conversation)) do
+for conversation, part in pairs(job.conversations) do
+  for _, id in ipairs(lookup_between(K.conversation_items, conversation, part.first, part.last)) do
     before[id] = call('HGET', K.items, id)
     drop_item(id)
   end
-  if call('HGET', K.unread_conversations, conversation) == changes then
-    call('HDEL', K.unread_conversations, conversation)
+  if call('HGET', K.unread_conversations, conversation) == part.changes then
+    call('ZREMRANGEBYLEX', K.unread_parts, '[' .. conversation .. ' ', '[' .. conversation .. ' ' .. part.done)
+    if #lookup(K.unread_parts, conversation, 1) == 0 then call('HDEL', K.unread_conversations, conversation) end
   end
 end
 
@@ -50,7 +51,10 @@ for id in pairs(before) do correct_posts('#' .. id) end
 
 for _, id in ipairs(job.fresh) do call('ZREM', K.fresh, id) end
 for _, post in ipairs(job.posts) do queue_post(post) end
-for _, conversation in ipairs(job.failed) do mark_unfinished(lookup(K.members, conversation, 1000)) end
+for _, conversation in ipairs(job.failed) do
+  local part = job.conversations[conversation]
+  mark_unfinished(lookup_between(K.members, conversation, part.first, part.last))
+end
 if settle_if_read() and call('EXISTS', K.unfinished) == 0 then call('HDEL', K.state, 'retries') end
 call('HDEL', K.state, 'reading_attempts')
 call('DEL', K.lease, K.spoiled)

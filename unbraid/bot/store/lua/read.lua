@@ -1,9 +1,6 @@
--- Messages with their placements. ARGV: 'messages', 'or kept' or 'conversations', then ids.
+-- Messages with their placements. ARGV: 'messages' or 'or kept', then ids.
 -- Each list comes back as one string, which a client parses far faster than many.
-local ids = {}
-for at = 2, #ARGV do
-  for _, id in ipairs(ARGV[1] ~= 'conversations' and {ARGV[at]} or lookup(K.members, ARGV[at])) do ids[#ids + 1] = id end
-end
+local ids = {unpack(ARGV, 2)}
 local records, placements = {}, {}
 local all_placements = values(K.placements, ids)
 local kept = ARGV[1] == 'or kept' and values(K.kept_messages, ids) or {}

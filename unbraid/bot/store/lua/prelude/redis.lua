@@ -13,6 +13,13 @@ local function lookup(index, left, limit)
   return found
 end
 
+-- Likewise, those from one right to another.
+local function lookup_between(index, left, first, last)
+  local found = call('ZRANGEBYLEX', index, '[' .. left .. ' ' .. first, '[' .. left .. ' ' .. last)
+  for at, pair in ipairs(found) do found[at] = pair:sub(#left + 2) end
+  return found
+end
+
 -- The fields' values, empty where there is none. Lua cannot unpack much more than a thousand at once.
 local function values(key, fields)
   local found = {}
