@@ -1,9 +1,9 @@
 """How often a reply link joins a labelled question to a labelled answer, and how many it reaches.
 
-    python -m benchmarks.reply_links LABELLED/SET...
+    python -m benchmarks.reply_links LABELLED/SET... [--encoder static]
 
 Native replies are hidden. Each message is placed and read as the bot does when it arrives: with
-none after it. No rate limit is applied. It takes about a minute for 1,000 messages.
+none after it. No rate limit is applied.
 """
 
 import argparse
@@ -12,6 +12,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import unbraid
+from unbraid.core.engine.engine import Engine
 from unbraid.core.items import Reader, deserves_reply_link
 from unbraid.core.items.links import MIN_DISTANCE
 from unbraid.trainer.reader.labels import ItemChat, find_item_files, read_item_chat
@@ -19,12 +20,14 @@ from unbraid.trainer.reader.labels import ItemChat, find_item_files, read_item_c
 _MESSAGES_READ = 400
 
 
-def links_made(messages: list[unbraid.Message]) -> dict[str, str]:
+def links_made(messages: list[unbraid.Message], encoder: str, reader: Reader) -> dict[str, str]:
     """The answer that each question is linked to."""
-    stream, reader = unbraid.Stream(), Reader.load()
+    stream = unbraid.Stream(encoder=encoder)
     placed, links = {}, {}
     for count, message in enumerate(messages, 1):
         placed.update((placement.id, placement) for placement in stream.add(message))
+        if placed[message.id].parent is None:
+            continue
         recent = messages[max(0, count - _MESSAGES_READ) : count]
         placements = [placed[each.id] for each in recent]
         for record in reader.read(recent, placements, only={placements[-1].conversation}):
@@ -34,10 +37,10 @@ def links_made(messages: list[unbraid.Message]) -> dict[str, str]:
     return links
 
 
-def score(chat: ItemChat) -> Counter:
+def score(chat: ItemChat, encoder: str, reader: Reader) -> Counter:
     messages = [replace(each, reply_to=None) for each in chat.messages if not each.system]
     positions = {message.id: position for position, message in enumerate(messages)}
-    links = links_made(messages)
+    links = links_made(messages, encoder, reader)
     counts = Counter(links=len(links))
     for label in chat.labels:
         if label.kind != "ask":
@@ -72,9 +75,16 @@ def describe(counts: Counter) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sets", nargs="+", type=Path)
+    parser.add_argument("--encoder", default="multilingual")
+    options = parser.parse_args()
+    tuned = Engine.load(encoder=options.encoder).multilingual
+    if tuned:
+        tuned.remember_texts()
+    reader = Reader.load(encoder=tuned)
     total = Counter()
-    for folder in parser.parse_args().sets:
-        counts = sum((score(read_item_chat(file)) for file in find_item_files([folder])), Counter())
+    for folder in options.sets:
+        chats = map(read_item_chat, find_item_files([folder]))
+        counts = sum((score(chat, options.encoder, reader) for chat in chats), Counter())
         print(f"{folder.name}: {describe(counts)}", flush=True)
         total += counts
     print(f"all: {describe(total)}")
