@@ -97,7 +97,9 @@ class Searcher:
         if match.item is None or match.is_opening:
             return None
         named = match.item.conversation
-        conversation = await reading.read_conversation(self._store, channel, named, EPOCH, NEVER)
+        conversation = await reading.read_conversation(
+            self._store, channel, named, EPOCH, NEVER, near=match.message.id
+        )
         messages = [each for each in conversation.messages if each.id in match.item.messages]
         parents = {placement.id: placement.parent for placement in conversation.placements}
         return follow_up(match.message, match.item, messages, parents)
