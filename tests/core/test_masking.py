@@ -210,6 +210,7 @@ def test_a_secret_is_masked_and_what_surrounds_it_is_kept(form, secret):
         "API key: missing\npassword: incorrect",
         "the password is base64-encoded, and pin: 13 is high",
         "- name: PORT\n  value: 5432\n- name: DB_PASSWORD",
+        "Noooooooooooooooooooooooooooo, Aaaaaaaaaaaaaaaaaaaaaargh, I" + "x" * 130,
         "where is parcel 1Z999AA10123456784?",
         "Reset password: https://app.example/reset",
         "secretName: my-app-tls, PASSWORD_MIN_LENGTH=12, password_encryption = scram-sha-256",

@@ -96,7 +96,7 @@ def oddness(value: str) -> float:
 def _is_odd(first: str, second: str) -> bool:
     if first.isdigit() or (first.islower() and second.isupper()):
         return True
-    return second.lower() not in _FOLLOWERS[first.lower()]
+    return second != first and second.lower() not in _FOLLOWERS[first.lower()]
 
 
 def end_of(pattern: re.Pattern[str], text: str, start: int) -> int:
