@@ -43,6 +43,7 @@ class Floods:
             await watching.until_stored(self._store, alert())
             await queue.settle(self._store, room.id)
         async with self._measured(f"{count:,} alerts expire"):
+            room.channel.messages.clear()  # Or history would bring them back, as they are new.
             await ingest.expire(self._store, room.id, now() + timedelta(days=31), 30)
             await queue.settle(self._store, room.id)
 

@@ -14,7 +14,8 @@ Steady: messages arrive at random moments, whatever the service does, and twice 
 asks `/untangle` in one of the 100 busiest channels.
 
 Floods: an alerts channel and a storm of reactions, each at every size of `--floods`. A size counts
-the alerts, and there are a fifth as many reactions. The platform's rate limits are on for these.
+the alerts, and there are a fifth as many reactions. The platform's rate limits are on for these,
+so Slack delivers no more than 30,000 events in all.
 """
 
 import argparse
