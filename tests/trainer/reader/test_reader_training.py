@@ -68,7 +68,8 @@ def test_a_reader_trained_from_nothing_learns_the_statuses():
     recipe = ReaderRecipe(folds=2, sizes=dict.fromkeys(ReaderRecipe().sizes, size))
     chats = [labelled_chat(name) for name in "abcd"]
     for at, labelled in enumerate(chats):  # Some questions are no item, so that it learns both.
-        chats[at] = replace(labelled, labels=labelled.labels[:-4])
+        kept = [label for number, label in enumerate(labelled.labels) if number % 13 != 3 * at]
+        chats[at] = replace(labelled, labels=tuple(kept))
     unseen = labelled_chat("e", 12)
     records = read(train_reader(chats, recipe, lambda _: None), unseen)
     expected = {(label.opening[0], label.status or "discussion") for label in unseen.labels}

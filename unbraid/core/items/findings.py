@@ -25,7 +25,7 @@ from unbraid.core.message import Message, Placement
 if TYPE_CHECKING:
     from unbraid.core.items.judge import Odds
 
-NETWORK_SHARE = 0.6
+NETWORK_SHARE = 0.5
 _SUREST = 0.999
 
 

@@ -8,9 +8,9 @@ from unbraid.core.items.item import ItemKind
 from unbraid.core.items.values import Status
 
 # These were chosen on the labelled chats that docs/summaries.md reports on.
-LISTED_FROM = 0.45
+LISTED_FROM = 0.4
 # A missed question costs more than a doubtful one, so less is asked of one that has no reply.
-LISTED_WITHOUT_REPLY_FROM = 0.4
+LISTED_WITHOUT_REPLY_FROM = 0.25
 ASK_FROM = 0.45
 OPEN_FROM = 0.5
 SOLVED_FROM = 0.5

@@ -36,7 +36,7 @@ NETWORK = FitSettings(epochs=6, learning_rate=2e-3, schedule="cosine", weight_de
 _FOR_TREES, _FOR_NETWORK = 1, 7
 # How many more of them show it as a quiet channel, and how many times as many do for a drill.
 _QUIET_FOR_TREES, _QUIET_FOR_NETWORK = 4, 9
-_DRILL_WEIGHT = 4
+_DRILL_WEIGHT = 2
 
 
 def write_encoder(
