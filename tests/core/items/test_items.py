@@ -103,6 +103,12 @@ def test_an_alert_that_nobody_acknowledged_is_open_until_it_recovers():
             "invoice export times out",
             "Debian",
         ),
+        (
+            "Got a bike? The racks behind the library are replaced on Monday, so lock yours "
+            "at the gym until then.",
+            "racks behind the library",
+            "Got a bike",
+        ),
         ("Why does *the nightly backup* skip Postgres?", "the nightly backup skip", "*"),
     ],
 )

@@ -18,6 +18,12 @@ TRACE = (
     ("lines", "opening", "title"),
     [
         ([f"ana: {TRACE}\nanyone seen this?"], 0, "KeyError: billing_region"),
+        (
+            ["ana: /srv/kiln/dist/kiln.mjs:552\nError: kiln is locked\nanyone seen this?"],
+            0,
+            "Error: kiln is locked",
+        ),
+        (["ana: - https://example.org/blog/kiln-shelf-warping"], 0, "kiln shelf warping"),
         ([f"ana: {TRACE}", "ana: anyone seen this?"], 1, "KeyError: billing_region"),
         (
             ["ana: https://example.org/blog/kiln-shelf-warping", "ana: anyone seen this?"],

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 from unbraid.core.items.candidates import Candidate
 from unbraid.core.items.excerpts import as_answer, as_opening, best_range
@@ -21,7 +22,10 @@ def to_records(
     timeline: Timeline, findings: Sequence[Finding], title_forest: Forest
 ) -> list[ItemRecord]:
     """The record of each finding. Give all the findings of a conversation together."""
-    subjects = [subject_of(timeline, finding.candidate) for finding in findings]
+    subjects = []
+    for finding in findings:
+        subject = subject_of(timeline, finding.candidate)
+        subjects.append(replace(subject, is_news=finding.verdict.kind == "news"))
     titles = dict(zip(findings, choose_titles(subjects, title_forest), strict=True))
     by_conversation = defaultdict(list)
     for finding in findings:

@@ -22,8 +22,10 @@ _PHRASES_TO_PAIR = 5
 _CLAUSE = re.compile(r"(?<=[\w)`])(?:[,;:]\s+(?=\w)|\s[-–—]\s+(?=\w)|\s(?=but ))|[、，]\s*")
 # A clause that starts like this makes no sense without the one before it.
 _DEPENDENT = re.compile(r"(?:with|without|which|where|because|like|such|since|as|to|for)\b")
+_REFERS_BACK = re.compile(r"(?i)(?:it|they|that)\b")
 _ERROR_LINE = re.compile(r"(?im)^.{0,80}(?:error|exception|fatal|panic|failed|denied)[^\n`]*")
 _HOST_OR_NAME = re.compile(r"(?<!\S)(?:@\S+|(?:[\w-]+\.)+(?:com|org|net|io|example)(?!\S))")
+_FILE_PATH = re.compile(r"(?<![!-~…])[!-~]*?(?:[/\\][\w.@-]++){3}[!-~]*")
 _SYMBOL = re.compile(r"[=(){}\[\];:<>|\\_$#@~\"]")
 
 
@@ -46,7 +48,7 @@ def choose_titles(subjects: Sequence[Subject], forest: Forest) -> list[tuple[Tex
         worth: dict[str, float] = {}
         for word in own_words:
             worth[stem(word)] = max(next(chances), worth.get(stem(word), 0.0))
-        titles.append(_best_title(subject.openings, worth))
+        titles.append(_best_title(subject, worth))
     return titles
 
 
@@ -58,13 +60,11 @@ def plain_title(parsed: ParsedMessage) -> tuple[TextRange, ...]:
 
 def names_a_subject(text: str) -> bool:
     """Whether a text, as a title would show it, has a word that says what it is about."""
-    _, terms = lexicon().read(_HOST_OR_NAME.sub(" ", one_line(text)))
+    _, terms = lexicon().read(_FILE_PATH.sub(" ", _HOST_OR_NAME.sub(" ", one_line(text))))
     return bool(terms - lexicon().vague)
 
 
-def _best_title(
-    openings: Sequence[ParsedMessage], worth: Mapping[str, float]
-) -> tuple[TextRange, ...]:
+def _best_title(subject: Subject, worth: Mapping[str, float]) -> tuple[TextRange, ...]:
     def score(phrases: Sequence[_Phrase]) -> float:
         """The expected overlap with a good title, weighted by how well the phrases read."""
         stems = sorted(frozenset[str]().union(*(phrase.stems for phrase in phrases)))
@@ -73,8 +73,8 @@ def _best_title(
         return overlap * (max(forms) + min(forms)) / 2 * (1.0 if len(phrases) == 1 else 0.97)
 
     options: list[tuple[_Phrase, ...]] = []
-    for opening in openings:
-        phrases = sorted(_phrases(opening), key=lambda phrase: -score([phrase]))
+    for opening in subject.openings:
+        phrases = sorted(_phrases(opening, subject.is_news), key=lambda phrase: -score([phrase]))
         options += [(phrase,) for phrase in phrases]
         in_order = sorted(phrases[:_PHRASES_TO_PAIR], key=lambda phrase: phrase.where.start)
         for first, second in combinations(in_order, 2):
@@ -82,18 +82,22 @@ def _best_title(
             if apart and first.length + second.length + 5 <= LIMIT:
                 options.append((first, second))
     if not options:
-        return plain_title(openings[0])
+        return plain_title(subject.openings[0])
     return tuple(phrase.where for phrase in max(options, key=score))
 
 
-def _phrases(parsed: ParsedMessage) -> Iterator[_Phrase]:
+def _phrases(parsed: ParsedMessage, is_news: bool) -> Iterator[_Phrase]:
     text = parsed.message.text
     states_trouble = any(_states_trouble(sentence) for sentence in parsed.sentences)
     for sentence in parsed.sentences[:MAX_SENTENCES]:
         form = _form(sentence)
-        # Beside a question or a problem, a plain statement is usually the set-up.
-        if states_trouble and not _states_trouble(sentence):
+        # In news a question is only a hook. Elsewhere, a plain statement is usually the set-up.
+        if is_news:
+            form *= 0.4 if sentence.asks else 1.0
+        elif states_trouble and not _states_trouble(sentence):
             form *= 0.85
+        if sentence is not parsed.sentences[0] and _REFERS_BACK.match(text, sentence.start):
+            form *= 0.8
         for start, stop, wholeness in _cuts(text, sentence):
             line = one_line(text[start:stop])
             shown = clip(line, LIMIT)

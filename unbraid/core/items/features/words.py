@@ -24,6 +24,7 @@ class Subject:
 
     openings: Sequence[ParsedMessage]
     replies: Sequence[ParsedMessage]
+    is_news: bool = False
 
 
 def stem(word: str) -> str:
