@@ -51,8 +51,6 @@ class Floods:
         """Everybody cheers one message."""
         said = room.channel.messages[room.say().id]
         fans = [room.chat.person(f"Fan {number}") for number in range(count)]
-        for fan in fans:
-            room.chat.join(room.channel, fan)
         await watching.until_stored(self._store, (room, room.say().id))
         await queue.settle(self._store, room.id)
 
