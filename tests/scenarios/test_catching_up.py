@@ -24,7 +24,7 @@ async def test_my_own_channel_comes_first_and_every_channel_has_its_share(chat, 
             await chat.command(own, me, f"follow #{name}")
 
     text = (await chat.command(own, me, "catchup")).text
-    assert "Showing 1–" in text
+    assert text.count(" view") < 18  # Not all fit.
     assert all(words in text for words in ("#team ", "projector", "#busy ", "#busier "))
     assert text.index("store room") < text.index("Urgent")
 

@@ -38,7 +38,8 @@ async def test_it_shows_what_is_mine_and_is_current_each_time(chat, bot, team):
     await bot.caught_up()
     home = await chat.open_home(team.bo)
     assert "invoice export" in part(home.text, "You owe", "Queue")
-    assert "wiki certificate" in part(home.text, "Catch-up", "Your settings")
+    missed = part(home.text, "Catch-up", "Your settings")
+    assert ("wiki certificate" in missed, "invoice export" in missed) == (True, False)
 
     opened = await chat.click(home, "invoice", menu="Open from You owe")
     assert not [each for each in opened.screen.controls if "Share" in each.label]
@@ -74,6 +75,13 @@ async def test_its_search_box_and_settings_work(chat, bot, team):
     panel = await chat.click(await chat.open_home(team.admin), "Settings")
     panel = await chat.pick(panel, "channel's settings", team.room)
     assert "Suggestions: on" in (await chat.click(panel, "Turn suggestions on")).text
+
+
+async def test_erased_words_leave_a_question_that_a_home_asks(chat, bot, team):
+    opened = await chat.click(await chat.open_home(team.admin), "invoice", menu="Open from Queue")
+    assert "invoice" in (await chat.click(opened, "Assign")).text
+    chat.delete(team.open)
+    await until(lambda: "invoice" not in chat.homes[team.admin].text, patience=20)
 
 
 @pytest.mark.parametrize("erasure", ["delete", "edit", "optout", "off", "removal"])

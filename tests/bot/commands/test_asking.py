@@ -297,6 +297,12 @@ async def test_help_names_every_command_and_status_says_what_is_held(bot):
     assert "no longer works" in text_of(await bot.click("page|GENERAL|||z.z.z.z"))
 
 
+async def test_an_of_course_does_not_take_the_place_of_the_answer(bot):
+    _, answer, thanks, _ = await bot.two_talks()
+    await bot.say("bob", "of course", ago=30, to=thanks)
+    assert f"bob: {answer.text}" in await bot.read("1h")
+
+
 async def test_status_says_that_a_worker_fell_back_to_the_static_encoder(bot):
     assert "could not be fetched" not in await bot.read("status")
     await encoders.note(bot.store, "fallen_back", 60)

@@ -23,8 +23,8 @@ from unbraid.bot.store import Store, homes, reading, removal
 from unbraid.bot.store.connection import STORE_ERRORS
 from unbraid.bot.store.state import read_state
 from unbraid.bot.telemetry import metrics
-from unbraid.bot.views.builder import Page
-from unbraid.bot.views.witness import pages_built
+from unbraid.bot.views.builder import PageBuilder
+from unbraid.bot.views.witness import builders_used
 
 SHOWN_FOR = timedelta(minutes=10)
 _WATCH_SECONDS = 2.0
@@ -64,10 +64,10 @@ class Homes:
         if not request.channel.recipient:
             yield request
             return
-        with pages_built() as pages:
+        with builders_used() as builders:
 
             async def before_showing() -> None:
-                await self._note(request, pages)
+                await self._note(request, builders)
 
             yield replace(request, responder=_NotingResponder(request.responder, before_showing))
 
@@ -82,11 +82,11 @@ class Homes:
         finally:
             await self._tasks.drain(0)
 
-    async def _note(self, request: Request, pages: Sequence[Page]) -> None:
+    async def _note(self, request: Request, builders: Sequence[PageBuilder]) -> None:
         quoted: defaultdict[Channel, set[str]] = defaultdict(set)
-        for page in pages:
-            for channel, messages in page.quoted.items():
-                quoted[channel] |= {message.id for message in messages}
+        for builder in builders:
+            for channel, messages in builder.quoted.items():
+                quoted[channel].update(messages)
         self._shown.pop(request.channel, None)
         if quoted:
             until, state = now() + SHOWN_FOR, await self._state_of(quoted)

@@ -16,7 +16,8 @@ Permalink = Callable[[Channel, Message], str]
 
 _MAX_NAME = 40
 _MAX_TITLE = 110
-UNANSWERED = "❓ Unanswered"
+_SHORTEST_NEWS = 20
+UNANSWERED, NEWS, TAKEN = "❓ Unanswered", "📣 News", "👀 Someone is on it"
 _LABELS = {
     "unanswered": ("❓", "Unanswered"),
     "answered": ("💡", "Answered"),
@@ -56,17 +57,17 @@ class Page:
 
 
 class PageBuilder:
-    """All of people's words in a page go through one of these."""
+    """All of people's words in a page go through one of these, which lists them as `quoted`."""
 
     def __init__(self, permalink: Permalink) -> None:
         self._permalink = permalink
-        self._quoted: dict[Channel, dict[str, Message]] = {}
+        self.quoted: dict[Channel, dict[str, Message]] = {}
         self._other_sources: set[str] = set()
         self._reviews: set[tuple[Channel, str]] = set()
 
     def page(self, view: View, thread_name: str = "") -> Page:
         """The finished view, with all that went into it."""
-        quoted = {channel: tuple(by_id.values()) for channel, by_id in self._quoted.items()}
+        quoted = {channel: tuple(by_id.values()) for channel, by_id in self.quoted.items()}
         if self._reviews:
             legend = Section((line(f"{MODEL_MARK} Written by a language model."),), minor=True)
             view = replace(view, sections=(*view.sections, legend))
@@ -75,7 +76,7 @@ class PageBuilder:
 
     def cite(self, channel: Channel, message: Message) -> None:
         """Note that the page derives from a message, and so from its author."""
-        self._quoted.setdefault(channel, {})[message.id] = message
+        self.quoted.setdefault(channel, {})[message.id] = message
         self._other_sources.add(f"@{message.author}")
 
     def follow(self, listed: ListedItem) -> None:
@@ -151,20 +152,21 @@ class PageBuilder:
     def headline(self, quoted: QuotedItem, *before: Inline | str, implied: str = "") -> Line:
         """One line: the item's status, unless a heading has `implied` it, its title and size."""
         listed, label = quoted.listed, status_label(quoted.listed)
-        size = f" · {count(len(listed.record.messages), 'message')}"
+        messages = len(listed.record.messages)
+        size = f" · {messages:,} messages" if messages > 1 else ""
         return line(
             *before,
             *(() if label == implied else (f"{label} · ",)),
             *self.title(quoted),
             " ",
             self.link(quoted.channel, quoted.opening),
-            f"{size}, continued" if listed.continues else size,
+            f"{size}, continued" if size and listed.continues else size,
         )
 
     def outcome(self, quoted: QuotedItem, limit: int) -> list[Line]:
         """At most one line on what came of an item, in people's own words where there are any."""
         update = quoted.messages.get(quoted.listed.update or "")
-        if update:
+        if update and (quoted.listed.need or _is_news(update, quoted.listed)):
             lead = "↳ " if quoted.listed.need else "↳ New: "
             return [line(lead, *self.said(quoted.channel, update, limit))]
         if outcome := quoted.item.outcome:
@@ -189,6 +191,11 @@ class PageBuilder:
         return parts
 
 
+def _is_news(update: Message, listed: ListedItem) -> bool:
+    """An "of course" at the end of an item says less than its outcome."""
+    return listed.is_open or len(update.text) >= _SHORTEST_NEWS or not listed.record.outcome
+
+
 def _marked_as(listed: ListedItem) -> str:
     note = listed.note
     if note.reopened:
@@ -205,7 +212,7 @@ def status_label(listed: ListedItem) -> str:
     is_ask = listed.status != "discussion"
     symbol, words = _LABELS[listed.status if is_ask else listed.record.kind]
     if listed.is_open and listed.record.taken_by:
-        return "👀 Someone is on it"
+        return TAKEN
     if listed.is_doubted and is_ask:
         return f"{symbol} Maybe {words.lower()}"
     if listed.is_open and listed.record.waiting_on == "asker":

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from unbraid.bot.contract.events import Channel
 from unbraid.bot.contract.query import Action
 from unbraid.bot.contract.view import Button, Inline, Line, Quote, Section, View, When, line, notice
-from unbraid.bot.views.builder import Page, PageBuilder
+from unbraid.bot.views.builder import TAKEN, Page, PageBuilder
 from unbraid.bot.views.controls import item_buttons, item_menus
 from unbraid.bot.views.items import QuotedItem
 from unbraid.bot.views.opening import OpenedItem
@@ -39,7 +39,8 @@ def conversation_page(
     outcome = builder.outcome(opened.quoted, _OUTCOME_LENGTH)
     gist = [each for each in builder.gist(opened.quoted, _OUTCOME_LENGTH) if each not in outcome]
     marks = () if public else builder.marks(opened.listed)
-    summary = (line(*_heading(builder, opened.quoted), *marks), *gist, *outcome)
+    implied = TAKEN if marks and opened.listed.note.taker else ""
+    summary = (line(*_heading(builder, opened.quoted, implied), *marks), *gist, *outcome)
     sections = [*footnotes(notes), Section(summary)]
 
     positions = list(shown)
@@ -60,9 +61,11 @@ def conversation_page(
     return builder.page(View("", tuple(sections), menus, item_buttons(opened, start)))
 
 
-def _heading(builder: PageBuilder, quoted: QuotedItem) -> Line:
+def _heading(builder: PageBuilder, quoted: QuotedItem, implied: str = "") -> Line:
     opener = builder.name(quoted.opening.author, quoted.opening.name)
-    return line(*builder.headline(quoted), " · ", opener, ", ", When(quoted.opening.time))
+    return line(
+        *builder.headline(quoted, implied=implied), " · ", opener, ", ", When(quoted.opening.time)
+    )
 
 
 def _parent_position(conversation: Conversation, position: int) -> int | None:

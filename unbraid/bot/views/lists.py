@@ -119,7 +119,8 @@ def position(frame: ListFrame, shown: int) -> list[Line]:
     minor = totals.items - totals.major
     if minor and offset < totals.major:
         folded = f"Folded away: {count(minor, 'minor item')}."
-        return [line(f"Showing {offset + 1}–{offset + shown} of {totals.major:,}. {folded}")]
+        part = f"Showing {offset + 1}–{offset + shown} of {totals.major:,}. "
+        return [line(folded if shown == totals.major else part + folded)]
     return [line(f"Showing {offset + 1}–{offset + shown} of {totals.items:,}.")]
 
 

@@ -33,7 +33,7 @@ async def show_overview(context: RequestContext, _: Action) -> View:
     queries = {
         "You owe": Query("my queue", until=present),
         "Queue": Query("queue", until=present),
-        "Catch-up": Query("recap", await start_of_catch_up(context, present), present),
+        "Catch-up": Query("home recap", await start_of_catch_up(context, present), present),
     }
     sections: list[Section] = []
     menus: list[Menu] = []

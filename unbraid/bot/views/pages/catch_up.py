@@ -74,6 +74,16 @@ class ChannelRecap(Recap):
         return [visit.channel], {visit.channel}
 
 
+class HomeRecap(Recap):
+    """Without what the person owes, which a Home shows above it."""
+
+    kind = "home recap"
+
+    async def _listing(self, visit: Visit) -> Listing:
+        listing = await super()._listing(visit)
+        return replace(listing, items=[each for each in listing.items if each.need != "owed"])
+
+
 class CatchUp(Recap):
     """The time that the person was away."""
 

@@ -17,7 +17,7 @@ from unbraid.bot.contract.view import (
     line,
 )
 from unbraid.bot.store import model_queue
-from unbraid.bot.views.builder import UNANSWERED, Page, PageBuilder
+from unbraid.bot.views.builder import NEWS, UNANSWERED, Page, PageBuilder
 from unbraid.bot.views.items import ListedItem, QuotedItem
 from unbraid.bot.views.listings import PAGE_ITEMS, Listing, join_listings, only_open
 from unbraid.bot.views.lists import ListFrame, item_lines, left_out, opening_menu
@@ -114,7 +114,8 @@ def _entries(
 ) -> list[Section]:
     sections, heading = [], None
     for number, quoted in enumerate(ordered, 1):
-        lines = item_lines(builder, quoted, number, here, implied=UNANSWERED)
+        implied = UNANSWERED if quoted.listed.is_open else NEWS
+        lines = item_lines(builder, quoted, number, here, implied)
         if heading != _heading(quoted.listed):
             heading = _heading(quoted.listed)
             lines.insert(0, line(Text(heading, bold=True)))

@@ -20,7 +20,7 @@ from unbraid.bot.contract.view import (
     When,
     line,
 )
-from unbraid.bot.views.builder import UNANSWERED, Page, PageBuilder
+from unbraid.bot.views.builder import TAKEN, UNANSWERED, Page, PageBuilder
 from unbraid.bot.views.gaps import gap_lines, gaps_in
 from unbraid.bot.views.items import QuotedItem
 from unbraid.bot.views.listings import Listing, Totals, only_open
@@ -188,7 +188,7 @@ def _facts(builder: PageBuilder, quoted: QuotedItem) -> list[Inline | str]:
         facts += [", last by ", builder.name(last.author, last.name)]
     facts += builder.marks(listed)
     if listed.record.taken_by and not listed.note.taker:
-        facts.append(" · 👀 Someone is on it")
+        facts.append(f" · {TAKEN}")
     elif listed.is_doubted and replies:
         facts.append(" · maybe not open")
     return facts
