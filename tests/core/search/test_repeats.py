@@ -13,7 +13,7 @@ QUERY = SearchQuery.of_words("rotate the deploy key on staging")
 def earlier_question(*, bm25=1.0, in_question=1.0, confidence=0.9):
     item = SimpleNamespace(kind="ask", outcome="an answer", confidence=confidence)
     match = Match(Candidate("help", 0, bm25, *np.ones((2, 1))), say(0, 0, "ana", "words"), item)
-    return Group(match, (), ("0",), 1.0, in_question, score=1.0, similarity=0.5)
+    return Group((match,), ("0",), 1.0, in_question, score=1.0, similarity=0.5)
 
 
 def test_words_that_are_only_in_the_talk_after_a_question_make_no_suggestion():

@@ -1,7 +1,9 @@
 """From the messages that were retrieved to hits in order: one for each item or lone message."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -21,31 +23,28 @@ _LOOKED_AT_CLOSELY = 30
 MOST_OF_A_PROGRAM = 3
 
 # What each part of a score counts for. `benchmarks.search` measures them.
-_BEST_MESSAGE = 6
-_COVERAGE = 3.5
-_RECURRENCE = 2
-_ANSWERED = 1.5
+_BEST_MESSAGE = 3.5
+_RECURRENCE = 5
+_ANSWERED = 2.5
 _EXACT_IDENTIFIERS = 3
 _EXACT_TEXT = 15
-_MEANING = 7
-_MEANING_OF_OPENING = 2.5
-_LIKE_WORDS = 5.5
-# A long item has more words by chance, so its coverage is divided by this power of its size.
-_SIZE_MATTERS = 0.25
+_MEANING = 5
+_MEANING_OF_OPENING = 3
+_LIKE_WORDS = 8
 # An item's usual number of messages, and BM25's k1 and b for the messages that have a word.
 _USUAL_SIZE, _SATURATION, _LENGTH_MATTERS = 5, 1.2, 0.5
 # A message that has no vector yet is taken to be this near for each share of the words that it has.
 _MEANING_OF_WORDS = 0.5
 
-# Closeness is a hit's cosine, and this much for all of the query's words.
-_CLOSENESS_OF_WORDS = 0.5
-# Nothing is found unless a hit is this close, or has this share of the words.
-_CLOSE_FROM, _CLOSE_BY_WORDS_FROM = 0.37, 0.6
-# Where even the closest is not very close, it has rivals down to this far below it.
-_RIVALS_WITHIN = 0.25
+# A hit with this share of the query's words is close, whatever it means.
+_CLOSE_BY_WORDS_FROM = 0.6
+# Otherwise its closeness is its cosine, and this much for all of the words.
+_CLOSENESS_OF_WORDS = 0.4
+# Nothing is found unless a hit is this close. The others have this share of the closest's.
+_CLOSE_FROM, _SHARE_OF_CLOSEST = 0.35, 0.55
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Match:
     """A candidate's message, and the item that holds it."""
 
@@ -58,11 +57,16 @@ class Match:
         """A message that is in no item is its own opening."""
         return self.item is None or self.item.opening.message == self.message.id
 
+    @cached_property
+    def text(self) -> str:
+        """All in which words are looked for."""
+        return searched_text(self.message)
+
     def passes(self, query: SearchQuery) -> bool:
         """Whether it has the query's status and its phrases."""
         if query.statuses and not (self.item and self.item.status in query.statuses):
             return False
-        return not query.phrases or query.has_phrases_in(searched_text(self.message))
+        return not query.phrases or query.has_phrases_in(self.text)
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,8 +74,7 @@ class Group:
     """One item's matches, or one match that is in no item.
 
     Attributes:
-        best: The match that has most of the query.
-        matched: The messages that were retrieved.
+        matches: The best that were retrieved, in order.
         messages: The ids of the messages that say what it is about, its opening first.
         coverage: The share of the query's rarity that its messages have between them.
         opening_coverage: The share that its opening has.
@@ -80,14 +83,17 @@ class Group:
         is_repeated: Whether it stands for others that say much the same.
     """
 
-    best: Match
-    matched: tuple[Message, ...]
+    matches: tuple[Match, ...]
     messages: tuple[str, ...]
     coverage: float
     opening_coverage: float
     score: float
     similarity: float | None = None
     is_repeated: bool = False
+
+    @property
+    def best(self) -> Match:
+        return self.matches[0]
 
     @property
     def channel(self) -> str:
@@ -121,7 +127,7 @@ def rank(query: SearchQuery, groups: Sequence[Group], comparison: Comparison | N
     """The groups that are close, the best first and of equals the newest."""
     if comparison:
         centred = comparison.centred()
-        groups = [_with_meaning(group, comparison, centred) for group in groups]
+        groups = [_with_meaning(query, group, comparison, centred) for group in groups]
     if query.words and not query.phrases:
         groups = _close(groups)
     ordered = _without_repeats(query, _best_first(groups))
@@ -133,31 +139,42 @@ def _best_first(groups: Iterable[Group]) -> list[Group]:
     return sorted(groups, key=lambda group: (group.score, group.best.message.time), reverse=True)
 
 
-def _with_meaning(group: Group, comparison: Comparison, centred: Comparison) -> Group:
+def _with_meaning(
+    query: SearchQuery, group: Group, comparison: Comparison, centred: Comparison
+) -> Group:
+    def worth(match: Match) -> float:
+        nearness = centred.cosine(group.channel, [match.message.id]) or 0
+        return _word_score(query, match) + _MEANING * nearness
+
     nearness = centred.cosine(group.channel, group.messages)
     if nearness is None:
         nearness = _MEANING_OF_WORDS * group.coverage
     of_opening = centred.cosine(group.channel, group.messages[:1]) or nearness
     score = group.score + _MEANING * nearness + _MEANING_OF_OPENING * of_opening
     similarity = comparison.cosine(group.channel, group.messages)
-    return replace(group, score=max(0.0, score), similarity=similarity)
+    matches = tuple(sorted(group.matches, key=worth, reverse=True))
+    return replace(group, matches=matches, score=max(0.0, score), similarity=similarity)
 
 
 def _close(groups: Sequence[Group]) -> list[Group]:
-    closeness = [_closeness(group) for group in groups]
-    closest = max(closeness, default=0)
+    closest = max(map(_closeness, groups), default=0)
+    if any(map(_has_the_words, groups)):
+        closest = max(closest, _CLOSE_FROM)
     if closest < _CLOSE_FROM:
         return []
-    least = min(_CLOSE_FROM, closest - _RIVALS_WITHIN)
-    return [group for group, own in zip(groups, closeness, strict=True) if own >= least]
+    least = _SHARE_OF_CLOSEST * closest
+    return [group for group in groups if _has_the_words(group) or _closeness(group) >= least]
+
+
+def _has_the_words(group: Group) -> bool:
+    """Where there is no vector to say otherwise, any word of the query will do."""
+    if group.similarity is None:
+        return group.coverage > 0
+    return group.coverage >= _CLOSE_BY_WORDS_FROM
 
 
 def _closeness(group: Group) -> float:
-    """Where there is no vector to say otherwise, any word of the query will do."""
-    if group.similarity is None:
-        return _CLOSE_FROM if group.coverage else -np.inf
-    closeness = group.similarity + _CLOSENESS_OF_WORDS * group.coverage
-    return max(closeness, _CLOSE_FROM) if group.coverage >= _CLOSE_BY_WORDS_FROM else closeness
+    return (group.similarity or 0) + _CLOSENESS_OF_WORDS * group.coverage
 
 
 def _with_like_words(query: SearchQuery, groups: Sequence[Group]) -> list[Group]:
@@ -165,39 +182,40 @@ def _with_like_words(query: SearchQuery, groups: Sequence[Group]) -> list[Group]
     texts = []
     for group in groups:
         own: list[str] = []
-        for message in group.matched:
-            own += words_of(searched_text(message))[:_WORDS_COMPARED]
+        for match in group.matches:
+            own += words_of(match.text)[:_WORDS_COMPARED]
         texts.append(own)
     scored = []
-    for group, like in zip(groups, likeness(list(query.words), texts), strict=True):
+    for group, own, like in zip(groups, texts, likeness(list(query.words), texts), strict=True):
         share = float(like @ group.best.candidate.rarities)
-        scored.append(replace(group, score=group.score + _LIKE_WORDS * share))
+        # A long text has more of any words by chance.
+        brevity = math.log((1 + _MESSAGES_COMPARED * _WORDS_COMPARED) / (1 + len(own)))
+        scored.append(replace(group, score=group.score + _LIKE_WORDS * share + brevity))
     return scored
 
 
 def _group(query: SearchQuery, matches: Sequence[Match]) -> Group:
-    scores = [_BEST_MESSAGE * match.candidate.bm25 + _exactness(query, match) for match in matches]
-    best = matches[max(range(len(matches)), key=lambda at: (scores[at], matches[at].is_opening))]
-    item = best.item
-    quoted = [item.opening.message] if item else [best.message.id]
+    best = sorted(matches, key=partial(_word_score, query), reverse=True)[:_MESSAGES_COMPARED]
+    item = best[0].item
+    quoted = [item.opening.message] if item else []
     if item and item.outcome:
         quoted.append(item.outcome.message)
-    matched = [match.message for match in matches]
-    messages = list(dict.fromkeys([*quoted, *(message.id for message in matched)]))
+    messages = list(dict.fromkeys([*quoted, *(match.message.id for match in best)]))
     opening = next((match.candidate for match in matches if match.is_opening), None)
     shares = np.array([match.candidate.shares for match in matches])  # [matches, words]
-    coverage = float(shares.max(axis=0).sum())
-    size = len(item.messages) if item else 1
-    score = max(scores) + _ANSWERED * (len(quoted) > 1) + _RECURRENCE * _recurrence(shares, size)
-    score += _COVERAGE * coverage / size**_SIZE_MATTERS
+    score = _word_score(query, best[0]) + _ANSWERED * (len(quoted) > 1)
+    score += _RECURRENCE * _recurrence(shares, len(item.messages) if item else 1)
     return Group(
-        best=best,
-        matched=tuple(matched[:_MESSAGES_COMPARED]),
+        matches=tuple(best),
         messages=tuple(messages[:_MESSAGES_COMPARED]),
-        coverage=coverage,
+        coverage=float(shares.max(axis=0).sum()),
         opening_coverage=float(opening.shares.sum()) if opening else 0.0,
         score=score if query.words else 0,
     )
+
+
+def _word_score(query: SearchQuery, match: Match) -> float:
+    return _BEST_MESSAGE * match.candidate.bm25 + _exactness(query, match)
 
 
 def _recurrence(shares: Floats, size: int) -> float:
@@ -211,7 +229,7 @@ def _exactness(query: SearchQuery, match: Match) -> float:
     """A pasted error or an identifier is meant as it is written."""
     if not query.identifiers and match.candidate.shares.sum() < 0.5:
         return 0
-    folded = fold(searched_text(match.message))
+    folded = fold(match.text)
     if holds(folded, fold(query.text)):
         return _EXACT_TEXT
     held = sum(holds(folded, identifier) for identifier in query.identifiers)
