@@ -17,6 +17,7 @@ from unbraid.core.engine.engine import Engine
 from unbraid.core.items.ordering import in_channel_order
 from unbraid.core.search import Group, SearchQuery, sure_repeat
 from unbraid.core.search.memory import MemorySearch
+from unbraid.core.search.repeats import may_answer
 from unbraid.trainer.reader.labels import find_item_files
 
 ELSEWHERE = (
@@ -84,6 +85,8 @@ def score(folder: Path, engine: Engine, encoder: str) -> Counter:
         if suggested := sure_repeat(query, groups):
             counts.update(present=1, right=is_right(suggested, chat, labelled))
         counts["absent"] += sure_repeat(query, without_item(groups, chat, labelled)) is not None
+        earlier = list(filter(may_answer, groups))[:3]
+        counts["earlier"] += any(is_right(group, chat, labelled) for group in earlier)
     for text in ELSEWHERE:
         counts.update(elsewhere=1, nothing=not search.find(text))
     return counts
@@ -96,6 +99,7 @@ def describe(counts: Counter) -> str:
         f"top5 {counts['top5'] / queries:.1%}; {counts['right']} of {made} suggestions are right "
         f"({counts['right'] / max(1, made):.1%}; {counts['absent']} were made without the item), "
         f"and {counts['present'] / queries:.1%} of the queries get one; "
+        f"'Asked before?' shows the item for {counts['earlier'] / queries:.1%}; "
         f"{counts['nothing'] / counts['elsewhere']:.1%} of those on other subjects find nothing"
     )
 

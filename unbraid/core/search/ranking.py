@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 
@@ -40,7 +40,8 @@ _MEANING_OF_WORDS = 0.5
 _CLOSE_BY_WORDS_FROM = 0.6
 # Otherwise its closeness is its cosine, and this much for all of the words.
 _CLOSENESS_OF_WORDS = 0.4
-# Nothing is found unless a hit is this close. The others have this share of the closest's.
+# Nothing is found unless a hit is this close. One that is not, or that has none of the words, needs
+# this share of the closest's.
 _CLOSE_FROM, _SHARE_OF_CLOSEST = 0.35, 0.55
 
 
@@ -162,8 +163,14 @@ def _close(groups: Sequence[Group]) -> list[Group]:
         closest = max(closest, _CLOSE_FROM)
     if closest < _CLOSE_FROM:
         return []
-    least = _SHARE_OF_CLOSEST * closest
-    return [group for group in groups if _has_the_words(group) or _closeness(group) >= least]
+    close = []
+    for group in groups:
+        least = _SHARE_OF_CLOSEST * closest
+        if group.coverage:
+            least = min(least, _CLOSE_FROM)
+        if _has_the_words(group) or _closeness(group) >= least:
+            close.append(group)
+    return close
 
 
 def _has_the_words(group: Group) -> bool:
@@ -195,7 +202,8 @@ def _with_like_words(query: SearchQuery, groups: Sequence[Group]) -> list[Group]
 
 
 def _group(query: SearchQuery, matches: Sequence[Match]) -> Group:
-    best = sorted(matches, key=partial(_word_score, query), reverse=True)[:_MESSAGES_COMPARED]
+    ordered = sorted(matches, key=lambda match: (-_word_score(query, match), not match.is_opening))
+    best = ordered[:_MESSAGES_COMPARED]
     item = best[0].item
     quoted = [item.opening.message] if item else []
     if item and item.outcome:
