@@ -13,9 +13,8 @@ rate there is its rate on whole files.
 Steady: messages arrive at random moments, whatever the service does, and twice a second somebody
 asks `/untangle` in one of the 100 busiest channels.
 
-Floods: an alerts channel and a storm of reactions, each at every size of `--floods`. A size counts
-the alerts, and there are a fifth as many reactions. The platform's rate limits are on for these,
-so Slack delivers no more than 30,000 events in all.
+Floods: a storm of reactions and an alerts channel, at each of their sizes. The platform's rate
+limits are on for these, so Slack delivers no more than 30,000 events in all.
 """
 
 import argparse
@@ -33,7 +32,7 @@ from benchmarks.service import verdict, watching
 from benchmarks.service.bare import Bare, cpu_seconds_of
 from benchmarks.service.floods import Floods
 from benchmarks.service.installation import Installation, installed
-from benchmarks.service.processes import cpu_seconds, megabytes
+from benchmarks.service.processes import cpu_seconds, megabytes, peak_megabytes
 from benchmarks.service.traffic import Cast, Room, made_up, script
 from benchmarks.service.watching import Sent, Stopwatch
 from tests.standins import PLATFORMS, stand_in, until
@@ -164,9 +163,8 @@ async def run(lines: Sequence[Message], engine: Engine, options: argparse.Namesp
         rooms = [
             Room(cast, f"room-{at}", script(lines, at * step)) for at in range(options.channels)
         ]
-        flooded = {}
-        for size in options.floods:
-            flooded[size] = [Room(cast, f"{name}-{size}", script(lines, 0)) for name in "ab"]
+        cheering = {n: Room(cast, f"cheers-{n}", script(lines, 0)) for n in options.reactions}
+        alerting = {n: Room(cast, f"alerts-{n}", script(lines, 0)) for n in options.alerts}
         async with installed([chat], {"UNBRAID_ENCODER": engine.encoder.name}) as installation:
             store, load = installation.store, Load(installation, rooms, engine)
 
@@ -188,18 +186,16 @@ async def run(lines: Sequence[Message], engine: Engine, options: argparse.Namesp
                 f"Redis: {used / len(said):.0f} bytes for each of {len(said):,} messages, "
                 f"{text:.0f} of them text"
             )
-            print(
-                "MB: "
-                + ", ".join(
-                    f"{each.role} {megabytes(each.process):.0f}" for each in installation.processes
-                )
-            )
+            for each in installation.processes:
+                held, peak = megabytes(each.process), peak_megabytes(each.process)
+                print(f"{each.role}: {held:.0f} MB, and {peak:.0f} at its peak with its files")
 
             floods = Floods(installation, quiet=rooms[0])
             chat.limits.lifted = False
-            for size, (alerting, cheering) in flooded.items():
-                await floods.alerts(alerting, size)
-                await floods.reactions(cheering, size // 5)
+            for size, room in cheering.items():
+                await floods.reactions(room, size)
+            for size, room in alerting.items():
+                await floods.alerts(room, size)
 
 
 def _wave(text: str) -> tuple[int, int]:
@@ -221,7 +217,8 @@ def main() -> None:
         "--rates", type=float, nargs="*", default=[12, 116], help="steady messages a second"
     )
     parser.add_argument("--seconds", type=float, default=60, help="for each steady rate")
-    parser.add_argument("--floods", type=int, nargs="*", default=[1000, 10_000], metavar="SIZE")
+    parser.add_argument("--reactions", type=int, nargs="*", default=[200, 2000], metavar="SIZE")
+    parser.add_argument("--alerts", type=int, nargs="*", default=[1000, 10_000], metavar="SIZE")
     options, settings = parser.parse_args(), Settings()
     spoken = [
         each for path in options.chats for each in read_chat(path).messages if each.text.strip()

@@ -67,3 +67,9 @@ def megabytes(process: subprocess.Popen) -> float:
     """Resident memory without the pages of files, which the kernel drops at will. Linux only."""
     _, resident, of_files, *_ = map(int, Path(f"/proc/{process.pid}/statm").read_text().split())
     return (resident - of_files) * os.sysconf("SC_PAGE_SIZE") / 1e6
+
+
+def peak_megabytes(process: subprocess.Popen) -> float:
+    """The most that was ever resident, with the pages of files. Linux only."""
+    status = Path(f"/proc/{process.pid}/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
