@@ -38,7 +38,7 @@ from benchmarks.service.watching import Sent, Stopwatch
 from tests.standins import PLATFORMS, stand_in, until
 from unbraid.adapters.files import read_chat
 from unbraid.bot.runtime.settings import Settings
-from unbraid.bot.store import reading
+from unbraid.bot.store import loading
 from unbraid.bot.store.state import read_state
 from unbraid.core.engine.engine import Engine
 from unbraid.core.message import Message
@@ -96,7 +96,7 @@ class Load:
         for room, id_ in sent:
             ids[room].append(id_)
         held = {
-            room: await reading.read_messages(self._store, room.id, some)
+            room: await loading.read_messages(self._store, room.id, some)
             for room, some in ids.items()
         }
         return {room: [held[room][id_] for id_ in some] for room, some in ids.items()}

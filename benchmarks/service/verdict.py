@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from benchmarks.service.traffic import Room
 from tests.bot.memory import stored_conversations
 from tests.standins.replaying import grouping_of
-from unbraid.bot.store import Store, posts, queue, reading
+from unbraid.bot.store import Store, loading, posts, queue
 from unbraid.bot.store.keys import key
 from unbraid.bot.store.state import read_state
 from unbraid.core.message import Placement
@@ -22,7 +22,7 @@ async def stored_faults(store: Store, rooms: Sequence[Room]) -> Counter:
     found = Counter()
     for room in rooms:
         ids = [each.decode() for each in await store.call("HKEYS", key(room.id, "messages"))]
-        held = await reading.read_messages(store, room.id, ids)
+        held = await loading.read_messages(store, room.id, ids)
         for id_ in room.messages.keys() | held.keys():
             if (said := room.messages.get(id_)) != (kept := held.get(id_)):
                 found[

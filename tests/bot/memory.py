@@ -22,7 +22,7 @@ from unbraid.bot.contract.tasks import run_until_first_ends
 from unbraid.bot.contract.times import EPOCH, NEVER, now
 from unbraid.bot.publishing.scheduler import Scheduler
 from unbraid.bot.runtime.gateway import Gateway
-from unbraid.bot.store import posts, reading
+from unbraid.bot.store import loading, posts
 from unbraid.bot.store.keys import key
 from unbraid.bot.worker.worker import Worker
 from unbraid.core.message import Message
@@ -391,7 +391,7 @@ async def stored_conversations(store, channel=GENERAL):
     placements = await store.call("HVALS", key(channel, "placements"))
     assert len(placements) == await store.call("HLEN", key(channel, "messages"))
     ids = {placement.split()[0].decode() for placement in placements}
-    found = [await reading.read_conversation(store, channel, each, EPOCH, NEVER) for each in ids]
+    found = [await loading.read_conversation(store, channel, each, EPOCH, NEVER) for each in ids]
     return sorted(found, key=lambda conversation: conversation.messages[0].time)
 
 

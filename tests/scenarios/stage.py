@@ -10,7 +10,7 @@ from tests.standins import ago, until
 from tests.standins.running import platform_for, running, settings_for
 from unbraid.bot.contract.events import Channel, Space
 from unbraid.bot.runtime.service import serve
-from unbraid.bot.store import connect, posts, queue, reading, schedules
+from unbraid.bot.store import connect, loading, posts, queue, schedules
 from unbraid.bot.store.state import read_state
 
 _READERS = {
@@ -82,7 +82,7 @@ class Bot:
             self.chat.person("Marker"),
         )
         said = self.chat.say(*self._marker, "ok", at=self.clock())
-        await until(lambda: reading.read_messages(self.store, self.id(said.channel), [said.id]))
+        await until(lambda: loading.read_messages(self.store, self.id(said.channel), [said.id]))
         if self.chat.name == "slack":
             await until(lambda: not self.chat.sockets.unacknowledged)
 

@@ -224,7 +224,7 @@ async def test_a_year_of_history_is_read_once_and_goes_on_after_a_restart(
     await bot.start()
 
     async def is_finished():
-        return not (await desk.state()).is_reading_older
+        return not (await desk.state()).is_fetching_older
 
     await until(is_finished)
     assert "it keeps 3 answers" in (await desk.shelf()).text

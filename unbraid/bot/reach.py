@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from unbraid.bot.contract.events import Channel, Space
 from unbraid.bot.contract.platform import Platform, PlatformError
-from unbraid.bot.store import Store, catch_ups, reading
+from unbraid.bot.store import Store, catch_ups, loading
 from unbraid.bot.store.state import read_state
 
 
@@ -41,6 +41,6 @@ async def followed_among(
         if channel.id in choices.muted:
             continue
         is_chosen = channel.id in choices.added or not platform.reads_uninvited
-        if is_chosen or await reading.has_spoken(store, channel, person):
+        if is_chosen or await loading.has_spoken(store, channel, person):
             followed.append(channel)
     return followed

@@ -16,7 +16,7 @@ from unbraid.bot.contract.events import (
 from unbraid.bot.contract.platform import GoneError, PlatformError, StoreUnavailableError
 from unbraid.bot.contract.times import EPOCH, now
 from unbraid.bot.ingest.backfill import Backfill
-from unbraid.bot.store import reading
+from unbraid.bot.store import loading
 from unbraid.bot.store.state import read_state, set_state
 
 
@@ -77,7 +77,7 @@ async def test_a_late_edit_does_not_undo_a_newer_one_nor_a_late_post_a_deletion(
     older = Revision(replace(question, text="older words"), now() - timedelta(minutes=1))
     for revision in (older, Revision(question), Revision(other), Revision(other, now())):
         await bot.gateway.receive(Posted(GENERAL, revision))
-    held = await reading.read_messages(bot.store, GENERAL, [question.id, other.id])
+    held = await loading.read_messages(bot.store, GENERAL, [question.id, other.id])
     assert [each.text for each in held.values()] == ["the newest words"]
 
 
@@ -86,7 +86,7 @@ async def test_a_deleted_thread_takes_its_replies_and_no_others(bot):
     await bot.say("dan", "inside the thread", thread=question.id)
     await bot.gateway.receive(ThreadDeleted(GENERAL, question.id))
     assert "inside the thread" not in await everything_in(bot.store)
-    assert await reading.count_since(bot.store, GENERAL, EPOCH) == 4
+    assert await loading.count_since(bot.store, GENERAL, EPOCH) == 4
 
 
 async def test_any_text_is_stored_as_it_came(bot):
@@ -95,9 +95,9 @@ async def test_any_text_is_stored_as_it_came(bot):
     )
     broken = await bot.say("ann", "half a pair \ud83e")
     await bot.say("ann", "ann joined", system=True)
-    held = await reading.read_messages(bot.store, GENERAL, [odd.id, broken.id])
+    held = await loading.read_messages(bot.store, GENERAL, [odd.id, broken.id])
     assert list(held.values()) == [odd, replace(broken, text="half a pair ?")]
-    assert await reading.count_since(bot.store, GENERAL, EPOCH) == 2
+    assert await loading.count_since(bot.store, GENERAL, EPOCH) == 2
 
 
 @pytest.mark.parametrize(

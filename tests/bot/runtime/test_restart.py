@@ -7,7 +7,7 @@ import pytest
 from tests.bot.memory import GENERAL, SPACE, eventually, running_bot
 from tests.servers import servers
 from unbraid.bot.contract.events import SpaceConnected
-from unbraid.bot.store import connect, queue, reading
+from unbraid.bot.store import connect, loading, queue
 from unbraid.bot.store.keys import key
 from unbraid.bot.store.state import read_state
 
@@ -35,7 +35,7 @@ async def test_acknowledged_events_that_redis_lost_are_made_up_for(tmp_path, eng
         await eventually(server.is_ready)
 
         async def is_right():
-            return list(await reading.read_messages(store, GENERAL, [said.id, deleted.id])) == [
+            return list(await loading.read_messages(store, GENERAL, [said.id, deleted.id])) == [
                 said.id
             ]
 

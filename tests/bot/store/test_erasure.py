@@ -40,7 +40,7 @@ from unbraid.bot.contract.events import (
 from unbraid.bot.contract.query import Action, Query
 from unbraid.bot.contract.service_settings import ServiceSettings
 from unbraid.bot.contract.times import now
-from unbraid.bot.store import keeping, kept, model_queue, posts, reading
+from unbraid.bot.store import keeping, kept, loading, model_queue, posts
 from unbraid.bot.store.backup import make_backup
 from unbraid.bot.store.keys import FORMAT_KEY, Erased, declared_for, key
 from unbraid.bot.store.posts import Post, post_key
@@ -117,7 +117,7 @@ class Story:
     async def pick_held(self, *, or_kept=False):
         for said in self.chance.sample(self.said, len(self.said)):
             ids = [said.message.id]
-            if await reading.read_messages(self.bot.store, said.channel, ids, or_kept=or_kept):
+            if await loading.read_messages(self.bot.store, said.channel, ids, or_kept=or_kept):
                 return said
         return None
 

@@ -8,7 +8,7 @@ from unbraid.bot.contract.events import Channel, ChannelMoved, Reacted, Revision
 from unbraid.bot.contract.platform import RefusedError
 from unbraid.bot.contract.query import Action
 from unbraid.bot.contract.times import EPOCH, NEVER, now
-from unbraid.bot.store import formats, ingest, keeping, kept, older, reading
+from unbraid.bot.store import formats, ingest, keeping, kept, loading, older
 from unbraid.bot.store.backup import make_backup
 from unbraid.bot.store.leases import Lease
 from unbraid.bot.store.records import pack_fields
@@ -36,7 +36,7 @@ async def click(bot, verb, message="", argument=""):
 
 async def read_older(bot):
     async def is_finished():
-        return not (await read_state(bot.store, GENERAL)).is_reading_older
+        return not (await read_state(bot.store, GENERAL)).is_fetching_older
 
     await click(bot, "keep older", argument="366")
     await eventually(is_finished)
@@ -53,7 +53,7 @@ async def test_checking_a_kept_answer_does_not_put_it_among_the_channels_message
 
     await eventually(is_checked)
     assert await kept.count(store, GENERAL) == 1
-    assert await reading.count_since(store, GENERAL, EPOCH) == 0
+    assert await loading.count_since(store, GENERAL, EPOCH) == 0
 
 
 async def test_a_refused_reading_of_older_history_says_why_and_can_be_taken_up(bot, store):

@@ -8,7 +8,7 @@ from redis.exceptions import ConnectionError as RedisConnectionError
 from tests.bot.memory import GENERAL, OTHER, grouping, made_up_messages
 from tests.bot.working import Chaotic, Watched, assert_equals_a_file, deliver, post, work_off
 from unbraid.bot.contract.events import Posted, Revision
-from unbraid.bot.store import queue, rankings, reading
+from unbraid.bot.store import loading, queue, rankings
 from unbraid.bot.store.keys import key
 from unbraid.bot.worker.worker import Worker
 from unbraid.core.errors import UnbraidError
@@ -64,7 +64,7 @@ async def test_a_message_that_crashes_the_engine_is_set_aside_until_it_is_edited
     await post(store, [*messages[:3], replace(messages[3], text="poison pill"), *messages[4:]])
     await post(store, messages, OTHER)
     await work_off(worker)
-    assert await reading.count_set_aside(store, GENERAL) == 1
+    assert await loading.count_set_aside(store, GENERAL) == 1
     assert sum(map(len, await grouping(store))) == 6
     await assert_equals_a_file(store, engine, messages, OTHER)
     assert f"message {messages[3].id} in {GENERAL} crashes the engine" in caplog.text
@@ -72,7 +72,7 @@ async def test_a_message_that_crashes_the_engine_is_set_aside_until_it_is_edited
 
     await deliver(store, [Posted(GENERAL, Revision(messages[3], messages[5].time))])
     await work_off(worker)
-    assert await reading.count_set_aside(store, GENERAL) == 0
+    assert await loading.count_set_aside(store, GENERAL) == 0
     await assert_equals_a_file(store, engine, messages)
 
 
@@ -193,4 +193,4 @@ async def test_an_engine_that_fails_on_everything_stops_the_worker_and_sets_noth
     await post(store, made_up_messages(0, 4))
     with pytest.raises(UnbraidError, match="fails on any message"):
         await Worker(store, engine, settings).run()
-    assert await reading.count_set_aside(store, GENERAL) == 0
+    assert await loading.count_set_aside(store, GENERAL) == 0

@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 from unbraid.bot.commands.context import RequestContext
 from unbraid.bot.contract.times import EPOCH
-from unbraid.bot.store import reading
+from unbraid.bot.store import loading
 from unbraid.bot.store.state import read_state
 
 TICK = timedelta(microseconds=1)
@@ -13,10 +13,10 @@ TICK = timedelta(microseconds=1)
 async def start_of_last(context: RequestContext, messages: int, present: datetime) -> datetime:
     """The time just before that many of the channel's latest messages."""
     store, channel = context.store, context.channel
-    first = await reading.time_beside(store, channel, present, -messages)
+    first = await loading.time_beside(store, channel, present, -messages)
     if first is None:
         await context.bring_up_to_date([(channel, EPOCH)])
-        first = await reading.time_beside(store, channel, present, -messages)
+        first = await loading.time_beside(store, channel, present, -messages)
     if first:
         return first - TICK
     state = await read_state(store, channel)

@@ -19,7 +19,7 @@ from unbraid.bot.contract.platform import Platform, RefusedError, Request, Respo
 from unbraid.bot.contract.tasks import Tasks, run_until_first_ends
 from unbraid.bot.contract.times import now
 from unbraid.bot.contract.view import View, notice
-from unbraid.bot.store import Store, homes, reading, removal
+from unbraid.bot.store import Store, homes, loading, removal
 from unbraid.bot.store.connection import STORE_ERRORS
 from unbraid.bot.store.state import read_state
 from unbraid.bot.telemetry import metrics
@@ -98,7 +98,7 @@ class Homes:
         parts = []
         for channel, ids in quoted.items():
             state = await read_state(self._store, channel)
-            messages = await reading.read_messages(self._store, channel, ids)
+            messages = await loading.read_messages(self._store, channel, ids)
             parts.append((state.registered, state.off, state.erasures, *messages.values()))
         return hash(tuple(parts))
 

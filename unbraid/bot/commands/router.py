@@ -19,7 +19,7 @@ from unbraid.bot.contract.tasks import Tasks
 from unbraid.bot.contract.times import now
 from unbraid.bot.contract.view import Prompt, View, notice
 from unbraid.bot.ingest.backfill import Backfill
-from unbraid.bot.store import Store, greetings, posts, reading
+from unbraid.bot.store import Store, greetings, loading, posts
 from unbraid.bot.store.connection import STORE_ERRORS
 from unbraid.bot.store.posts import Post, post_key
 from unbraid.bot.store.state import read_state
@@ -83,7 +83,7 @@ class CommandRouter:
 
     async def _reply_in_public(self, mention: Mention, *, is_command: bool) -> None:
         store, channel = self._store, mention.channel
-        made = await reading.count_request(store, channel.space, f"{mention.person}.mentions")
+        made = await loading.count_request(store, channel.space, f"{mention.person}.mentions")
         if made > _PUBLIC_REPLIES or (await read_state(store, channel)).off:
             return
         query = Query("prompt" if is_command else "welcome", message=mention.message)
@@ -131,7 +131,7 @@ async def _answer(context: RequestContext, dispatch: _Dispatch) -> None:
 
 async def _check_flood(context: RequestContext) -> None:
     with suppress(ResponseError):  # A read-only Redis cannot count, and can still answer.
-        made = await reading.count_request(context.store, context.channel.space, context.person)
+        made = await loading.count_request(context.store, context.channel.space, context.person)
         if made > context.settings.commands_per_minute:
             raise DeclinedError("That is too many requests at once. Wait a minute, then ask again.")
 

@@ -21,7 +21,7 @@ from unbraid.bot.ingest.after_gaps import AfterGaps
 from unbraid.bot.ingest.history import EDGE, HistoryReader, HistoryResult, Plan
 from unbraid.bot.ingest.periods import complete_period, horizon, read_period
 from unbraid.bot.ingest.retry_queue import Place, RetryQueue
-from unbraid.bot.store import Store, ingest, keeping, queue, reading, removal
+from unbraid.bot.store import Store, ingest, keeping, loading, queue, removal
 from unbraid.bot.store.connection import STORE_ERRORS
 from unbraid.bot.store.state import ChannelState, read_state, set_state
 from unbraid.bot.store.timetables import UPKEEP
@@ -127,7 +127,7 @@ class Backfill:
         """
         read_from = (await read_state(self._store, channel)).read_from or EPOCH
         old = {each.message.id for each in revisions if each.message.time <= read_from}
-        unwanted = old.difference(await reading.read_messages(self._store, channel, old))
+        unwanted = old.difference(await loading.read_messages(self._store, channel, old))
         revisions = [each for each in revisions if each.message.id not in unwanted]
         was_current = not await self.is_needed(channel)
         added = await self._history.put(channel, revisions, now())

@@ -16,7 +16,7 @@ from unbraid.bot.contract.times import EPOCH, NEVER, now, stamp
 from unbraid.bot.ingest.periods import Period
 from unbraid.bot.ingest.threads import ThreadChoice
 from unbraid.bot.ingest.ticks import with_ticks_judged
-from unbraid.bot.store import Store, headings, ingest, keeping, queue, reactions, reading, removal
+from unbraid.bot.store import Store, headings, ingest, keeping, loading, queue, reactions, removal
 from unbraid.bot.store.state import read_state
 from unbraid.core.message import Message
 
@@ -101,7 +101,7 @@ class HistoryReader:
             if ids and (outline.frozen_since or NEVER) > gap.start:
                 opened += 1
                 await asyncio.sleep(_THREAD_SECONDS if opened > _THREADS_AT_ONCE else 0)
-                held = await reading.read_messages(self._store, channel, ids)
+                held = await loading.read_messages(self._store, channel, ids)
                 await self.confirm(channel, list(held.values()))
 
     async def confirm(self, channel: Channel, messages: Sequence[Message]) -> bool:
@@ -116,11 +116,11 @@ class HistoryReader:
         await ingest.delete(self._store, channel, sorted(gone), missing=True)
         await keeping.note_checked(self._store, channel, messages, asked)
         await queue.announce_backlog(self._store, channel)
-        return await reading.read_messages(self._store, channel, list(expected)) == expected
+        return await loading.read_messages(self._store, channel, list(expected)) == expected
 
     async def complete_posts(self, channel: Channel, posts: Collection[str]) -> None:
         """Read those of a forum's posts whose first message, with its title, is not held."""
-        held = await reading.read_messages(self._store, channel, posts, or_kept=False)
+        held = await loading.read_messages(self._store, channel, posts, or_kept=False)
         for post in posts:
             if post in held or (channel, post) in self._headless:
                 continue
@@ -130,7 +130,7 @@ class HistoryReader:
             oldest = state.oldest_kept(asked, self._retention_days)
             await self.put(channel, await self._platform.read_post(channel, post, oldest), asked)
             await queue.announce_backlog(self._store, channel)
-            if not await reading.read_messages(self._store, channel, [post], or_kept=False):
+            if not await loading.read_messages(self._store, channel, [post], or_kept=False):
                 self._headless[channel, post] = True
 
     async def put(
@@ -161,7 +161,7 @@ class HistoryReader:
     ) -> datetime | None:
         """Go through history once. If it stops at the limit, give the time that it reached."""
         # These were all posted before history is asked, so it lacks only those that were deleted.
-        thread_of = await reading.threads_since(self._store, channel, start + EDGE)
+        thread_of = await loading.threads_since(self._store, channel, start + EDGE)
         known = frozenset(filter(None, thread_of.values()))
         threads = set(known)
         awaited = await removal.awaited_times(self._store, channel)
@@ -209,7 +209,7 @@ class HistoryReader:
 
     async def _drop_missing(self, channel: Channel, ids: set[str]) -> None:
         """History does not have a heading at its own time, so those are asked for."""
-        held = await reading.read_messages(self._store, channel, ids, or_kept=False)
+        held = await loading.read_messages(self._store, channel, ids, or_kept=False)
         doubtful = [message for message in held.values() if headings.may_be_heading(message)]
         gone = ids - {message.id for message in doubtful}
         await ingest.delete(self._store, channel, sorted(gone), missing=True)

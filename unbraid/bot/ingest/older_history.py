@@ -35,7 +35,7 @@ class OlderHistory:
     async def read(self, channel: Channel) -> None:
         """Go on to the end, if a manager asked for that and no other gateway is at it."""
         store = self._store
-        if not (await read_state(store, channel)).is_reading_older:
+        if not (await read_state(store, channel)).is_fetching_older:
             return
         lease = Lease("older_lease", channel, secrets.token_hex(8), int(1000 * self._lease_seconds))
         if not await lease.acquire(store):
@@ -50,7 +50,7 @@ class OlderHistory:
         finally:
             await lease.release(store)
             await store.call("UNLINK", key(channel, "older_edited"))
-        if (await read_state(store, channel)).is_reading_older:
+        if (await read_state(store, channel)).is_fetching_older:
             await kept.announce_kept(store, channel)
 
     async def _read_under(self, lease: Lease) -> None:

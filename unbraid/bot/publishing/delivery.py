@@ -11,7 +11,7 @@ from unbraid.bot.contract.platform import GoneError, Platform, PlatformError, Re
 from unbraid.bot.contract.times import now
 from unbraid.bot.ingest.backfill import Backfill
 from unbraid.bot.publishing.sources import allowed_sources, planned_sources
-from unbraid.bot.store import Store, posts, reading, reviews
+from unbraid.bot.store import Store, loading, posts, reviews
 from unbraid.bot.store.leases import Lease
 from unbraid.bot.store.posts import DuePost, Post
 from unbraid.bot.store.state import ChannelState, read_state
@@ -173,7 +173,7 @@ class Delivery:
     async def _check_with_store(self, page: Page, erasures: list[int]) -> None:
         for channel, messages in page.quoted.items():
             quoted = {message.id: message for message in messages}
-            if await reading.read_messages(self._store, channel, list(quoted)) != quoted:
+            if await loading.read_messages(self._store, channel, list(quoted)) != quoted:
                 raise OvertakenError
         for channel, version in page.reviews:
             if not await reviews.read_reviews(self._store, channel, [version]):

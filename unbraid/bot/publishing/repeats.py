@@ -1,7 +1,7 @@
 """Counting how often each kept answer's question is asked again in its channel."""
 
 from unbraid.bot.contract.events import Channel
-from unbraid.bot.store import Store, keeping, kept, reading
+from unbraid.bot.store import Store, keeping, kept, loading
 from unbraid.bot.views.kept_items import KeptItem
 from unbraid.bot.views.search import Results, Scope, Searcher
 from unbraid.core.search import Group, question_query, sure_repeat
@@ -16,7 +16,7 @@ async def compare_next(store: Store, searcher: Searcher, channel: Channel) -> bo
     if question_id is None:
         return False
     repeated = None
-    for question in (await reading.read_messages(store, channel, [question_id])).values():
+    for question in (await loading.read_messages(store, channel, [question_id])).values():
         query = question_query(question)
         results = await searcher.find(query, Scope([channel], question=(channel, question_id)))
         if results.groups and results.groups[0].similarity is None:

@@ -14,7 +14,7 @@ from unbraid.bot.contract.schedule import Schedule
 from unbraid.bot.contract.service_settings import ServiceSettings
 from unbraid.bot.contract.tasks import run_until_first_ends
 from unbraid.bot.contract.times import CLOCK_SLACK, NEVER, now
-from unbraid.bot.store import Store, headings, ingest, posts, queue, reading, schedules
+from unbraid.bot.store import Store, headings, ingest, loading, posts, queue, schedules
 from unbraid.bot.store.posts import Post, post_key
 from unbraid.bot.store.removal import POSTS_KEPT
 from unbraid.bot.store.state import read_state
@@ -82,7 +82,7 @@ class Scheduler:
             period = (schedule.since, until)
             key = post_key(channel, "digest", schedule.slot, *period, schedule.last_post)
             post = Post(key, schedule.query(until), schedule.target, now(), also=schedule.also)
-        newest = await reading.time_beside(self._store, channel, until, -1)
+        newest = await loading.time_beside(self._store, channel, until, -1)
         covered = newest or schedule.covered or schedule.since
         advanced = replace(schedule, since=until, due=due, last_post=post.key, covered=covered)
         await schedules.advance(self._store, channel, schedule, advanced, post, waiting)

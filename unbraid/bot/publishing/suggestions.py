@@ -5,7 +5,7 @@ from dataclasses import replace
 from unbraid.bot.contract.events import Channel
 from unbraid.bot.contract.platform import Platform
 from unbraid.bot.publishing.sources import showable
-from unbraid.bot.store import Store, posts, reading
+from unbraid.bot.store import Store, loading, posts
 from unbraid.bot.store.posts import Post
 from unbraid.bot.views.search import Scope, Searcher
 from unbraid.core.search import question_query, sure_repeat
@@ -18,7 +18,7 @@ async def with_suggestion(
     store: Store, platform: Platform, searcher: Searcher, channel: Channel, post: Post
 ) -> Post | None:
     """The post with the earlier question that it leads to, or None if it is not to be made."""
-    asked = await reading.read_messages(store, channel, [post.query.message])
+    asked = await loading.read_messages(store, channel, [post.query.message])
     if not (question := asked.get(post.query.message)):
         return None
     thread = question.thread if question.in_thread or question.title else None

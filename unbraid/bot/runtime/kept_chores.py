@@ -12,7 +12,7 @@ from unbraid.bot.ingest.backfill import Backfill
 from unbraid.bot.ingest.older_history import OlderHistory
 from unbraid.bot.ingest.retry_queue import RetryQueue
 from unbraid.bot.publishing.repeats import compare_next
-from unbraid.bot.store import keeping, kept, reading
+from unbraid.bot.store import keeping, kept, loading
 from unbraid.bot.store.connection import STORE_ERRORS
 from unbraid.bot.store.state import read_state
 from unbraid.bot.views.presenter import Presenter
@@ -58,7 +58,7 @@ class KeptChores:
             return
         self._gaps_seen[channel] = gap
         state = await read_state(self._store, channel)
-        has_work = state.is_reading_older or await kept.count(self._store, channel)
+        has_work = state.is_fetching_older or await kept.count(self._store, channel)
         tomorrow = now() + timedelta(days=1)
         await self._timetable.move(self._store, channel, due, tomorrow if has_work else None)
         for chores in (self._to_read, self._to_check, self._to_compare) if has_work else ():
@@ -68,7 +68,7 @@ class KeptChores:
         """Find the edits and deletions that no event told of."""
         before = max(self._backfill.last_gap(channel), now() - _CHECK_EVERY)
         if ids := await keeping.least_checked(self._store, channel, before, _CHECKED_AT_ONCE):
-            messages = await reading.read_messages(self._store, channel, ids)
+            messages = await loading.read_messages(self._store, channel, ids)
             await self._backfill.confirm(channel, list(messages.values()), every=True)
             await kept.FOR_WORKERS.put_by(self._store, channel, now())
             self._to_check.add(channel)

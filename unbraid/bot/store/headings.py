@@ -11,7 +11,7 @@ from datetime import datetime, timedelta
 
 from unbraid.bot.contract.events import Channel, Revision
 from unbraid.bot.contract.times import EPOCH, now, stamp
-from unbraid.bot.store import held, ingest, keeping, queue, reactions, reading
+from unbraid.bot.store import held, ingest, keeping, loading, queue, reactions
 from unbraid.bot.store.connection import Store
 from unbraid.bot.store.keys import key
 from unbraid.bot.store.state import read_state
@@ -35,7 +35,7 @@ async def with_headings(
         return list(revisions)
     oldest = (await read_state(store, channel)).oldest_kept(now(), default_days)
     ids = [first.id for first in firsts]
-    stored = await reading.read_messages(store, channel, ids, or_kept=False)
+    stored = await loading.read_messages(store, channel, ids, or_kept=False)
     headings = {}
     for first in firsts:
         if first.id in stored:

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from unbraid.bot.contract.events import Channel
-from unbraid.bot.store import reading
+from unbraid.bot.store import loading
 from unbraid.bot.store.connection import Store
 from unbraid.bot.store.ingest import chunks
 from unbraid.bot.store.keys import key
@@ -16,7 +16,7 @@ async def with_reactions(
     store: Store, channel: Channel, ids: Collection[str]
 ) -> dict[str, Message]:
     """Those of the messages that are stored, with the reactions that stand."""
-    messages = await reading.read_messages(store, channel, ids, or_kept=False)
+    messages = await loading.read_messages(store, channel, ids, or_kept=False)
     for chunk in chunks(list(messages)):
         records = await store.call("HMGET", key(channel, "reactions"), *chunk)
         for message_id, record in zip(chunk, records, strict=True):
@@ -29,5 +29,5 @@ async def replies_in(store: Store, channel: Channel, thread: str) -> list[Messag
     """The stored messages of a thread, but for its first."""
     pairs = await store.call("ZRANGEBYLEX", key(channel, "replies"), f"[{thread} ", f"({thread}!")
     ids = [pair.partition(b" ")[2].decode() for pair in pairs]
-    found = await reading.read_messages(store, channel, ids)
+    found = await loading.read_messages(store, channel, ids)
     return [reply for reply in found.values() if reply.in_thread and reply.thread == thread]

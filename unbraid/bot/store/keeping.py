@@ -63,7 +63,7 @@ async def before_expiry(store: Store, channel: Channel, present: datetime, days:
     state = await read_state(store, channel)
     if state.keeps_solved:
         await keep_held(store, channel, state.oldest_kept(present, days))
-    elif state.is_reading_older or await kept.count(store, channel):
+    elif state.is_fetching_older or await kept.count(store, channel):
         await kept.announce_kept(store, channel)
 
 

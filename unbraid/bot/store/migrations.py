@@ -12,10 +12,10 @@ from unbraid.bot.contract.events import Channel
 from unbraid.bot.contract.times import stamp
 from unbraid.bot.store import (
     format_3_marks,
+    loading,
     posts,
     queue,
     reactions,
-    reading,
     scripts,
     search_index,
     secrets,
@@ -30,7 +30,7 @@ Step = Callable[[Store, Channel], Awaitable[None]]
 async def index_posts_by_author(store: Store, channel: Channel) -> None:
     """Format 1 left out the authors behind a language model's summary, whom it may name."""
     for post in await posts.all_posts(store, channel):
-        quoted = await reading.read_messages(store, channel, post.sources)
+        quoted = await loading.read_messages(store, channel, post.sources)
         authors = {f"@{message.author}" for message in quoted.values()}
         sources = tuple(sorted({*post.sources, *authors}))
         await posts.swap(store, channel, post, replace(post, sources=sources))

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from unbraid.bot.contract.events import Channel
 from unbraid.bot.contract.times import now
-from unbraid.bot.store import ingest, keeping, older, posts, queue, reading, removal, schedules
+from unbraid.bot.store import ingest, keeping, loading, older, posts, queue, removal, schedules
 from unbraid.bot.store.connection import Store
 from unbraid.bot.store.copying import add_entries, read_entries
 from unbraid.bot.store.keys import declared_for, key
@@ -43,7 +43,7 @@ async def _move_settings(store: Store, old: Channel, new: Channel) -> None:
         expired=expiry.expired,
         expired_days=expiry.expired_days,
     )
-    if before.is_reading_older and before.older_from and before.older_reached:
+    if before.is_fetching_older and before.older_from and before.older_reached:
         await older.begin(store, new, before.older_from, before.older_reached)
     if before.off:
         await removal.turn_off(store, new)
@@ -73,7 +73,7 @@ async def _move_messages(store: Store, old: Channel, new: Channel, retention_day
         await ingest.put(store, new, revisions, retention_days, from_history=True)
         # Those that were deleted under the new id before their posts had arrived.
         ids = [revision.message.id for revision in revisions]
-        held = await reading.read_messages(store, new, ids)
+        held = await loading.read_messages(store, new, ids)
         await ingest.delete(store, new, sorted({*ids} - held.keys()), missing=True)
 
 

@@ -10,11 +10,11 @@ from unbraid.bot.store import scripts
 from unbraid.bot.store.connection import Store
 from unbraid.bot.store.item_records import StoredItem
 from unbraid.bot.store.leases import Lease
+from unbraid.bot.store.loading import read_messages
 from unbraid.bot.store.notes import Note
 from unbraid.bot.store.posts import Post
 from unbraid.bot.store.queue import Backlog
 from unbraid.bot.store.reactions import unpack_reactions
-from unbraid.bot.store.reading import read_messages
 from unbraid.bot.store.records import pack, unpack_message, unpack_placement
 from unbraid.bot.store.reviews import unpack_review
 from unbraid.core.items import NEIGHBOURS, ItemRecord

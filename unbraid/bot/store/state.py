@@ -96,8 +96,8 @@ class ChannelState:
     correction_problem: str | None = None
 
     @property
-    def is_reading_older(self) -> bool:
-        """Whether a reading of older history is under way."""
+    def is_fetching_older(self) -> bool:
+        """Whether older history is being fetched."""
         return self.older_reached != self.older_from and not self.older_problem
 
     def retention_days(self, default: int) -> int:

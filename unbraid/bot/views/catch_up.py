@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from unbraid.bot.contract.events import Channel
 from unbraid.bot.contract.query import Query
-from unbraid.bot.store import Store, items, reading
+from unbraid.bot.store import Store, items, loading
 from unbraid.bot.store.item_records import StoredItem
-from unbraid.bot.store.reading import Involvement
+from unbraid.bot.store.loading import Involvement
 from unbraid.bot.views.items import ListedItem, with_notes
 from unbraid.bot.views.listings import Listing
 from unbraid.core.items import asks_something
@@ -20,7 +20,7 @@ _SHORTEST_LOOSE_MENTION = 30
 async def for_person(store: Store, listing: Listing, person: str) -> Listing:
     """A channel's listing, with each item marked if it concerns the person."""
     channel, query = listing.channel, listing.query
-    involvement = await reading.read_involvement(store, channel, person, query.since, query.until)
+    involvement = await loading.read_involvement(store, channel, person, query.since, query.until)
     addressed = {message.id: message for message in involvement.addressed}
 
     marked = {}

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from unbraid.bot.contract.events import Channel
-from unbraid.bot.store import Store, corrections, reading
+from unbraid.bot.store import Store, corrections, loading
 from unbraid.bot.store.item_records import StoredItem, checksum
 from unbraid.bot.store.notes import Note
 from unbraid.bot.store.reviews import read_reviews
@@ -114,7 +114,7 @@ async def quote_items(store: Store, items: Sequence[ListedItem]) -> list[QuotedI
     for channel, ids in wanted.items():
         versions = {each.record.review for each in items if each.channel == channel}
         reviews[channel] = await read_reviews(store, channel, list(filter(None, versions)))
-        loaded[channel] = await reading.read_messages(store, channel, ids)
+        loaded[channel] = await loading.read_messages(store, channel, ids)
 
     quoted = []
     for listed in items:

@@ -67,7 +67,7 @@ def _older_lines(state: ChannelState) -> list[Line]:
         return []
     if state.older_problem:
         lines = [line("Older history was read back to ", When(reached), f". {state.older_problem}")]
-    elif state.is_reading_older:
+    elif state.is_fetching_older:
         share = (end - reached) / (end - start)
         progress = (f": {int(100 * share)}% done, as far as ", When(reached), ".")
         lines = [line("Older history is being read back to ", When(start), *progress)]

@@ -99,7 +99,7 @@ def _managers_buttons(channel_id: str, state: ChannelState, total: int) -> list[
 
 
 def _periods(channel_id: str, state: ChannelState) -> list[tuple[str, Action]]:
-    choices = {"Stop reading it": 0} if state.is_reading_older else PERIODS
+    choices = {"Stop reading it": 0} if state.is_fetching_older else PERIODS
     options = []
     for label, days in choices.items():
         options.append((label, Action("keep older", channel_id, argument=str(days))))

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from unbraid.bot.contract.events import Channel
 from unbraid.bot.contract.query import Action, Query
-from unbraid.bot.store import Store, items, reading
+from unbraid.bot.store import Store, items, loading
 from unbraid.bot.store.item_records import StoredItem
 from unbraid.bot.views.items import ListedItem, QuotedItem, quote_items, with_notes
 from unbraid.core.items.marks import plain_record
@@ -59,11 +59,11 @@ async def open_item(
     store: Store, channel: Channel, message_id: str, oldest: datetime, until: datetime
 ) -> OpenedItem | None:
     """None if the message is not held, or lies outside the two times."""
-    found = await reading.locate(store, channel, message_id)
+    found = await loading.locate(store, channel, message_id)
     if found is None or not oldest < found[0].time <= until:
         return None
     message, placement = found
-    conversation = await reading.read_conversation(
+    conversation = await loading.read_conversation(
         store, channel, placement.conversation, oldest, until, near=message.id
     )
     if message not in conversation.messages:  # The worker has not placed it yet.

@@ -7,7 +7,7 @@ from typing import Any
 
 from unbraid.bot.contract.events import Channel
 from unbraid.bot.contract.times import EPOCH, NEVER
-from unbraid.bot.store import Store, corrections, items, reading
+from unbraid.bot.store import Store, corrections, items, loading
 from unbraid.bot.store.item_records import StoredItem
 from unbraid.bot.store.records import pack_fields, unpack_fields
 from unbraid.bot.views.builder import Page
@@ -102,7 +102,7 @@ async def _was_regrouped(
     store: Store, channel: Channel, stored: StoredItem, old_pins: Mapping[str, str]
 ) -> bool:
     """Whether people have moved any message that the item quotes."""
-    held = await reading.read_messages(store, channel, stored.record.quoted)
+    held = await loading.read_messages(store, channel, stored.record.quoted)
     surviving_pins = {each: pin for each, pin in old_pins.items() if each in held}
     return await _pins(store, channel, stored) != surviving_pins
 

@@ -8,7 +8,7 @@ from datetime import datetime
 
 from unbraid.bot.contract.events import Channel
 from unbraid.bot.contract.times import EPOCH, NEVER, now, stamp
-from unbraid.bot.store import Store, kept, meanings, reading, search_index
+from unbraid.bot.store import Store, kept, loading, meanings, search_index
 from unbraid.bot.store.ingest import chunks
 from unbraid.bot.store.meanings import Meaning, Request
 from unbraid.bot.store.search_index import Index
@@ -97,7 +97,7 @@ class Searcher:
         if match.item is None or match.is_opening:
             return None
         named = match.item.conversation
-        conversation = await reading.read_conversation(
+        conversation = await loading.read_conversation(
             self._store, channel, named, EPOCH, NEVER, near=match.message.id
         )
         messages = [each for each in conversation.messages if each.id in match.item.messages]

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Protocol
 
 from unbraid.bot.contract.events import Channel
-from unbraid.bot.store import Store, meanings, reading
+from unbraid.bot.store import Store, loading, meanings
 from unbraid.bot.store.connection import STORE_ERRORS
 from unbraid.bot.store.meanings import Meaning, Request
 from unbraid.bot.telemetry import metrics
@@ -52,7 +52,7 @@ async def _text_of(store: Store, request: Request) -> str:
     """A question that was erased meanwhile has none."""
     if not request.question:
         return request.text
-    stored = await reading.read_messages(store, Channel.parse(request.channel), [request.question])
+    stored = await loading.read_messages(store, Channel.parse(request.channel), [request.question])
     return "".join(question_query(question).text for question in stored.values())
 
 

@@ -13,7 +13,7 @@ from unbraid.bot.commands.showing import show_page, turn_to
 from unbraid.bot.contract.query import Action, Query
 from unbraid.bot.contract.times import EPOCH, now
 from unbraid.bot.contract.view import Button, View, When, notice
-from unbraid.bot.store import catch_ups, reading
+from unbraid.bot.store import catch_ups, loading
 from unbraid.bot.store.connection import STORE_ERRORS
 from unbraid.bot.views.pages.catch_up import finish
 
@@ -65,8 +65,8 @@ async def start_of_catch_up(context: RequestContext, present: datetime) -> datet
     await context.bring_up_to_date([(channel, None) for channel in channels])
     spoke: list[datetime] = []
     for channel in channels:
-        if await reading.has_spoken(store, channel, person):
-            involvement = await reading.read_involvement(store, channel, person, EPOCH, present)
+        if await loading.has_spoken(store, channel, person):
+            involvement = await loading.read_involvement(store, channel, person, EPOCH, present)
             spoke += involvement.spoke
     left = start_of_last_absence(spoke, present)
     marked = await catch_ups.read_mark(store, context.channel.space, person)

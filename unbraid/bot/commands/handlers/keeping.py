@@ -80,7 +80,7 @@ async def read_older_history(context: RequestContext, action: Action) -> View:
     if days not in PERIODS.values():
         await older.stop(store, channel)
         return await shelf_view(context, remark="Stopped. What is kept so far stays.")
-    if (await read_state(store, channel)).is_reading_older:
+    if (await read_state(store, channel)).is_fetching_older:
         return await shelf_view(context)
 
     await _keep_what_is_held(context)

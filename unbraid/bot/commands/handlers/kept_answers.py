@@ -10,7 +10,7 @@ from unbraid.bot.commands.handlers.keeping import offset_in, shelf_view
 from unbraid.bot.commands.handlers.opening import current_item
 from unbraid.bot.contract.query import Action
 from unbraid.bot.contract.view import MAX_OPTIONS, Prompt, View, notice
-from unbraid.bot.store import kept, reading
+from unbraid.bot.store import kept, loading
 from unbraid.bot.store.kept import KeptAnswer, KeptRecord
 from unbraid.bot.views.kept_items import KeptItem
 from unbraid.bot.views.kept_pages import MOST_STEPS, OpenedAnswer, answer_options, answer_page
@@ -67,7 +67,7 @@ async def _keep(context: RequestContext, record: KeptRecord) -> None:
 
 
 async def _answer_to(context: RequestContext, question: Message, message_id: str) -> Message:
-    found = await reading.read_messages(context.store, context.channel, [message_id])
+    found = await loading.read_messages(context.store, context.channel, [message_id])
     if not found:
         raise DeclinedError(_NOT_HELD)
     if found[message_id].time <= question.time:

@@ -12,7 +12,7 @@ from unbraid.bot.commands.showing import show_page
 from unbraid.bot.contract.query import Action, Query
 from unbraid.bot.contract.times import EPOCH, now
 from unbraid.bot.contract.view import View
-from unbraid.bot.store import reading
+from unbraid.bot.store import loading
 
 _QUIET_CHANNEL_MESSAGES = 50
 
@@ -72,6 +72,6 @@ async def _show_new(context: RequestContext, kind: str, asked: datetime | int | 
 
 async def _start_of_a_look(context: RequestContext, present: datetime) -> datetime:
     store, channel = context.store, context.channel
-    first = await reading.time_beside(store, channel, present, -_QUIET_CHANNEL_MESSAGES)
-    first = first or await reading.time_beside(store, channel, EPOCH, 1) or present
+    first = await loading.time_beside(store, channel, present, -_QUIET_CHANNEL_MESSAGES)
+    first = first or await loading.time_beside(store, channel, EPOCH, 1) or present
     return min(present - timedelta(days=1), first - TICK)

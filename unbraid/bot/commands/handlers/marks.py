@@ -10,7 +10,7 @@ from unbraid.bot.commands.marking import apply_mark, give_verdict
 from unbraid.bot.contract.query import Action
 from unbraid.bot.contract.times import stamp
 from unbraid.bot.contract.view import MAX_LABEL, View, notice
-from unbraid.bot.store import reading
+from unbraid.bot.store import loading
 from unbraid.bot.store.item_records import StoredItem
 from unbraid.bot.views.items import ListedItem
 from unbraid.bot.views.parts import menu
@@ -72,7 +72,7 @@ async def choose_answer(context: RequestContext, action: Action) -> View:
 
 
 async def _stored_message(context: RequestContext, message_id: str) -> Message:
-    found = await reading.read_messages(context.store, context.channel, [message_id])
+    found = await loading.read_messages(context.store, context.channel, [message_id])
     if not found:
         raise DeclinedError("That message was deleted.")
     return found[message_id]

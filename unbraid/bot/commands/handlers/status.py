@@ -8,7 +8,7 @@ from unbraid.bot.commands.scheduling import describe
 from unbraid.bot.contract.schedule import REMINDER
 from unbraid.bot.contract.times import EPOCH, NEVER, now
 from unbraid.bot.contract.view import Code, Line, Section, View, When, line
-from unbraid.bot.store import encoders, ingest, items, model_queue, reading, schedules
+from unbraid.bot.store import encoders, ingest, items, loading, model_queue, schedules
 from unbraid.bot.store.state import ChannelState, read_state
 from unbraid.bot.views.gaps import Gaps, downtime_of, gap_lines
 from unbraid.bot.views.kept_items import keeping_lines
@@ -56,7 +56,7 @@ async def show_status(context: RequestContext) -> View:
 async def _describe_messages(context: RequestContext, state: ChannelState) -> list[Line]:
     store, channel = context.store, context.channel
     default_days = context.settings.retention_days
-    held = count(await reading.count_since(store, channel, EPOCH), "message")
+    held = count(await loading.count_since(store, channel, EPOCH), "message")
     kept_for = count(state.retention_days(default_days), "day")
     lines = [line(f"Holding {held} of this channel, each for {kept_for}.")]
 
@@ -76,7 +76,7 @@ async def _describe_messages(context: RequestContext, state: ChannelState) -> li
     progress = await items.read_progress(store, channel, EPOCH, NEVER)
     if progress.waiting:
         lines.append(line(f"Waiting to be untangled: {count(progress.waiting, 'message')}."))
-    if set_aside := await reading.count_set_aside(store, channel):
+    if set_aside := await loading.count_set_aside(store, channel):
         unread = count(set_aside, "message")
         lines.append(line(f"Set aside because the engine could not read them: {unread}."))
     if progress.failed > set_aside:

@@ -8,7 +8,7 @@ from unbraid.bot.commands.errors import DeclinedError
 from unbraid.bot.commands.marking import apply_mark
 from unbraid.bot.contract.query import Action
 from unbraid.bot.contract.view import View, notice
-from unbraid.bot.store import posts, reading
+from unbraid.bot.store import loading, posts
 from unbraid.bot.store.state import set_state
 
 
@@ -49,7 +49,7 @@ async def reject_suggestion(context: RequestContext, action: Action) -> View:
 
 
 async def _require_asker(context: RequestContext, message_id: str) -> None:
-    found = await reading.read_messages(context.store, context.channel, [message_id])
+    found = await loading.read_messages(context.store, context.channel, [message_id])
     is_asker = bool(found) and found[message_id].author == context.person
     if not is_asker and not await is_by_staff(context):
         raise DeclinedError("That is for whoever asked, and for the channel's staff.")

@@ -6,7 +6,7 @@ from dataclasses import replace
 from unbraid.bot.contract.events import Channel
 from unbraid.bot.contract.query import Action, Query
 from unbraid.bot.contract.view import Button, Code, Line, View, When, line
-from unbraid.bot.store import catch_ups, reading
+from unbraid.bot.store import catch_ups, loading
 from unbraid.bot.store.connection import STORE_ERRORS
 from unbraid.bot.views import catch_up
 from unbraid.bot.views.catch_up_order import in_personal_order
@@ -54,7 +54,7 @@ class Recap(ItemList):
             part = await visit.presenter.listing(channel, self.query)
             part = await catch_up.for_person(visit.store, part, visit.person)
             parts.append(part if channel in followed else catch_up.only_needs(part))
-            if await reading.has_spoken(visit.store, channel, visit.person):
+            if await loading.has_spoken(visit.store, channel, visit.person):
                 theirs.add(channel)
         if unfollowed := len(set(channels) - followed):
             left_out = f"Left out: {count(unfollowed, 'channel')} where you have not taken part. "

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from unbraid.bot.contract.events import Channel
-from unbraid.bot.store import reading
+from unbraid.bot.store import loading
 from unbraid.bot.views.builder import Page
 from unbraid.bot.views.conversation import first_position
 from unbraid.bot.views.items import quote_items
@@ -60,7 +60,7 @@ class SharedConversation(PageType):
         self, presenter: Presenter, channel: Channel, record: PostRecord
     ) -> Page | None:
         store, parents = presenter.store, dict(record.messages)
-        stored = await reading.read_messages(store, channel, parents)
+        stored = await loading.read_messages(store, channel, parents)
         messages = tuple(stored[message_id] for message_id in parents if message_id in stored)
         if not messages:
             return None

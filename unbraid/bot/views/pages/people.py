@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from unbraid.bot.contract.events import Channel
 from unbraid.bot.contract.query import Action, Query
 from unbraid.bot.contract.view import Button, ChannelName, Line, Section, Text, View, When, line
-from unbraid.bot.store import Store, reading
+from unbraid.bot.store import Store, loading
 from unbraid.bot.store.ingest import chunks
 from unbraid.bot.views.builder import Page, PageBuilder
 from unbraid.bot.views.gaps import gap_lines
@@ -41,7 +41,7 @@ async def _count_answers(store: Store, listing: Listing) -> Answers:
     names = {}
     for chunk in chunks(exchanges, 50):
         ids = [message_id for exchange in chunk for message_id in exchange]
-        messages = await reading.read_messages(store, listing.channel, ids)
+        messages = await loading.read_messages(store, listing.channel, ids)
         for question_id, answer_id in chunk:
             question, answer = messages.get(question_id), messages.get(answer_id)
             if question and answer and answer.author != question.author and not answer.bot:

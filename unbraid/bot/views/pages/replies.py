@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from unbraid.bot.contract.events import Channel
-from unbraid.bot.store import reading
+from unbraid.bot.store import loading
 from unbraid.bot.views.builder import Page
 from unbraid.bot.views.conversation import link_page
 from unbraid.bot.views.hits import suggestion_page
@@ -48,7 +48,7 @@ class ReplyLink(PageType):
         self, presenter: Presenter, channel: Channel, sources: Sequence[Channel], record: str
     ) -> Page | None:
         answer, question = self.query.message, self.query.parent
-        found = await reading.read_messages(presenter.store, channel, [answer, question])
+        found = await loading.read_messages(presenter.store, channel, [answer, question])
         if answer not in found or question not in found:
             return None
         return link_page(presenter.builder(), channel, found[answer], found[question])
@@ -65,7 +65,7 @@ class Suggestion(PageType):
         self, presenter: Presenter, channel: Channel, sources: Sequence[Channel], record: str
     ) -> Page | None:
         query = self.query
-        asked = await reading.read_messages(presenter.store, channel, [query.message])
+        asked = await loading.read_messages(presenter.store, channel, [query.message])
         earlier = await quote_kept(presenter.store, sources[-1], query.parent)
         if earlier is None and (opened := await presenter.open(sources[-1], query.parent)):
             earlier = opened.quoted
