@@ -16,6 +16,7 @@ _ENDINGS = (
     (("no_help",), "open"),
     (("no_help", "no_help"), "open"),
     (("aside",), "open"),
+    (("announces",), "open"),
     (("automatic",), "open"),
     (("bump",), "open"),
     (("asks_back",), "asker"),
@@ -29,6 +30,7 @@ _ENDINGS = (
     ((_ANSWER, "will_try"), "answered"),
     ((_ANSWER, "bystander"), "answered"),
     ((_ANSWER, "asks_on"), "answered"),
+    ((_ANSWER, "announces"), "answered"),
     (("no_help", _ANSWER), "answered"),
     ((_ANSWER, "works"), "solved"),
     ((_ANSWER, "will_try", "works"), "solved"),
@@ -49,7 +51,7 @@ def with_new_ending(
     if answer.author == question.author:
         return None
     kinds, status = chance.choice(_ENDINGS)
-    messages = [question]
+    messages, news = [question], []
     for number, kind in enumerate(kinds):
         if kind == _ANSWER:
             messages.append(replace(answer, reply_to=answer.reply_to and question.id))
@@ -66,13 +68,15 @@ def with_new_ending(
             bot=kind == "automatic",
         )
         messages.append(reply)
+        if kind == "announces":
+            news.append(ItemLabel(opening=(reply.id,), kind="news", importance=2))
     waiting_on = {"open": "helpers", "asker": "asker"}.get(status)
     changes = {
         "status": "unanswered" if waiting_on else status,
         "waiting_on": waiting_on,
         "outcome": () if waiting_on else (answer.id,),
     }
-    return messages, [label.model_copy(update=changes)]
+    return messages, [label.model_copy(update=changes), *news]
 
 
 @cache
