@@ -254,7 +254,7 @@ async def test_the_commands_that_ask(bot):
     for command in ("people", "people 1w"):
         assert "bob" in await bot.read(command), command
     assert "30 days" in await bot.read("status")
-    assert "unanswered" in await bot.read("help")
+    assert "unanswered" in await bot.read("help all")
     await bot.say("dan", "Where do I find the travel policy for contractors?")
     assert "travel policy" in await bot.read("today")
     assert not bot.public_text()

@@ -98,7 +98,8 @@ class Lesson:
             answers, is_outcome.float(), reduction="sum"
         )
         right = answers.log_softmax(1).masked_fill(~is_outcome, ABSENT_LOGIT).logsumexp(1)
-        return total + _ANSWER_WEIGHT * (each_alone - right[is_outcome.any(1)].sum())
+        total += _ANSWER_WEIGHT * (each_alone - right[is_outcome.any(1)].sum())
+        return total
 
     def _note(self, label: ItemLabel, openings: list[int], outcomes: list[int]) -> None:
         for opening in openings:

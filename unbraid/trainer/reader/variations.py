@@ -117,7 +117,7 @@ def labels_within(
                 status = "answered"
             elif not whole:
                 return None
-        changes = {"opening": opening, "outcome": outcome, "status": status}
+        changes: dict[str, object] = {"opening": opening, "outcome": outcome, "status": status}
         if status == "unanswered" and (label.settled or not replied):
             changes["waiting_on"] = "helpers"
         labels.append(label.model_copy(update=changes))
