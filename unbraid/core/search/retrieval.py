@@ -9,6 +9,7 @@ import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -121,7 +122,9 @@ def retrieve(query: SearchQuery, lookups: Mapping[str, Lookup], limit: int) -> l
     rarity = np.log1p(max(size, 1) / (np.maximum(uses, 0.5) + 0.5))
     weights = rarity / (rarity.sum() or 1)
 
-    by_words, by_meaning = [], []
+    # Each entry is a key to sort by, and ends in a channel, a row and that row's BM25.
+    by_words: list[tuple[Any, ...]] = []
+    by_meaning: list[tuple[Any, ...]] = []
     for channel, table in tables.items():
         coverage = table.strengths @ weights
         length = 1 - _LENGTH_MATTERS + _LENGTH_MATTERS * table.words / _USUAL_WORDS
@@ -130,7 +133,7 @@ def retrieve(query: SearchQuery, lookups: Mapping[str, Lookup], limit: int) -> l
         rows = np.flatnonzero(table.passes & ((coverage > 0) | (not query.words)))
         for row, is_surplus in _best(table, score, rows, limit):
             by_words.append((is_surplus, -score[row], -table.numbers[row], channel, row, bm25[row]))
-        for row in np.flatnonzero(table.passes & np.isfinite(table.nearness)):
+        for row in np.flatnonzero(table.passes & np.isfinite(table.nearness)).tolist():
             by_meaning.append((-table.nearness[row], channel, row, bm25[row]))
 
     candidates = {}
