@@ -12,7 +12,7 @@ from pathlib import Path
 from unbraid.core.engine.engine import Engine
 from unbraid.core.engine.look.model import Look, Weights
 from unbraid.trainer.data import TrainingData
-from unbraid.trainer.look.train import gather_material, teach_scorer
+from unbraid.trainer.look.train import gather_material, train_judges
 from unbraid.trainer.reader.labels import find_item_files, read_item_chat
 from unbraid.trainer.recipe import fit_linker
 from unbraid.trainer.run import Run
@@ -43,8 +43,8 @@ def main() -> None:
         "whole": material.heads,
         "no-prototypes": list(map(blinded, material.heads)),
     }.items():
-        scorer = teach_scorer(replace(material, heads=heads), run)
-        look = Look(heads[-1], scorer, shipped.look.vocabulary, shipped.look.opening_odds)
+        judges = train_judges(replace(material, heads=heads), run)
+        look = Look(judges, shipped.look.vocabulary, shipped.look.opening_odds)
         Engine(encoder, bicl, linker, look).save(options.output / name)
 
 

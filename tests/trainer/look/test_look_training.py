@@ -63,3 +63,12 @@ def test_a_community_stays_in_one_fold_unless_it_is_the_only_one():
 
     assert folds("a", "b", "a") == [0, 1, 0]
     assert folds("a", "a", "a") == [0, 1, 0]
+
+
+def test_any_folder_of_scripts_is_read_as_made_up_channels(tmp_path):
+    script = "1 a 0s ida | Is the oven free?\n= 1 | ask | open | - | 1 | Oven | -\n"
+    (tmp_path / "bakery.txt").write_text(script)
+    (tmp_path / "LICENSE.txt").write_text("Free to use")
+    data = TrainingData.read([tmp_path])
+    assert [len(each.messages) for each in data.scripts] == [1]
+    assert not data.train

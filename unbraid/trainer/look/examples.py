@@ -119,7 +119,7 @@ class _Rehearsal(SpanReview):
 
     def _choose(self, piece: Piece, evidence: Evidence) -> Floats:
         row = piece.rows[0]
-        chances = super()._choose(piece, evidence) if self._look.scorer else np.exp(evidence.prior)
+        chances = super()._choose(piece, evidence) if self._scorer else np.exp(evidence.prior)
         if self._ids[row - LOOKBACK] not in self._taught or self._labels[row] == _UNKNOWN:
             return chances
         right = self._right_choices(row, np.array(evidence.conversations))

@@ -16,7 +16,7 @@ from unbraid.trainer.run import Run
 _WIDTH = 64
 _BATCH = 256
 _SAMPLE = 5000
-_FIT = FitSettings(epochs=4, learning_rate=3e-3, schedule="cosine", weight_decay=0.3)
+_FIT = FitSettings(epochs=4, learning_rate=3e-3, schedule="cosine", weight_decay=1.0)
 
 
 class _Standardising(nn.Linear):

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from rich.console import Console
 from rich.progress import track
 from torch import Tensor
@@ -13,8 +14,8 @@ from torch import Tensor
 from unbraid.core.engine.encoding.encoder import Encoder
 from unbraid.core.engine.encoding.multilingual import ROLE_DIM
 from unbraid.core.engine.engine import Engine
-from unbraid.core.engine.look.model import Look, Weights
-from unbraid.core.engine.ranking import Span
+from unbraid.core.engine.look.model import Judge, Look, Weights
+from unbraid.core.engine.ranking import EncoderName, Span
 from unbraid.trainer.data import FOLDS, Family
 from unbraid.trainer.linker.variations import SCRIPTS
 from unbraid.trainer.look.examples import Examples, Lesson, RankedChat, rehearse
@@ -28,9 +29,9 @@ _OPENING_ODDS = 1.0
 # The share of right choices in each round of rehearsals.
 _GUIDANCE = (0.6, 0.3)
 # A transformer is slow, so it reads only so much of a source, and only well-labelled chats.
-_TRANSFORMER_MESSAGES = 6700
+_TRANSFORMER_MESSAGES = 7500
 _WELL_LABELLED = 0.75
-_SOURCE_MESSAGES = 40_000  # with their variations
+_SOURCE_MESSAGES = 30_000  # with their variations
 
 Vectors = Mapping[int, Sequence[Tensor]]  # By a family's number, each of its chats'.
 
@@ -46,14 +47,13 @@ class Material:
 def train_look(
     families: Sequence[Family], encoder: Encoder, scouts: Sequence[Engine], run: Run
 ) -> Look | None:
-    """It gets a head for `static`, and one for the encoder. None means too little to learn from."""
+    """It has judges for `static` and the encoder. None means too little to learn from."""
     if len({each.fold for each in families if each.original.conversation}) < FOLDS:
         return None
-    material = gather_material(families, encoder, scouts, run)
-    scorer = teach_scorer(material, run)
-    if not scorer:
+    judges = train_judges(gather_material(families, encoder, scouts, run), run)
+    if "static" not in judges:
         return None
-    return Look(material.heads[-1], scorer, encoder.vocabulary.fingerprint, _OPENING_ODDS)
+    return Look(judges, encoder.vocabulary.fingerprint, _OPENING_ODDS)
 
 
 def gather_material(
@@ -87,15 +87,15 @@ def rank_unseen(
     scouts: Sequence[Engine],
     run: Run,
 ) -> list[RankedChat]:
-    """Each chat by its fold's scout. One with a transformer's vectors comes also without them."""
+    """Each chat by its fold's scout. Those with a transformer's vectors are taken first."""
     ranked, taken = [], Counter[str]()
     shuffled = np.random.default_rng(run.seed % 2**64).permutation(len(families)).tolist()
-    numbers = list(dict.fromkeys([*vectors, *shuffled]))
+    numbers = sorted(shuffled, key=lambda number: number not in vectors)
     console = Console(stderr=True, quiet=run.quiet)
     for number in track(numbers, "Ranking unseen chats", console=console, transient=True):
         family = families[number]
         scout, source = scouts[family.fold], family.original.source
-        if taken[source] > _SOURCE_MESSAGES and number not in vectors:
+        if taken[source] > _SOURCE_MESSAGES:
             continue
         encoded = encode_family(family, scout.encoder, run)
         for at, (chat, encodings) in enumerate(zip(family.chats, encoded, strict=True)):
@@ -103,11 +103,10 @@ def rank_unseen(
             ids = [each.id for each in chat.messages]
             (rankings,) = scout.rank([Span(ids, encodings, 0, len(ids))])
             gists = scout.encoder.gists(encodings)
-            gists = replace(gists, vectors={"static": gists.vectors["static"]})
-            ranked.append(RankedChat(chat, family.fold, gists, rankings))
+            own: dict[EncoderName, NDArray[np.int8]] = {"static": gists.vectors["static"]}
             if number in vectors:
-                both = {**gists.vectors, encoder.name: vectors[number][at].numpy()}
-                ranked.append(replace(ranked[-1], gists=replace(gists, vectors=both)))
+                own[encoder.name] = vectors[number][at].numpy()
+            ranked.append(RankedChat(chat, family.fold, replace(gists, vectors=own), rankings))
     return [each for each in ranked if each.rankings]
 
 
@@ -131,14 +130,24 @@ def train_heads(
     return found
 
 
-def teach_scorer(material: Material, run: Run) -> Weights:
-    """Each round learns from the choices that the round before leads to."""
+def train_judges(material: Material, run: Run) -> dict[str, Judge]:
+    """One for each encoder whose vectors led to any choice."""
+    judges = {}
+    for encoder, head in material.heads[-1].items():
+        if scorer := teach_scorer(material, encoder, run):
+            judges[encoder] = Judge(head, scorer)
+    return judges
+
+
+def teach_scorer(material: Material, encoder: str, run: Run) -> Weights:
+    """Each round adds the choices that the round before leads to."""
+    chats = [chat for chat in material.chats if encoder in chat.gists.vectors]
     scorer: Weights = {}
-    random = np.random.default_rng(run.seed % 2**64)
+    lesson, random = Lesson(), np.random.default_rng(run.seed % 2**64)
     for guidance in _GUIDANCE:
-        lesson = Lesson()
-        for chat in material.chats:
-            rehearse(chat, Look(material.heads[chat.fold], scorer, ""), lesson, guidance, random)
+        for chat in chats:
+            judge = Judge(material.heads[chat.fold][encoder], scorer)
+            rehearse(chat, Look({encoder: judge}, ""), lesson, guidance, random)
         if lesson.evidence:
             scorer = train_scorer(Examples.of(lesson), run)
     return scorer

@@ -8,7 +8,8 @@ from tests.made_up import SUBJECTS, say, tangle
 from unbraid.core.engine.grouping import place_span
 from unbraid.core.engine.linker.lookback import LOOKBACK
 from unbraid.core.engine.look.clues import PROBABILITY
-from unbraid.core.engine.look.model import Look
+from unbraid.core.engine.look.model import Judge, Look
+from unbraid.core.engine.look.review import SpanReview
 from unbraid.core.engine.look.scene import Scene
 from unbraid.core.engine.ranking import CONTEXT_AFTER, Ranking, Span, Verdict
 from unbraid.core.errors import UnbraidError
@@ -21,7 +22,8 @@ def ranked(engine, messages):
 
 def test_a_piece_holds_the_first_messages_that_likely_descend_from_it(engine):
     span, rankings = ranked(engine, tangle(90)[0])
-    scene = Scene(engine.encoder.gists(span.encodings), engine.look.heads, rankings)
+    head = engine.look.judges["static"].head
+    scene = Scene(engine.encoder.gists(span.encodings), "static", head, rankings)
     sizes = []
     for first in range(90):
         descent = {first: 1.0}
@@ -64,6 +66,20 @@ def test_the_prototypes_give_a_piece_to_the_conversation_on_its_subject(engine):
     assert right >= 9
 
 
+def test_an_encoder_gets_its_own_judge_and_else_the_static_one(engine):
+    span, rankings = ranked(engine, tangle(60)[0])
+    gists = engine.encoder.gists(span.encodings)
+    both = replace(gists, vectors={**gists.vectors, "minilm": gists.vectors["static"][::-1]})
+
+    def placed(gists, *encoders):
+        look = Look(dict.fromkeys(encoders, engine.look.judges["static"]), "")
+        review = SpanReview(look, span, gists, rankings, {})
+        return place_span(span, tangle(60)[0], rankings, review, {})
+
+    assert placed(both, "static") == placed(gists, "static")
+    assert placed(both, "static", "minilm") != placed(gists, "static")
+
+
 class Insistent:
     """A look that sends whatever it is asked about to the first message."""
 
@@ -103,7 +119,9 @@ def test_a_message_outside_a_thread_is_never_given_a_parent_inside_it(engine):
 def test_a_look_is_saved_whole_and_another_file_is_refused(engine, tmp_path):
     engine.look.save(path := tmp_path / "look.safetensors")
     assert Look.load(path).fingerprint == engine.look.fingerprint
-    other = replace(engine.look, scorer={**engine.look.scorer, "score": np.zeros(1, np.float32)})
+    head, scorer = engine.look.judges["static"]
+    changed = Judge(head, {**scorer, "score": np.zeros_like(scorer["score"])})
+    other = replace(engine.look, judges={**engine.look.judges, "static": changed})
     assert other.fingerprint != engine.look.fingerprint
     engine.linker.save(path)
     with pytest.raises(UnbraidError, match="not a second look's"):

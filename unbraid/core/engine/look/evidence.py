@@ -45,11 +45,11 @@ class Evidence:
 
 @dataclass(frozen=True, slots=True)
 class _Meanings:
-    """For each head, utterance vectors less what the window's messages share."""
+    """Utterance vectors less what the window's messages share."""
 
-    window: Floats  # [heads, LOOKBACK, dim]
-    similarity: Floats  # [heads, 2, LOOKBACK], to the piece's prototype and to its first message
-    spread: Floats  # [heads, 2, 1], the length of those two
+    window: Floats  # [LOOKBACK, dim]
+    similarity: Floats  # [2, LOOKBACK], to the piece's prototype and to its first message
+    spread: Floats  # [2, 1], the length of those two
 
 
 def within_reach(scene: Scene, row: int, conversation_of: NDArray[np.int64]) -> NDArray[np.int64]:
@@ -63,7 +63,7 @@ def weigh(scene: Scene, piece: Piece, conversation_of: NDArray[np.int64]) -> Evi
     row = piece.rows[0]
     window = slice(row - LOOKBACK, row)
     ties, meanings = _ties(scene, piece), _meanings(scene, piece, window)
-    priority = _TIE_PRIORITY @ ties + _NEAR_PRIORITY + meanings.similarity[-1, 0]
+    priority = _TIE_PRIORITY @ ties + _NEAR_PRIORITY + meanings.similarity[0]
     shortlist = within_reach(scene, row, conversation_of)[(-priority).argsort(stable=True)]
     conversations = [*dict.fromkeys(shortlist[shortlist >= 0][:_SHORTLISTED_MESSAGES].tolist())]
     del conversations[CONVERSATIONS:]
@@ -73,7 +73,7 @@ def weigh(scene: Scene, piece: Piece, conversation_of: NDArray[np.int64]) -> Evi
     members = conversation_of[window] == np.array(conversations)[:, None]
     views = _views(members)
     fits = _prototype_fits(scene, window, views, meanings)
-    parts = [_structure(scene, window, members, views, ties), *fits]
+    parts = [_structure(scene, window, members, views, ties), fits]
     features = np.concatenate(parts)  # [features, conversations]
 
     chances = members @ ties[PROBABILITY]
@@ -81,7 +81,7 @@ def weigh(scene: Scene, piece: Piece, conversation_of: NDArray[np.int64]) -> Evi
     choices[0, :2] = 1, scene.ranking(row).opens
     choices[1:, 1], choices[1:, 3:] = chances, features.T
     prior = choices[:, 2] = np.log(choices[:, 1] + _LEAST_CHANCE)
-    likeness = np.exp(_SHARPNESS * fits[-1, 0])
+    likeness = np.exp(_SHARPNESS * fits[0])
     pools = np.zeros((3, len(choices)), np.float32)
     pools[0, 0], pools[1, 1:], pools[2, 1:] = 1, chances, likeness / likeness.sum()
     return Evidence(conversations, prior, choices, _describe(scene, piece, meanings), pools)
@@ -100,13 +100,13 @@ def _ties(scene: Scene, piece: Piece) -> Floats:
 def _meanings(scene: Scene, piece: Piece, window: slice) -> _Meanings:
     """A prototype is a mean in which long messages count for more."""
     count = min(LOOKBACK, window.stop - scene.blanks) + _CENTRING_PRIOR
-    centre = (_ONES @ scene.utterances[:, window])[:, None] / count
+    centre = _ONES @ scene.utterances[window] / count
     weights = np.zeros((2, len(piece.rows)), np.float32)
     weights[0], weights[1, 0] = piece.weights, 1
-    means = weights @ (scene.utterances.take(piece.rows, 1) - centre)
-    spread = np.sqrt(np.vecdot(means, means))[..., None] + 1e-3
-    earlier = scene.utterances[:, window] - centre
-    return _Meanings(earlier, means / spread @ earlier.mT, spread)
+    means = weights @ (scene.utterances.take(piece.rows, 0) - centre)
+    spread = np.sqrt(np.vecdot(means, means))[:, None] + 1e-3
+    earlier = scene.utterances[window] - centre
+    return _Meanings(earlier, means / spread @ earlier.T, spread)
 
 
 def _views(members: NDArray[np.bool_]) -> Floats:
@@ -121,9 +121,9 @@ def _views(members: NDArray[np.bool_]) -> Floats:
 
 
 def _gathered(signals: Floats, views: Floats) -> Floats:
-    """From `[..., signals, LOOKBACK]` to `[..., signals * views, conversations]`."""
+    """From `[signals, LOOKBACK]` to `[signals * views, conversations]`."""
     gathered = signals @ views.reshape(-1, LOOKBACK).T
-    return gathered.reshape(*signals.shape[:-2], -1, views.shape[1])
+    return gathered.reshape(-1, views.shape[1])
 
 
 def _structure(
@@ -140,15 +140,15 @@ def _structure(
 
 
 def _prototype_fits(scene: Scene, window: slice, views: Floats, meanings: _Meanings) -> Floats:
-    """Bi-CL's comparisons, `[heads, features, conversations]`. The first is of two prototypes."""
+    """Bi-CL's comparisons, `[features, conversations]`. The first is of two prototypes."""
     length, similarity = scene.length[window], meanings.similarity
     weights = views[_WHOLE] * length
-    prototypes = weights @ meanings.window  # [heads, conversations, dim]
-    spread = np.sqrt(np.vecdot(prototypes, prototypes))[:, None] + 1e-3
+    prototypes = weights @ meanings.window  # [conversations, dim]
+    spread = np.sqrt(np.vecdot(prototypes, prototypes))[None] + 1e-3
     cosines = similarity @ weights.T / spread
-    peaks = np.concatenate([np.exp(_SHARPNESS * similarity), scene.turns[..., window]], 1)
-    logs = np.log(np.concatenate([_gathered(peaks, views), spread], 1) + _LEAST_SIGNAL)
-    return np.concatenate([cosines, cosines - cosines.max(2, keepdims=True), logs], 1)
+    peaks = np.concatenate([np.exp(_SHARPNESS * similarity), scene.turns[:, window]])
+    logs = np.log(np.concatenate([_gathered(peaks, views), spread]) + _LEAST_SIGNAL)
+    return np.concatenate([cosines, cosines - cosines.max(1, keepdims=True), logs])
 
 
 def _describe(scene: Scene, piece: Piece, meanings: _Meanings) -> Floats:
@@ -168,9 +168,8 @@ def _describe(scene: Scene, piece: Piece, meanings: _Meanings) -> Floats:
         abs(seconds[1] - seconds[0]) / 60,
         abs(seconds[2] - seconds[0]) / 60,
         piece.weights[0],
+        *meanings.spread[:, 0].tolist(),
+        *scene.turns.take([first, answer], 1).ravel().tolist(),
     ]
-    turns = scene.turns.take([first, answer], 2).reshape(len(scene.turns), -1)
-    for spreads, own_turns in zip(meanings.spread[..., 0].tolist(), turns.tolist(), strict=True):
-        counts += [1, *spreads, *own_turns]
     own_features = scene.ranking(first).clues.own
     return np.concatenate([own_features, np.log1p(counts, dtype=np.float32)])[None]

@@ -1,13 +1,14 @@
-"""The look's weights: a Bi-CL head for each encoder, and a network that scores the choices.
+"""The look's weights: for each encoder, a Bi-CL head and a network that scores the choices.
 
 They are so small that numpy on the host is quicker than torch on any device. Training calls the
 same functions on torch's tensors.
 """
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import torch
 
@@ -32,9 +33,8 @@ def apply_head(head: Weights, vectors: Array) -> tuple[Array, Array]:
     meaning_dim = len(head["projection"])
     meanings, roles = unit(vectors[:, :meaning_dim]), unit(vectors[:, meaning_dim:])
     hidden = meanings @ head["hidden"][:meaning_dim] + roles @ head["hidden"][meaning_dim:]
-    return unit(meanings @ head["projection"]), (hidden + head["hidden_bias"]).clip(0) @ head[
-        "turns"
-    ]
+    turns = (hidden + head["hidden_bias"]).clip(0) @ head["turns"]
+    return unit(meanings @ head["projection"]), turns
 
 
 def score_choices(scorer: Weights, choices: Array, piece: Array, pools: Array) -> Array:
@@ -42,14 +42,21 @@ def score_choices(scorer: Weights, choices: Array, piece: Array, pools: Array) -
 
     Args:
         scorer: The network's weights.
-        choices: `[..., choices, features]`. The features of a second head come last, if any.
-        piece: `[..., 1, features]`, likewise.
+        choices: `[..., choices, features]`.
+        piece: `[..., 1, features]`.
         pools: `[..., pools, choices]`, the weights by which each choice hears of its rivals.
     """
-    shared = piece @ scorer["piece"][: piece.shape[-1]] + scorer["bias"]
-    hidden = (choices @ scorer["choice"][: choices.shape[-1]] + shared).clip(0)
+    shared = piece @ scorer["piece"] + scorer["bias"]
+    hidden = (choices @ scorer["choice"] + shared).clip(0)
     rivals = (pools @ hidden).reshape(*hidden.shape[:-2], 1, -1) @ scorer["rivals"]
     return (hidden @ scorer["hidden"] + rivals + scorer["hidden_bias"]).clip(0) @ scorer["score"]
+
+
+class Judge(NamedTuple):
+    """The look's weights for one encoder's vectors."""
+
+    head: Weights
+    scorer: Weights
 
 
 @dataclass(frozen=True)
@@ -57,14 +64,13 @@ class Look:
     """A trained second look.
 
     Attributes:
-        heads: By the name of the encoder whose vectors each reads. `static` is always there.
-        scorer: The network.
-        vocabulary: The fingerprint of the token vectors that the `static` head was trained on.
+        judges: By the name of the encoder whose vectors each reads. `static` is always there, and
+            serves any encoder that has none of its own.
+        vocabulary: The fingerprint of the token vectors that `static` was trained on.
         opening_odds: Multiplies the trained odds of standing alone.
     """
 
-    heads: Mapping[str, Weights]
-    scorer: Weights
+    judges: Mapping[str, Judge]
     vocabulary: str
     opening_odds: float = 1.0
 
@@ -75,14 +81,16 @@ class Look:
     @classmethod
     def load(cls, path: Path) -> Self:
         tensors, settings = read_weights(path)
-        parts: dict[str, dict[str, Array]] = {}
+        parts: defaultdict[str, dict[str, Array]] = defaultdict(dict)
         for key, tensor in tensors.items():
-            part, _, name = key.partition(".")
-            parts.setdefault(part, {})[name] = tensor.numpy().copy()
-        if not {"scorer", "static"} <= parts.keys():
+            part, _, name = key.rpartition(".")
+            parts[part][name] = tensor.numpy().copy()
+        if not {"static.head", "static.scorer"} <= parts.keys():
             raise UnbraidError(f"{path}: not a second look's weights. Copy or train it again.")
-        scorer = parts.pop("scorer")
-        return cls(parts, scorer, **settings)
+        judges = {}
+        for encoder in {part.partition(".")[0] for part in parts}:
+            judges[encoder] = Judge(parts[f"{encoder}.head"], parts[f"{encoder}.scorer"])
+        return cls(judges, **settings)
 
     def save(self, path: Path) -> None:
         settings = {"vocabulary": self.vocabulary, "opening_odds": self.opening_odds}
@@ -90,7 +98,8 @@ class Look:
 
     def _tensors(self) -> dict[str, torch.Tensor]:
         tensors = {}
-        for part, weights in sorted({**self.heads, "scorer": self.scorer}.items()):
-            for name in sorted(weights):
-                tensors[f"{part}.{name}"] = torch.from_numpy(weights[name])
-        return tensors
+        for encoder, judge in self.judges.items():
+            for part, weights in judge._asdict().items():
+                for name, values in weights.items():
+                    tensors[f"{encoder}.{part}.{name}"] = torch.from_numpy(values)
+        return dict(sorted(tensors.items()))

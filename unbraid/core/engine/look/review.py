@@ -28,8 +28,11 @@ class SpanReview:
         rankings: Sequence[Ranking],
         conversation_of: Mapping[str, str],
     ) -> None:
-        self._look, self._ids = look, span.ids
-        self._scene = Scene(gists, look.heads, rankings)
+        # One kind only: the static vectors were tuned on the training chats, and get overrated.
+        encoder = [name for name in gists.vectors if name in look.judges][-1]
+        head, self._scorer = look.judges[encoder]
+        self._opening_odds, self._ids = look.opening_odds, span.ids
+        self._scene = Scene(gists, encoder, head, rankings)
         self._to_row = LOOKBACK - span.start
         self._numbers: dict[str | None, int] = {None: UNPLACED}
         context = span.ids[max(0, span.start - LOOKBACK) : span.start]
@@ -62,9 +65,9 @@ class SpanReview:
 
     def _choose(self, piece: Piece, evidence: Evidence) -> Floats:
         """The probability of each choice."""
-        change = score_choices(self._look.scorer, evidence.choices, evidence.piece, evidence.pools)
+        change = score_choices(self._scorer, evidence.choices, evidence.piece, evidence.pools)
         logits = evidence.prior + change
-        logits[0] += math.log(self._look.opening_odds)
+        logits[0] += math.log(self._opening_odds)
         odds: Floats = np.exp(logits - logits.max())
         return odds / odds.sum()
 

@@ -1,6 +1,6 @@
 """A ranked span as the look sees it, and the pieces that it is cut into."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -14,7 +14,7 @@ from unbraid.core.engine.linker.lookback import LOOKBACK
 from unbraid.core.engine.linker.messages import LENGTH, QUESTION
 from unbraid.core.engine.look.clues import PROBABILITY, Floats
 from unbraid.core.engine.look.model import Weights, apply_head
-from unbraid.core.engine.ranking import CONTEXT_AFTER, Ranking
+from unbraid.core.engine.ranking import CONTEXT_AFTER, EncoderName, Ranking
 
 _Kind = TypeVar("_Kind", bound=np.generic)
 _PIECE_SIZE = 12
@@ -33,12 +33,12 @@ class Scene:
     """Ranked messages, from row `LOOKBACK` on, after those before them. Blanks fill any lack.
 
     Attributes:
-        utterances: `[heads, rows, dim]`, of length one.
-        turns: `[heads, 2, rows]`, that a message's words open a conversation, and end one.
+        utterances: `[rows, dim]`, of length one.
+        turns: `[2, rows]`, that a message's words open a conversation, and end one.
     """
 
     def __init__(
-        self, gists: Gists, heads: Mapping[str, Weights], rankings: Sequence[Ranking]
+        self, gists: Gists, encoder: EncoderName, head: Weights, rankings: Sequence[Ranking]
     ) -> None:
         self.rankings = rankings
         self.blanks = LOOKBACK + len(rankings) - len(gists.author)
@@ -46,13 +46,8 @@ class Scene:
         self.author = self._padded(gists.author)
         self.cues = self._padded(gists.cues[:, [LENGTH, QUESTION]]).T.copy()
         self.length = self.cues[0]
-        utterances, turns = [], []
-        for name, meanings in gists.vectors.items():
-            if name in heads:
-                vectors, logits = apply_head(heads[name], meanings.astype(np.float32))
-                utterances.append(self._padded(vectors))
-                turns.append(self._padded(expit(logits)).T)
-        self.utterances, self.turns = np.array(utterances), np.array(turns)
+        utterances, logits = apply_head(head, gists.vectors[encoder].astype(np.float32))
+        self.utterances, self.turns = self._padded(utterances), self._padded(expit(logits)).T
 
         answers = [each.clues.ties[PROBABILITY, -CONTEXT_AFTER:] for each in rankings]
         self._band = np.ones((len(rankings), CONTEXT_AFTER + 1), np.float32)
