@@ -17,7 +17,7 @@ from unbraid.core.engine.linker import passes
 from unbraid.trainer.corpus import LabelledChat, with_linked_conversations
 from unbraid.trainer.figures import figures
 
-FLOORS = {"link_f1": 76, "one_to_one": 80}  # the shipped model scores 78.6 and 84.2
+FLOORS = {"link_f1": 80, "one_to_one": 90}  # the shipped model scores 82.8 and 95.3
 
 SUBJECTS = [
     "printer toner tray cartridge",
