@@ -65,7 +65,7 @@ class Mishaps:
                 await self._strike_redis(verb, rng)
             elif target != "sockets":
                 process = rng.choice(self._installation.of(target))
-                await until(process.is_ready, f"a {target} to start")
+                await until(process.is_ready, f"a {target} to start", patience=120)
                 begun.set()
                 strikes = {"kill": self._kill, "pause": self._pause, "hang": self._hang}
                 await strikes[verb](process, rng)
