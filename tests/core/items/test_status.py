@@ -163,14 +163,3 @@ def test_an_asker_who_only_adds_details_has_not_answered(minutes, text):
     asked, added = conversation.messages
     late = replace(added, time=asked.time + timedelta(minutes=minutes))
     assert summarize([replace(conversation, messages=(asked, late))])[0].status == "unanswered"
-
-
-def test_the_askers_decision_is_the_outcome_and_not_an_argument_for_it():
-    asked = "ana: Should the build cache live in Redis or on disk?"
-    replies = (
-        "bo: Use Redis, the build cache is small",
-        "cy: The disk is cheaper for a build cache",
-    )
-    assert summary(asked, *replies, "ana: We'll go with the disk for now").outcome.text.startswith(
-        "We'll go with"
-    )

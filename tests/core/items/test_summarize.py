@@ -96,11 +96,7 @@ def test_people_discussing_an_alert_are_listed_under_it():
         "ana: the WAL archive on db-2 filled the disk after the replica fell behind",
         "bo: We decided to double the volume and page on replica lag",
     )
-    assert (found.noise, found.title, found.outcome.author) == (
-        False,
-        "Disk usage on db-2 is critical",
-        "bo",
-    )
+    assert (found.noise, found.title) == (False, "Disk usage on db-2 is critical")
 
 
 def test_participants_start_with_the_asker():

@@ -8,9 +8,9 @@ from unbraid.core.items.item import ItemKind
 from unbraid.core.items.values import Status
 
 # These were chosen on the labelled chats that docs/summaries.md reports on.
-LISTED_FROM = 0.4
+LISTED_FROM = 0.45
 # A missed question costs more than a doubtful one, so less is asked of one that has no reply.
-LISTED_WITHOUT_REPLY_FROM = 0.25
+LISTED_WITHOUT_REPLY_FROM = 0.3
 ASK_FROM = 0.45
 OPEN_FROM = 0.5
 SOLVED_FROM = 0.5
@@ -60,7 +60,8 @@ def decide(
     else:
         status = "solved" if chances["is_solved"] >= SOLVED_FROM else "answered"
     is_open = status == "unanswered"
-    if is_item < (LISTED_WITHOUT_REPLY_FROM if is_open and not replies else LISTED_FROM):
+    may_be_missed = is_open and not replies and is_item * asks >= LISTED_WITHOUT_REPLY_FROM
+    if is_item < LISTED_FROM and not may_be_missed:
         return None
 
     # The labels rate an item from 1 to 3. What most members should see counts for far more.
