@@ -4,7 +4,7 @@ from datetime import timedelta
 import pytest
 
 from tests.core.items.chats import chat, summary
-from unbraid.core.items import summarize
+from unbraid.core.items import Reader, summarize
 
 QUESTION = "ana: How do I rotate the deploy key on staging?"
 ANSWER = "bo: Run `deployctl keys rotate --env staging` and restart the agent."
@@ -163,3 +163,14 @@ def test_an_asker_who_only_adds_details_has_not_answered(minutes, text):
     asked, added = conversation.messages
     late = replace(added, time=asked.time + timedelta(minutes=minutes))
     assert summarize([replace(conversation, messages=(asked, late))])[0].status == "unanswered"
+
+
+def test_the_askers_decision_is_the_outcome_and_not_an_argument_for_it(tuned_engine):
+    conversation = chat(
+        "ana: Should the build cache live in Redis or on disk?",
+        "bo: Use Redis, the build cache is small",
+        "cy: The disk is cheaper for a build cache",
+        "ana: We'll go with the disk for now",
+    )
+    [found] = summarize([conversation], Reader.load(encoder=tuned_engine.multilingual))
+    assert found.outcome.text.startswith("We'll go with")

@@ -19,6 +19,8 @@ _TITLE_WORDS = 7
 # The chance that a word with no weight of its own, such as "the", is in a good title.
 _COMMON_WORD = 0.06
 _PHRASES_TO_PAIR = 5
+# The form of an apology or of thanks, which is never worth adding to another phrase.
+_ASIDE = 0.5
 _CLAUSE = re.compile(r"(?<=[\w)`])(?:[,;:]\s+(?=\w)|\s[-–—]\s+(?=\w)|\s(?=but ))|[、，]\s*")
 # A clause that starts like this makes no sense without the one before it.
 _DEPENDENT = re.compile(r"(?:with|without|which|where|because|like|such|since|as|to|for)\b")
@@ -76,7 +78,8 @@ def _best_title(subject: Subject, worth: Mapping[str, float]) -> tuple[TextRange
     for opening in subject.openings:
         phrases = sorted(_phrases(opening, subject.is_news), key=lambda phrase: -score([phrase]))
         options += [(phrase,) for phrase in phrases]
-        in_order = sorted(phrases[:_PHRASES_TO_PAIR], key=lambda phrase: phrase.where.start)
+        halves = [phrase for phrase in phrases if phrase.form > _ASIDE][:_PHRASES_TO_PAIR]
+        in_order = sorted(halves, key=lambda phrase: phrase.where.start)
         for first, second in combinations(in_order, 2):
             apart = first.where.stop <= second.where.start
             if apart and first.length + second.length + 5 <= LIMIT:
@@ -153,7 +156,7 @@ def _form(sentence: Sentence) -> float:
     if sentence.kind != "prose":
         return 0.7
     if sentence.cues & {"aside", "thanks"} and not _states_trouble(sentence):
-        return 0.5
+        return _ASIDE
     return 1.0
 
 
