@@ -20,7 +20,9 @@ _PINNED, _CLOSED = "thread:pinned", "thread:closed"
 class Reactions:
     """Those on one item's messages, which are given oldest first."""
 
-    def __init__(self, record: ItemRecord, messages: Sequence[Message]) -> None:
+    def __init__(
+        self, record: ItemRecord, messages: Sequence[Message], post: Message | None = None
+    ) -> None:
         self._messages = messages
         self._opening = next(each for each in messages if each.id == record.opening.message)
         self._asker = self._opening.author
@@ -29,6 +31,9 @@ class Reactions:
             if message.author != self._asker:
                 break
             self._on_question += message.reactions
+        if post and post.title:  # A forum post's tag or lock covers its follow-ups too.
+            states = (each for each in post.reactions if each.by_manager and not each.person)
+            self._on_question += [each for each in states if each.emoji != _PINNED]
 
     @property
     def boost(self) -> float:

@@ -39,7 +39,7 @@ def decide_items(
     decided = []
     for record in holding_marks(records, marks, messages, placements):
         own = [messages[message_id] for message_id in record.messages]
-        reactions = Reactions(record, own)
+        reactions = Reactions(record, own, messages.get(own[0].thread or ""))
         record = _after_reactions(record, reactions, messages)
         record = _after_mark(record, mark_on(record, marks), reactions.tick, messages)
         decided.append(record)

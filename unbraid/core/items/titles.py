@@ -55,8 +55,9 @@ def choose_titles(subjects: Sequence[Subject], forest: Forest) -> list[tuple[Tex
 
 
 def plain_title(parsed: ParsedMessage) -> tuple[TextRange, ...]:
-    """A message's start, after any greeting."""
-    start = parsed.sentences[0].start if parsed.sentences else 0
+    """A message's start, after any greeting or apology."""
+    sentences = [each for each in parsed.sentences if _form(each) > _ASIDE] or parsed.sentences
+    start = sentences[0].start if sentences else 0
     return (TextRange(parsed.message.id, start, len(parsed.message.text)),)
 
 

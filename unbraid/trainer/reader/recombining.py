@@ -71,7 +71,7 @@ def recombined(chat: ItemChat, layout: Layout, chance: Random) -> ItemChat:
 
 
 def in_plain_chains(chat: ItemChat, chance: Random, joined: float = _RUN_TOGETHER) -> ItemChat:
-    """The chat grouped as by an engine that is always sure, and at times joins or parts exchanges."""
+    """The chat as grouped by an engine that is always sure, but may join or part exchanges."""
     placements: dict[str, Placement] = {}
     for exchange in _exchanges(chat):
         previous = None
