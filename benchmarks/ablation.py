@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from unbraid.core.engine.engine import Engine
-from unbraid.core.engine.look.model import Look, Weights
+from unbraid.core.engine.look.model import Weights
 from unbraid.trainer.data import TrainingData
 from unbraid.trainer.look.train import gather_material, train_judges
 from unbraid.trainer.reader.labels import find_item_files, read_item_chat
@@ -44,7 +44,7 @@ def main() -> None:
         "no-prototypes": list(map(blinded, material.heads)),
     }.items():
         judges = train_judges(replace(material, heads=heads), run)
-        look = Look(judges, shipped.look.vocabulary, shipped.look.opening_odds)
+        look = replace(shipped.look, judges=judges)
         Engine(encoder, bicl, linker, look).save(options.output / name)
 
 

@@ -65,6 +65,8 @@ def whole_files(engine: Engine, messages: Sequence[Message]) -> None:
             _REPORT_PEAK,
             "untangle",
             file.name,
+            "--encoder",
+            "static",
             "--format",
             "jsonl",
             "-o",

@@ -39,6 +39,8 @@ class Watched:
 class ChaoticReview:
     """A second look that depends on all the later messages that it may read."""
 
+    sure = 0.97
+
     def __init__(self, span, rankings):
         self._span, self._rankings = span, rankings
 

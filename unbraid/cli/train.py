@@ -83,9 +83,10 @@ def train(
     from unbraid.bot.runtime.settings import Settings
     from unbraid.core.engine.engine import choose_device
     from unbraid.core.items import Reader
+    from unbraid.trainer.data import TrainingData
     from unbraid.trainer.reader.folder import write_adapted_reader
     from unbraid.trainer.reader.labels import find_item_files, read_item_chat
-    from unbraid.trainer.recipe import Plan, TrainingData, train_engine
+    from unbraid.trainer.recipe import Plan, train_engine
     from unbraid.trainer.run import Run
 
     settings = Settings.load()

@@ -143,9 +143,9 @@ class Engine:
             bicl=bicl if method == "bicl" else None,
             reads_minilm=reads_minilm,
         )
-        # A folder from before the look has the shipped one, which suits only the shipped vectors.
-        has_look = method == "fused" and look.vocabulary == vocabulary.fingerprint
-        engine = cls(packer, bicl, linker, look if has_look else None, method)
+        # A folder with no look has the shipped one, which suits only the shipped vectors.
+        suited = look.suited_to(vocabulary.fingerprint, tuned.fingerprint if tuned else "")
+        engine = cls(packer, bicl, linker, suited if method == "fused" else None, method)
         engine.fallback = fallback
         return engine
 

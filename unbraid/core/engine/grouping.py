@@ -8,7 +8,6 @@ from unbraid.core.engine.ranking import Ranking, Review, Span, Verdict
 from unbraid.core.message import Conversation, Message, Placement
 
 MAX_CANDIDATES = 20
-SURE = 0.97  # A placement that the linker is less sure of gets a second look.
 
 
 class Placed(NamedTuple):
@@ -100,7 +99,7 @@ def place_span(
         ranking = None if message.system or message.id in unread else rankings[at - span.start]
         pinned = pins.get(message.id) if pins else None
         placement = place(message, ranking, conversation_of, pinned=pinned)
-        if review is None or placement.confidence >= SURE:
+        if review is None or placement.confidence >= review.sure:
             return Placed(message, placement, reviewed=False)
         if verdict := review.judge(at):
             placement = _overruled(placement, verdict, conversation_of)

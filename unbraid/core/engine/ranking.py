@@ -69,8 +69,11 @@ class Verdict(NamedTuple):
 class Review(Protocol):
     """The second look at one ranked span, whose messages are placed in turn.
 
-    A message is given by its position in the span.
+    A message is given by its position in the span. Only a placement whose confidence is under
+    `sure` is looked at again.
     """
+
+    sure: float
 
     def note(self, at: int, conversation: str) -> None:
         """Take in where a message was placed."""

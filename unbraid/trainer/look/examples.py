@@ -17,7 +17,7 @@ from unbraid.core.engine.linker.network import IMPOSSIBLE
 from unbraid.core.engine.look.clues import Floats
 from unbraid.core.engine.look.evidence import CONVERSATIONS, Evidence
 from unbraid.core.engine.look.model import Look
-from unbraid.core.engine.look.review import SpanReview
+from unbraid.core.engine.look.review import SURE, SpanReview
 from unbraid.core.engine.look.scene import Piece
 from unbraid.core.engine.ranking import Ranking, Span
 from unbraid.trainer.corpus import LabelledChat
@@ -104,6 +104,7 @@ class _Rehearsal(SpanReview):
         random: Generator,
     ) -> None:
         super().__init__(look, span, ranked.gists, ranked.rankings, {})
+        self.sure = SURE
         self._lesson, self._guidance, self._random = lesson, guidance, random
         chat, numbers = ranked.chat, dict[str | None, int]({None: _UNKNOWN})
         labels = [numbers.setdefault(chat.conversation.get(key), len(numbers)) for key in span.ids]
@@ -119,15 +120,18 @@ class _Rehearsal(SpanReview):
 
     def _choose(self, piece: Piece, evidence: Evidence) -> Floats:
         row = piece.rows[0]
-        chances = super()._choose(piece, evidence) if self._scorer else np.exp(evidence.prior)
+        chances: Floats = np.exp(evidence.prior)
+        if self._scorer:
+            chances = super()._choose(piece, evidence)
         if self._ids[row - LOOKBACK] not in self._taught or self._labels[row] == _UNKNOWN:
             return chances
         right = self._right_choices(row, np.array(evidence.conversations))
         self._lesson.evidence.append(evidence)
         self._lesson.right.append(right)
         if self._random.random() < self._guidance:
-            chances = chances * right
-        return chances / (chances.sum() or 1)
+            chances *= right
+        chances /= chances.sum() or 1
+        return chances
 
     def _right_choices(self, row: int, conversations: NDArray[np.int64]) -> NDArray[np.bool_]:
         """A conversation is right if its latest messages are mostly of the piece's own."""

@@ -93,7 +93,7 @@ def train_head(
         chat, own = window
         utterances, turns = apply_head(head.weights(), chat.vectors[own])
         vectors = unit(utterances - utterances.mean(0))[None]
-        labels = chat.conversation[own].unique(return_inverse=True)[1][None]
+        labels = torch.unique(chat.conversation[own], return_inverse=True)[1][None]
         together = labels[..., None] == labels[:, None]
         # One author's messages are alike in style, which says nothing of the subject.
         answers = together & (chat.author[own, None] != chat.author[own])

@@ -24,8 +24,6 @@ from unbraid.trainer.look.scorer import train_scorer
 from unbraid.trainer.run import Run
 from unbraid.trainer.vectors import encode_family, family_vectors
 
-# Lower odds keep more conversations whole, and higher ones keep more questions apart.
-_OPENING_ODDS = 1.0
 # The share of right choices in each round of rehearsals.
 _GUIDANCE = (0.6, 0.3)
 # A transformer is slow, so it reads only so much of a source, and only well-labelled chats.
@@ -53,7 +51,8 @@ def train_look(
     judges = train_judges(gather_material(families, encoder, scouts, run), run)
     if "static" not in judges:
         return None
-    return Look(judges, encoder.vocabulary.fingerprint, _OPENING_ODDS)
+    tuned = encoder.multilingual.fingerprint if encoder.multilingual else ""
+    return Look(judges, encoder.vocabulary.fingerprint, tuned)
 
 
 def gather_material(

@@ -80,8 +80,18 @@ def test_an_encoder_gets_its_own_judge_and_else_the_static_one(engine):
     assert placed(both, "static", "minilm") != placed(gists, "static")
 
 
+def test_a_judge_is_not_used_on_vectors_that_it_was_not_trained_on(engine):
+    look = engine.look
+    assert look.suited_to(look.vocabulary, look.tuned).judges.keys() == {"static", "multilingual"}
+    assert look.suited_to(look.vocabulary, "retuned").judges.keys() == {"static"}
+    assert look.suited_to("distilled again", look.tuned).judges.keys() == {"multilingual"}
+    assert look.suited_to("distilled again", "") is None
+
+
 class Insistent:
     """A look that sends whatever it is asked about to the first message."""
+
+    sure = 0.97
 
     def note(self, at, conversation):
         pass

@@ -1,6 +1,6 @@
 """All that the engine takes from one message, worked out once and packed into bytes."""
 
-from collections.abc import Iterable, Sequence, Sized
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass
 from itertools import accumulate, chain
 from typing import Any
@@ -115,7 +115,7 @@ class Encoder:
     @property
     def meaning_start(self) -> int:
         """Where in an encoding the bytes of `vectors_in` start."""
-        fields = self._layout.fields or {}
+        fields: Mapping[str, Any] = self._layout.fields or {}
         return 0 if self.multilingual else int(fields[self.name][1])
 
     def for_linker(self) -> "Encoder":

@@ -6,12 +6,13 @@ same functions on torch's tensors.
 
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, get_args
 
 import torch
 
+from unbraid.core.engine.ranking import EncoderName
 from unbraid.core.engine.weights import fingerprint_of, read_weights, write_weights
 from unbraid.core.errors import UnbraidError
 
@@ -64,15 +65,30 @@ class Look:
     """A trained second look.
 
     Attributes:
-        judges: By the name of the encoder whose vectors each reads. `static` is always there, and
-            serves any encoder that has none of its own.
+        judges: By the name of the encoder whose vectors each reads. `static` serves any encoder
+            that has none of its own.
         vocabulary: The fingerprint of the token vectors that `static` was trained on.
+        tuned: That of the encoder that `multilingual` was trained on, if any.
         opening_odds: Multiplies the trained odds of standing alone.
     """
 
     judges: Mapping[str, Judge]
     vocabulary: str
+    tuned: str = ""
     opening_odds: float = 1.0
+
+    def suited_to(self, vocabulary: str, tuned: str) -> Self | None:
+        """The judges that were trained on the vectors with these fingerprints, if any can serve.
+
+        `tuned` is empty where that encoder is not in use.
+        """
+        judges = dict(self.judges)
+        if tuned and tuned != self.tuned:
+            judges.pop("multilingual", None)
+        if vocabulary != self.vocabulary:
+            judges = {name: judges[name] for name in judges if tuned and name == "multilingual"}
+        can_serve = "static" in judges or (tuned and "multilingual" in judges)
+        return replace(self, judges=judges) if can_serve else None
 
     @property
     def fingerprint(self) -> str:
@@ -85,15 +101,16 @@ class Look:
         for key, tensor in tensors.items():
             part, _, name = key.rpartition(".")
             parts[part][name] = tensor.numpy().copy()
-        if not {"static.head", "static.scorer"} <= parts.keys():
-            raise UnbraidError(f"{path}: not a second look's weights. Copy or train it again.")
         judges = {}
-        for encoder in {part.partition(".")[0] for part in parts}:
-            judges[encoder] = Judge(parts[f"{encoder}.head"], parts[f"{encoder}.scorer"])
+        for encoder in get_args(EncoderName):
+            if parts[f"{encoder}.head"] and parts[f"{encoder}.scorer"]:
+                judges[encoder] = Judge(parts[f"{encoder}.head"], parts[f"{encoder}.scorer"])
+        if not judges:
+            raise UnbraidError(f"{path}: not a second look's weights. Copy or train it again.")
         return cls(judges, **settings)
 
     def save(self, path: Path) -> None:
-        settings = {"vocabulary": self.vocabulary, "opening_odds": self.opening_odds}
+        settings = {name: each for name, each in vars(self).items() if name != "judges"}
         write_weights(path, self._tensors(), settings)
 
     def _tensors(self) -> dict[str, torch.Tensor]:

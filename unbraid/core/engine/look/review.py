@@ -13,6 +13,9 @@ from unbraid.core.engine.look.model import Look, score_choices
 from unbraid.core.engine.look.scene import Piece, Scene
 from unbraid.core.engine.ranking import Ranking, Span, Verdict
 
+SURE = 0.97
+_STATIC_SURE = 0.7  # Where encoding costs nothing, the look would take much of the time.
+
 
 class SpanReview:
     """Gives each doubtful piece to the conversation whose prototype it fits, or leaves it alone.
@@ -31,6 +34,7 @@ class SpanReview:
         # One kind only: the static vectors were tuned on the training chats, and get overrated.
         encoder = [name for name in gists.vectors if name in look.judges][-1]
         head, self._scorer = look.judges[encoder]
+        self.sure = _STATIC_SURE if encoder == "static" else SURE
         self._opening_odds, self._ids = look.opening_odds, span.ids
         self._scene = Scene(gists, encoder, head, rankings)
         self._to_row = LOOKBACK - span.start
@@ -69,7 +73,8 @@ class SpanReview:
         logits = evidence.prior + change
         logits[0] += math.log(self._opening_odds)
         odds: Floats = np.exp(logits - logits.max())
-        return odds / odds.sum()
+        odds /= odds.sum()
+        return odds
 
     def _number(self, conversation: str | None) -> int:
         return self._numbers.setdefault(conversation, len(self._numbers))
