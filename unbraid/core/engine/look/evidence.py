@@ -136,8 +136,8 @@ def _structure(
     authors = scene.author[window]
     is_by_another = authors != authors[members.argmax(1), None]
     answers = np.vecdot(views, is_by_another)  # [views, conversations]
-    gathered: Floats = np.concatenate([_gathered(signals, views), answers])
-    return np.log(gathered + np.float32(_LEAST_SIGNAL))
+    logs: Floats = np.log(np.concatenate([_gathered(signals, views), answers]) + _LEAST_SIGNAL)
+    return logs
 
 
 def _prototype_fits(scene: Scene, window: slice, views: Floats, meanings: _Meanings) -> Floats:
