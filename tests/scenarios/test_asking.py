@@ -156,7 +156,8 @@ async def test_a_day_of_5000_messages_and_one_of_4000_characters_fit_the_limits(
     listed = await chat.command(room, admin)
     opened = await chat.click(listed, "1. ")
     assert "(5,001 messages" in listed.text
-    assert "Showing" in listed.text
+    # The cut is said in one of two ways, by how many of the items the reader finds minor.
+    assert re.search(r"Showing 1–\d+ of \d+|Folded away: [\d,]+ minor items", listed.text)
     assert "How do I read this?" in (await chat.shortcut(long, admin)).text
     await chat.click(opened, "Share to channel")
     await chat.command(room, admin, f"digest daily {in_an_hour()}")

@@ -2,6 +2,7 @@ import pytest
 import torch
 
 from unbraid.core.engine import weights
+from unbraid.core.engine.folders import SHIPPED
 from unbraid.core.errors import UnbraidError
 
 
@@ -25,4 +26,4 @@ def test_a_cut_file_is_called_damaged(tmp_path):
 
 
 def test_the_shipped_weights_stay_under_twenty_megabytes():
-    assert 0 < sum(each.stat().st_size for each in weights.SHIPPED.iterdir()) < 20e6
+    assert 0 < sum(each.stat().st_size for each in SHIPPED.iterdir()) < 20e6

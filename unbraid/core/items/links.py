@@ -9,7 +9,7 @@ MIN_DISTANCE = 5
 # `benchmarks.reply_links` measures these three.
 MIN_ANSWER_CHANCE = 0.8
 MIN_ITEM_CONFIDENCE = 0.5
-MIN_PLACEMENT_CONFIDENCE = 0.7
+MIN_PLACEMENT_CONFIDENCE = 0.9
 
 
 def deserves_reply_link(

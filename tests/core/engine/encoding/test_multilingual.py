@@ -8,6 +8,7 @@ from torch.nn import functional as F
 
 from tests.made_up import tangle
 from unbraid.core.engine.base_model import HUB_NAME, REVISION, find_base
+from unbraid.core.engine.encoding import multilingual
 from unbraid.core.engine.encoding.multilingual import FILE_NAME, Multilingual, save_top
 from unbraid.core.engine.engine import Engine
 from unbraid.core.errors import UnbraidError
@@ -60,12 +61,14 @@ def test_an_encoding_gains_under_300_bytes(tuned_engine, engine):
         assert 0 < len(larger) - len(smaller) < 300
 
 
-def test_a_saved_top_opens_as_it_was_trained(tuned_engine, tmp_path):
+def test_a_saved_top_opens_as_it_was_trained(tuned_engine, tmp_path, monkeypatch):
     base = tuned_engine.multilingual.base
     top = base.untuned_top()
     with torch.no_grad():
         top.layers[1].expand.weight += 0.02 * torch.randn(top.layers[1].expand.weight.shape)
     save_top(top, base, tmp_path / FILE_NAME)
+    # In 8 bits, the rounding of the arithmetic would hide that of the file.
+    monkeypatch.setattr(multilingual, "speed_up", lambda layer, device: None)
     opened = Multilingual.load(base, tmp_path / FILE_NAME).embed(TEXTS)["role"].astype(int)
     assert np.abs(opened - Multilingual(base, top).embed(TEXTS)["role"]).mean() < 0.5
     assert (tmp_path / FILE_NAME).stat().st_size < 1_500_000
