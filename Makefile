@@ -11,7 +11,7 @@ install:
 
 .venv/.installed: pyproject.toml constraints.txt
 	echo "Installing Unbraid and its packages into .venv" >&2
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable '.[dev]'
 	touch $@
 
 demo: install
