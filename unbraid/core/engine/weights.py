@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor
@@ -60,3 +61,9 @@ def read_weights(path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
         raise UnbraidError(
             f"{path}: damaged, or not an Unbraid model ({error}). Copy or train it again."
         ) from error
+
+
+def rows_as_bytes(matrix: Tensor) -> tuple[Tensor, Tensor]:
+    """The matrix at one byte a value, and the scale of each row."""
+    scales = matrix.abs().amax(1, keepdim=True).clamp_min(1e-9) / 127
+    return (matrix / scales).round().to(torch.int8), scales

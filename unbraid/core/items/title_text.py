@@ -45,9 +45,8 @@ def title_at(message: Message, ranges: Sequence[TextRange]) -> str:
 
 def one_line(text: str) -> str:
     """Text without line breaks, emphasis, smileys or a full stop, and with short links."""
-    line = (
-        " ".join(without_emphasis(clip(text, 1000)).split()).removeprefix("- ").removeprefix("• ")
-    )
+    line = " ".join(without_emphasis(clip(text, 1000)).split())
+    line = line.removeprefix("- ").removeprefix("• ")
     if LINK.fullmatch(line) and (label := _link_label(line)).startswith("…/"):
         return " ".join(_BETWEEN_WORDS.split(label.removeprefix("…/")))
     line = LINK.sub(lambda link: _link_label(link[0]), line)

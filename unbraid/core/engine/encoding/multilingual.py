@@ -18,7 +18,7 @@ from torch.nn import functional as F
 from unbraid.core.engine.base_model import HUB_NAME, TOKENIZER_FILE, WEIGHTS_FILE
 from unbraid.core.engine.encoding.precision import has_bfloat16, speed_up
 from unbraid.core.engine.encoding.transformer import WIDTH, Layer, Packing, padded_length
-from unbraid.core.engine.weights import fingerprint_of, read_weights, write_weights
+from unbraid.core.engine.weights import fingerprint_of, read_weights, rows_as_bytes, write_weights
 from unbraid.core.errors import UnbraidError
 
 FILE_NAME = "encoder-multilingual.safetensors"
@@ -213,9 +213,7 @@ def save_top(top: Top, base: Base, path: Path) -> None:
         if not change.any():
             continue
         if name.startswith("layers.") and tensor.dim() == 2:
-            scale = change.abs().amax(1, keepdim=True).clamp_min(1e-9) / 127
-            tensors[f"{name}.change"] = (change / scale).round().to(torch.int8)
-            tensors[f"{name}.scale"] = scale
+            tensors[f"{name}.change"], tensors[f"{name}.scale"] = rows_as_bytes(change)
         else:
             tensors[name] = tensor
     write_weights(path, tensors, {"base": base.fingerprint})

@@ -11,7 +11,7 @@ from tokenizers import Tokenizer
 from torch import Tensor
 
 from unbraid.core.engine.folders import SHIPPED
-from unbraid.core.engine.weights import fingerprint_of, read_weights, write_weights
+from unbraid.core.engine.weights import fingerprint_of, read_weights, rows_as_bytes, write_weights
 
 VOCABULARY_FILE = "vocabulary.safetensors"
 MAX_TOKENS = 128
@@ -31,7 +31,7 @@ class Vocabulary:
     @cached_property
     def fingerprint(self) -> str:
         """The same before and after saving."""
-        return fingerprint_of("", [_as_bytes(self.vectors)[0]])
+        return fingerprint_of("", [rows_as_bytes(self.vectors)[0]])
 
     @classmethod
     def load(cls, folder: Path = SHIPPED) -> Self:
@@ -41,7 +41,7 @@ class Vocabulary:
 
     def save(self, folder: Path) -> None:
         """Write the vectors at one byte for each value, scaled token by token."""
-        vectors, scales = _as_bytes(self.vectors)
+        vectors, scales = rows_as_bytes(self.vectors)
         tensors = {
             "tokenizer": torch.frombuffer(
                 bytearray(self.tokenizer.to_str().encode()), dtype=torch.uint8
@@ -59,9 +59,3 @@ class Vocabulary:
             each.ids[:MAX_TOKENS]
             for each in self.tokenizer.encode_batch_fast(clipped, add_special_tokens=False)
         ]
-
-
-def _as_bytes(vectors: Tensor) -> tuple[Tensor, Tensor]:
-    """The vectors at one byte a value, and the scale of each."""
-    scales = vectors.abs().amax(1, keepdim=True).clamp_min(1e-9) / 127
-    return (vectors / scales).round().to(torch.int8), scales
