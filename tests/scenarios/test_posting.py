@@ -1,6 +1,6 @@
 """Digests, reply links and threads."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from tests.scenarios.stage import addresses, in_an_hour
 from tests.standins import ago, until
@@ -47,7 +47,9 @@ async def test_each_rhythm_can_be_set_listed_and_stopped(chat, bot, team):
     assert "No digests" in await ask("digest list")
 
 
-async def test_a_digest_fires_once_in_the_hour_that_the_clocks_repeat(chat, bot, team):
+async def test_a_digest_fires_once_in_the_hour_that_the_clocks_repeat(chat, bot, team, monkeypatch):
+    # Posts bear the real time, so a clock that is moved over a year ahead would expire them.
+    monkeypatch.setattr("unbraid.bot.publishing.scheduler.POSTS_KEPT", timedelta(days=1000))
     year = datetime.now(UTC).year + 1
     change = next(
         day for n in range(1, 8) if (day := datetime(year, 11, n, tzinfo=UTC)).weekday() == 6
